@@ -1,0 +1,155 @@
+package conditions
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// Violation is one breach of the ClusterOperator contract.
+type Violation struct {
+	Rule     Rule     `json:"rule"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+}
+
+// Severity is how much a Violation matters.
+type Severity string
+
+const (
+	// SeverityError breaks installs, upgrades, alerts or OpenShift's CI.
+	SeverityError Severity = "error"
+	// SeverityWarning goes against advice. Healthy clusters are full of these.
+	SeverityWarning Severity = "warning"
+)
+
+// Rule is the stable id of a check. Later releases may add rules.
+type Rule string
+
+// The errors that [Check] finds.
+const (
+	RuleMissingCondition   Rule = "missing-condition"   // no Available, Progressing or Degraded
+	RuleDuplicateCondition Rule = "duplicate-condition" // a type is there twice
+	RuleIllegalStatus      Rule = "illegal-status"      // not True, False or Unknown
+	RuleZeroTime           Rule = "zero-time"           // no lastTransitionTime
+	RuleMissingVersion     Rule = "missing-version"     // Available without an operator version
+	RulePlaceholderVersion Rule = "placeholder-version" // the operator version is 0.0.1-snapshot
+)
+
+// The warnings that [Check] finds.
+const (
+	RuleUnknownStatus  Rule = "unknown-status"  // one of the four conditions is Unknown
+	RuleReason         Rule = "reason"          // missing, not CamelCase, or AsExpected when unhealthy
+	RuleMessage        Rule = "message"         // missing, over 4 KiB, or several lines for Progressing
+	RuleVersionEntry   Rule = "version-entry"   // an entry is empty, repeated, or an operand's placeholder
+	RuleRelatedObjects Rule = "related-objects" // no namespace, nothing else, or a Kind as the resource
+)
+
+const placeholderVersion = "0.0.1-snapshot"
+
+// Check tests one status, of any operator, against the contract. Errors come first.
+func Check(status configv1.ClusterOperatorStatus) []Violation {
+	var found violations
+	found.checkConditions(status.Conditions)
+	for _, typ := range coreTypes() {
+		if c, ok := Find(status.Conditions, typ); ok {
+			found.checkWording(c)
+		} else if typ != configv1.OperatorUpgradeable {
+			found.add(SeverityError, RuleMissingCondition, "there is no %s condition", typ)
+		}
+	}
+	found.checkVersions(status)
+	found.checkRelated(status.RelatedObjects)
+	return found.errorsFirst()
+}
+
+type violations []Violation
+
+func (v *violations) errorsFirst() []Violation {
+	slices.SortStableFunc(*v, func(a, b Violation) int { return cmp.Compare(a.Severity, b.Severity) })
+	return *v
+}
+
+func (v *violations) add(severity Severity, rule Rule, format string, args ...any) {
+	*v = append(*v, Violation{rule, severity, text.Cut(text.Line(fmt.Sprintf(format, args...)), 512)})
+}
+
+func (v *violations) checkConditions(list []condition) {
+	seen := map[conditionType]int{}
+	for _, c := range list {
+		if seen[c.Type]++; seen[c.Type] == 2 {
+			v.add(SeverityError, RuleDuplicateCondition, "%s is there more than once", c.Type)
+		}
+		if c.Status != configv1.ConditionTrue && c.Status != configv1.ConditionFalse && c.Status != configv1.ConditionUnknown {
+			v.add(SeverityError, RuleIllegalStatus, "%s has the status %q, not True, False or Unknown", c.Type, c.Status)
+		}
+		if c.LastTransitionTime.IsZero() {
+			v.add(SeverityError, RuleZeroTime, "%s has no lastTransitionTime", c.Type)
+		}
+	}
+}
+
+func (v *violations) checkWording(c condition) {
+	if c.Status == configv1.ConditionUnknown {
+		v.add(SeverityWarning, RuleUnknownStatus, "%s is Unknown; say True or False", c.Type)
+	}
+	broken := c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue ||
+		c.Type == configv1.OperatorAvailable && c.Status == configv1.ConditionFalse
+	switch {
+	case c.Reason == "":
+		v.add(SeverityWarning, RuleReason, "%s has no reason", c.Type)
+	case !text.IsToken(c.Reason):
+		v.add(SeverityWarning, RuleReason, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
+	case broken && c.Reason == reasonAsExpected:
+		v.add(SeverityWarning, RuleReason, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
+	}
+	switch {
+	case c.Message == "":
+		v.add(SeverityWarning, RuleMessage, "%s has no message", c.Type)
+	case len(c.Message) > 4<<10:
+		v.add(SeverityWarning, RuleMessage, "%s has a message of %d bytes", c.Type, len(c.Message))
+	case c.Type == configv1.OperatorProgressing && strings.Contains(strings.TrimSpace(c.Message), "\n"):
+		v.add(SeverityWarning, RuleMessage, "%s has a message of several lines", c.Type)
+	}
+}
+
+func (v *violations) checkVersions(status configv1.ClusterOperatorStatus) {
+	if c, _ := Find(status.Conditions, configv1.OperatorAvailable); c.Status == configv1.ConditionTrue && Version(status) == "" {
+		v.add(SeverityError, RuleMissingVersion, "Available is True without an operator version, so installs and upgrades wait for ever")
+	}
+	seen := map[string]bool{}
+	for _, entry := range status.Versions {
+		placeholder := strings.HasPrefix(entry.Version, placeholderVersion)
+		switch {
+		case placeholder && entry.Name == operatorEntry:
+			v.add(SeverityError, RulePlaceholderVersion, "the operator version is the build placeholder %s, which no release has", entry.Version)
+		case placeholder: // Healthy clusters ship one: the packageserver operand.
+			v.add(SeverityWarning, RuleVersionEntry, "the version of %s is the build placeholder %s", entry.Name, entry.Version)
+		case entry.Name == "" || entry.Version == "":
+			v.add(SeverityWarning, RuleVersionEntry, "the version entry %q = %q is incomplete", entry.Name, entry.Version)
+		case seen[entry.Name]:
+			v.add(SeverityWarning, RuleVersionEntry, "%s has more than one version; only the first counts", entry.Name)
+		}
+		seen[entry.Name] = true
+	}
+}
+
+func (v *violations) checkRelated(related []configv1.ObjectReference) {
+	namespaces := 0
+	for _, r := range related {
+		if r.Group == "" && r.Resource == "namespaces" {
+			namespaces++
+		}
+		if r.Resource != strings.ToLower(r.Resource) {
+			v.add(SeverityWarning, RuleRelatedObjects, "the related resource %q is not a lower-case plural", r.Resource)
+		}
+	}
+	if namespaces == 0 || namespaces == len(related) {
+		v.add(SeverityWarning, RuleRelatedObjects, "relatedObjects should list a namespace and at least one other object")
+	}
+}

@@ -1,0 +1,175 @@
+package conditions
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// This file reads and writes timers in format 1, which docs/compatibility.md specifies:
+//
+//	steadystate.KIND[.SECONDSs][.recovering]/SOURCE
+const (
+	timerPrefix   = "steadystate"
+	recoveringTag = ".recovering"
+	maxKeyLength  = 63 // the name part of a metav1.Condition type
+)
+
+func isTimer(typ conditionType) bool { return strings.HasPrefix(string(typ), timerPrefix) }
+
+// appendStored adds the timer's conditions to list: one, and a second during a recovery window.
+func (t *timer) appendStored(list []condition) []condition {
+	delay := ""
+	if t.delay != usualDelay {
+		delay = "." + strconv.FormatInt(int64(t.delay/time.Second), 10) + "s"
+	}
+	c := condition{
+		Type:               conditionType(timerPrefix + "." + string(t.kind) + delay + "/" + t.key),
+		Status:             configv1.ConditionTrue,
+		LastTransitionTime: metav1.Time{Time: t.since},
+		Reason:             t.reason,
+		Message:            "Timer: the delay has passed",
+	}
+	if !t.fired {
+		c.Status, c.Message = configv1.ConditionFalse, "Timer: waiting for the delay to pass"
+		if t.kind != progressTimer {
+			c.Reason = reasonWaiting
+		}
+	}
+	list = append(list, c)
+	if t.gone.IsZero() {
+		return list
+	}
+	return append(list, condition{
+		Type:               conditionType(timerPrefix + "." + string(t.kind) + delay + recoveringTag + "/" + t.key),
+		Status:             configv1.ConditionFalse,
+		LastTransitionTime: metav1.Time{Time: t.gone},
+		Reason:             reasonWaiting,
+		Message:            "Timer: waiting to see that the fault stays away",
+	})
+}
+
+// readTimers returns the timers that it understands, sorted by source key.
+func readTimers(list []condition, now time.Time) []timer {
+	var timers []timer
+	for i := range list {
+		if t, ok := readTimer(&list[i], now); ok {
+			if timers == nil {
+				timers = make([]timer, 0, len(list)-i)
+			}
+			timers = append(timers, t)
+		}
+	}
+	slices.SortStableFunc(timers, func(a, b timer) int {
+		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.kind, b.kind), cmp.Compare(a.delay, b.delay), a.gone.Compare(b.gone))
+	})
+
+	// A recovery window sorts right after the timer that it belongs to.
+	merged := timers[:0]
+	for _, t := range timers {
+		last := len(merged) - 1
+		switch {
+		case last >= 0 && merged[last].key == t.key && merged[last].timerID == t.timerID:
+			merged[last].gone = t.gone
+		case t.gone.IsZero():
+			merged = append(merged, t)
+		}
+	}
+	return merged
+}
+
+// readTimer parses one condition. For a recovery window it sets gone as well.
+func readTimer(c *condition, now time.Time) (timer, bool) {
+	rest, ok := strings.CutPrefix(string(c.Type), timerPrefix+".")
+	if !ok {
+		return timer{}, false
+	}
+	rest, key, _ := strings.Cut(rest, "/")
+	rest, recovering := strings.CutSuffix(rest, recoveringTag)
+	kind, delay, hasDelay := strings.Cut(rest, ".")
+
+	t := timer{
+		timerID: timerID{timerKind(kind), usualDelay},
+		key:     key,
+		fired:   c.Status == configv1.ConditionTrue,
+		since:   storedTime(c.LastTransitionTime.Time),
+		reason:  text.Token(c.Reason, reasonUnknown),
+	}
+	if t.kind.turns() == "" || t.since.IsZero() || !t.fired && c.Status != configv1.ConditionFalse {
+		return timer{}, false
+	}
+	if hasDelay {
+		digits, ok := strings.CutSuffix(delay, "s")
+		seconds, err := strconv.ParseUint(digits, 10, 32)
+		if !ok || err != nil || t.kind == errorTimer || t.kind == progressTimer || t.kind == absenceTimer {
+			return timer{}, false
+		}
+		t.delay = time.Duration(seconds) * time.Second
+	}
+	if t.since.After(now) { // written by a clock that ran ahead: it must not postpone the verdict
+		t.since = now
+	}
+	if recovering {
+		t.gone = t.since
+	}
+	return t, !recovering || t.kind.recovers()
+}
+
+// timersOf returns the part of sorted that belongs to one source.
+func timersOf(sorted []timer, key string) []timer {
+	first, _ := slices.BinarySearchFunc(sorted, key, func(t timer, key string) int { return strings.Compare(t.key, key) })
+	end := first
+	for end < len(sorted) && sorted[end].key == key {
+		end++
+	}
+	return sorted[first:end:end]
+}
+
+// sourceKey returns a source's name in a form that fits a condition type. A name that does not
+// fit as it is becomes a readable start, an underscore and a hash. No key has a capital, so no
+// timer is picked up by tools that match types ending in "Degraded".
+func sourceKey(name string) string {
+	plain := len(name) <= maxKeyLength
+	for i := 0; plain && i < len(name); i++ {
+		inner := i > 0 && i < len(name)-1
+		plain = isKeyByte(name[i]) || inner && (name[i] == '-' || name[i] == '.')
+	}
+	if plain {
+		return name
+	}
+
+	const readable = 40
+	key := make([]byte, 0, maxKeyLength)
+	for _, c := range []byte(name[:min(len(name), readable)]) {
+		switch {
+		case isKeyByte(c):
+			key = append(key, c)
+		case 'A' <= c && c <= 'Z':
+			key = append(key, c-'A'+'a')
+		case len(key) > 0:
+			key = append(key, '-')
+		}
+	}
+	if len(key) == 0 {
+		key = append(key, 'x')
+	}
+	return string(strconv.AppendUint(append(key, '_'), hashName(name), 16))
+}
+
+func isKeyByte(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
+
+// hashName is 64-bit FNV-1a.
+func hashName(name string) uint64 {
+	h := uint64(14695981039346656037)
+	for i := range len(name) {
+		h = (h ^ uint64(name[i])) * 1099511628211
+	}
+	return h
+}

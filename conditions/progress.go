@@ -1,0 +1,68 @@
+package conditions
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+)
+
+// The reason of a progress timer says why its source keeps Progressing True. These are stored data.
+const (
+	reasonChanging       = "Changing"       // it reported a change, which has not finished
+	reasonHoldingVersion = "HoldingVersion" // it only holds back a release that is not published yet
+)
+
+// adoptProgress takes over a Progressing=True that no timer explains, as other code leaves it.
+// Any source that is blind or not finished may be its cause, and keeps it going.
+func (e *evaluation) adoptProgress() {
+	was, _ := Find(e.previous.Conditions, configv1.OperatorProgressing)
+	if was.Status != configv1.ConditionTrue || Version(e.previous) != e.policy.Release {
+		return
+	}
+	id := timerID{progressTimer, usualDelay}
+	for i := range e.sources {
+		if _, known := e.sources[i].storedTimer(id); known {
+			return
+		}
+	}
+	for i := range e.sources {
+		s := &e.sources[i]
+		s.stored = append(s.stored, timer{timerID: id, key: s.key, since: e.now, reason: reasonChanging})
+	}
+}
+
+// timeProgress runs a source's timer for as long as it keeps Progressing True.
+func (e *evaluation) timeProgress(s *source) {
+	t, known := s.storedTimer(timerID{progressTimer, usualDelay})
+	holds := s.holdsVersion()
+	switch {
+	case s.has(Progressing), holds && known && t.reason == reasonChanging:
+		t.reason = reasonChanging
+	case holds && e.published != e.policy.Release:
+		t.reason = reasonHoldingVersion
+	case known && s.blind():
+		s.rolling = !t.fired
+		e.timers = append(e.timers, t)
+		return
+	default:
+		return
+	}
+	if !known {
+		t.since = e.now
+	}
+	t.fireAt(t.since.Add(s.delays.Stall), e.now)
+	t.causes = s.holders()
+	s.rolling = !t.fired
+	e.timers = append(e.timers, t)
+}
+
+// holders returns the findings that best say what the source is waiting for.
+func (s *source) holders() []Finding {
+	effect := Unavailable
+	if s.has(Progressing) {
+		effect = Progressing
+	} else if s.has(Unfinished) {
+		effect = Unfinished
+	}
+	return slices.DeleteFunc(slices.Clone(s.findings), func(f Finding) bool { return f.Effect != effect })
+}
