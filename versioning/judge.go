@@ -1,0 +1,118 @@
+package versioning
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// Mode is what the cluster-version operator is doing. Any other value counts as Reconcile, the strictest.
+type Mode string
+
+// The modes of the cluster-version operator.
+const (
+	Install   Mode = "install"
+	Update    Mode = "update"
+	Reconcile Mode = "reconcile"
+)
+
+// Outcome is the first thing that the cluster-version operator finds wrong, if any.
+type Outcome string
+
+// The outcomes, in the order that they are tested.
+const (
+	NoVersions   Outcome = "NoVersions"   // no version is expected, which is a fault of the manifest
+	NotFound     Outcome = "NotFound"     // there is no ClusterOperator
+	NotAvailable Outcome = "NotAvailable" // Available is False, Unknown or absent
+	Degraded     Outcome = "Degraded"     // Degraded is True, Unknown or absent
+	Updating     Outcome = "Updating"     // an expected version is absent or differs; not tested in an install
+	Ready        Outcome = "Ready"
+)
+
+// Verdict is the outcome of [Judge].
+type Verdict struct {
+	Outcome Outcome
+	// Blocks is whether the rest of the release waits. Only Ready, and Degraded in an install, do not.
+	Blocks bool
+	// Grace is how long the cluster-version operator waits, from when it reaches this operator,
+	// before the ClusterVersion stops saying Failing=False. Zero means not at all.
+	Grace time.Duration
+	// Message says why, on one line. It is empty for Ready.
+	Message string
+}
+
+// Judge returns what the cluster-version operator makes of a ClusterOperator, given the versions
+// in its manifest. Progressing and Upgradeable play no part, and versions are compared as strings.
+func Judge(co *configv1.ClusterOperator, expected []configv1.OperandVersion, mode Mode) Verdict {
+	if len(expected) == 0 {
+		return Verdict{Outcome: NoVersions, Blocks: true, Message: "its manifest lists no versions"}
+	}
+	if co == nil {
+		return Verdict{Outcome: NotFound, Blocks: true, Message: "the ClusterOperator does not exist"}
+	}
+	if problem, bad := conditionProblem(co, configv1.OperatorAvailable, configv1.ConditionTrue); bad {
+		return Verdict{Outcome: NotAvailable, Blocks: true, Message: problem}
+	}
+	if problem, bad := conditionProblem(co, configv1.OperatorDegraded, configv1.ConditionFalse); bad {
+		verdict := Verdict{Outcome: Degraded, Blocks: mode != Install, Message: problem}
+		if mode == Update {
+			verdict.Grace = 40 * time.Minute
+		}
+		return verdict
+	}
+	behind := versionsBehind(co.Status.Versions, expected)
+	if len(behind) == 0 || mode == Install {
+		return Verdict{Outcome: Ready}
+	}
+	verdict := Verdict{Outcome: Updating, Blocks: true, Message: text.Line(strings.Join(behind, ", "))}
+	switch {
+	case mode == Update && co.Name == "machine-config":
+		verdict.Grace = 90 * time.Minute
+	case mode == Update:
+		verdict.Grace = 30 * time.Minute
+	}
+	return verdict
+}
+
+// conditionProblem lets any one good entry pass where a type is duplicated.
+func conditionProblem(co *configv1.ClusterOperator, typ configv1.ClusterStatusConditionType, good configv1.ConditionStatus) (string, bool) {
+	for _, c := range co.Status.Conditions {
+		if c.Type == typ && c.Status == good {
+			return "", false
+		}
+	}
+	c, found := conditions.Find(co.Status.Conditions, typ)
+	if !found {
+		return string(typ) + " is not reported", true
+	}
+	problem := string(typ) + " is " + cmp.Or(string(c.Status), "empty")
+	if c.Reason != "" {
+		problem += " (" + c.Reason + ")"
+	}
+	if c.Message != "" {
+		problem += ": " + c.Message
+	}
+	return text.Line(problem), true
+}
+
+func versionsBehind(have, expected []configv1.OperandVersion) []string {
+	var behind []string
+	for _, want := range expected {
+		i := slices.IndexFunc(have, func(v configv1.OperandVersion) bool { return v.Name == want.Name })
+		switch {
+		case i >= 0 && have[i].Version == want.Version:
+		case i < 0 || have[i].Version == "":
+			behind = append(behind, "waiting for "+want.Name+" to report "+want.Version)
+		default:
+			behind = append(behind, "upgrading "+want.Name+" from "+have[i].Version+" to "+want.Version)
+		}
+	}
+	slices.Sort(behind)
+	return slices.Compact(behind)
+}
