@@ -1,0 +1,154 @@
+package conditionstest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// Story is one operator's life in virtual time. As under a reporter, the latest report of each
+// source stands until the next, and only the stored status survives a restart.
+type Story struct {
+	t       T
+	policy  conditions.Policy
+	now     time.Time
+	next    time.Time
+	reports map[string]conditions.Report
+	status  configv1.ClusterOperatorStatus
+	history []conditions.Snapshot
+}
+
+// State is the gist of a status. A healthy operator is State{Available: true, Version: release}.
+type State struct {
+	Available, Progressing, Degraded, NotUpgradeable bool
+	// Version is the published operator version.
+	Version string
+}
+
+// NewStory starts an operator on an empty status. The policy must declare its sources.
+func NewStory(t T, policy conditions.Policy) *Story {
+	t.Helper()
+	s := &Story{t: t, policy: policy, now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	if len(policy.Sources) == 0 {
+		t.Fatalf("a story needs Policy.Sources")
+	}
+	s.Restart()
+	return s
+}
+
+// Report hands in reports and evaluates once.
+func (s *Story) Report(reports ...conditions.Report) {
+	s.t.Helper()
+	for _, r := range reports {
+		r.Findings, r.Versions = slices.Clone(r.Findings), slices.Clone(r.Versions)
+		s.reports[r.Source] = r
+	}
+	s.evaluate()
+}
+
+// Advance lets time pass, and evaluates whenever a delay runs out on the way.
+func (s *Story) Advance(d time.Duration) {
+	s.t.Helper()
+	if d < 0 {
+		s.t.Fatalf("a story cannot advance by %s", d)
+	}
+	end := s.now.Add(d)
+	for !s.next.IsZero() && s.next.Before(end) {
+		s.now = s.next
+		s.evaluate()
+	}
+	s.now = end
+	s.evaluate()
+}
+
+// Restart starts the operator again: every source is absent until it reports.
+func (s *Story) Restart() {
+	s.t.Helper()
+	s.reports = map[string]conditions.Report{}
+	s.policy.Started = s.now
+	s.evaluate()
+}
+
+// Upgrade restarts the operator as another release.
+func (s *Story) Upgrade(release string) {
+	s.t.Helper()
+	s.policy.Release = release
+	s.Restart()
+}
+
+// Expect fails the test, with a diff and the conditions in full, unless the status is as wanted.
+func (s *Story) Expect(want State) {
+	s.t.Helper()
+	if diff := cmp.Diff(want, StateOf(s.status)); diff != "" {
+		var all strings.Builder
+		for _, c := range s.status.Conditions {
+			fmt.Fprintf(&all, "%s=%s (%s): %s\n", c.Type, c.Status, c.Reason, c.Message)
+		}
+		s.t.Errorf("after %s (-want +got):\n%s%s", s.now.Sub(s.history[0].Time), diff, all.String())
+	}
+}
+
+// Condition returns one condition, for a look at its reason, message or time.
+func (s *Story) Condition(typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
+	c, _ := conditions.Find(s.status.Conditions, typ)
+	return c
+}
+
+// Status returns a copy of the stored status.
+func (s *Story) Status() configv1.ClusterOperatorStatus { return *s.status.DeepCopy() }
+
+// Now returns the story's time.
+func (s *Story) Now() time.Time { return s.now }
+
+// History returns the status after every step so far, for [KeepsContract].
+func (s *Story) History() []conditions.Snapshot { return slices.Clone(s.history) }
+
+func (s *Story) evaluate() {
+	s.t.Helper()
+	result, err := s.policy.Evaluate(s.status, s.now, slices.Collect(maps.Values(s.reports))...)
+	var stored configv1.ClusterOperatorStatus
+	if err == nil {
+		err = convert(&result.Status, &stored)
+	}
+	if err != nil {
+		s.t.Fatalf("evaluating: %v", err)
+	}
+	s.status, s.next = stored, result.Next
+	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: result.Status, Release: s.policy.Release})
+}
+
+// StateOf returns the gist of any status, such as one read from a [Server].
+// Like the cluster-version operator, it takes a Degraded that is Unknown or absent as True.
+func StateOf(status configv1.ClusterOperatorStatus) State {
+	is := func(typ configv1.ClusterStatusConditionType, value configv1.ConditionStatus) bool {
+		c, _ := conditions.Find(status.Conditions, typ)
+		return c.Status == value
+	}
+	return State{
+		Available:      is(configv1.OperatorAvailable, configv1.ConditionTrue),
+		Progressing:    is(configv1.OperatorProgressing, configv1.ConditionTrue),
+		Degraded:       !is(configv1.OperatorDegraded, configv1.ConditionFalse),
+		NotUpgradeable: is(configv1.OperatorUpgradeable, configv1.ConditionFalse),
+		Version:        conditions.Version(status),
+	}
+}
+
+// convert copies through JSON, as storing does.
+func convert[From, To any](from From, to *To) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	return decoder.Decode(to)
+}

@@ -1,0 +1,78 @@
+package update
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Object is a pointer to a Kubernetes object with a "status" field, typed or unstructured.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Client reads one kind of object and writes its status. Generated clientsets fit as they are,
+// and others through [Funcs]. Get must ask the server, not a cache: it decides that no write is needed.
+type Client[T Object] interface {
+	Get(ctx context.Context, name string, opts metav1.GetOptions) (T, error)
+	UpdateStatus(ctx context.Context, obj T, opts metav1.UpdateOptions) (T, error)
+}
+
+// Funcs makes a [Client] out of functions, for controller-runtime and dynamic clients.
+type Funcs[T Object] struct {
+	// GetFunc reads the live object into a new value. With controller-runtime, use the manager's API reader.
+	GetFunc func(ctx context.Context, name string) (T, error)
+	// UpdateStatusFunc writes the status and returns the object as stored. It may reuse obj.
+	UpdateStatusFunc func(ctx context.Context, obj T) (T, error)
+}
+
+// Get calls GetFunc.
+func (f Funcs[T]) Get(ctx context.Context, name string, _ metav1.GetOptions) (T, error) {
+	return f.GetFunc(ctx, name)
+}
+
+// UpdateStatus calls UpdateStatusFunc.
+func (f Funcs[T]) UpdateStatus(ctx context.Context, obj T, _ metav1.UpdateOptions) (T, error) {
+	return f.UpdateStatusFunc(ctx, obj)
+}
+
+// Option changes how [Status] or a [Writer] works.
+type Option[T Object] struct {
+	create func(ctx context.Context, name string) (T, error)
+}
+
+// CreateIfMissing creates a copy of blank, under the name being updated, whenever the object does
+// not exist. The status is written afterwards, since the server drops it on create. Losing a race
+// to create it is no error. A clientset's Create method fits as it is.
+func CreateIfMissing[T Object](create func(context.Context, T, metav1.CreateOptions) (T, error), blank T) Option[T] {
+	blank = clone(blank)
+	return Option[T]{create: func(ctx context.Context, name string) (T, error) {
+		obj := clone(blank)
+		obj.SetName(name)
+		obj.SetResourceVersion("")
+		obj.SetUID("")
+		return create(ctx, obj, metav1.CreateOptions{})
+	}}
+}
+
+// Result is the outcome of an update. It is zero if there is an error.
+type Result[T Object] struct {
+	// Object is the caller's own copy of the object on the server, with the mutation in it.
+	Object T
+	// Written is false if the last attempt found the status as wanted, and so sent nothing.
+	// Callers in one batch share it.
+	Written bool
+}
+
+// Status applies mutate to the named object and stores its status.
+// For several goroutines and one object, share a [Writer].
+func Status[T Object](ctx context.Context, client Client[T], name string, mutate func(T) error, opts ...Option[T]) (Result[T], error) {
+	return NewWriter(client, name, opts...).Update(ctx, mutate)
+}
+
+func clone[T Object](obj T) T {
+	copied, _ := obj.DeepCopyObject().(T)
+	return copied
+}
