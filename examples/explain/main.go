@@ -1,0 +1,106 @@
+// Explain computes a ClusterOperator from image streams and workloads, as oc get prints them.
+// See docs/commands.md, or run it with --help.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/steadystate/steadystate/examples/internal/cli"
+	"github.com/steadystate/steadystate/examples/internal/input"
+	"github.com/steadystate/steadystate/imageimport"
+)
+
+const usage = `Usage: explain --release V [flags] PATH...
+
+Computes a ClusterOperator from the ImageStreams, the samples Config and the workloads in the input.
+PATH is a YAML or JSON file, a folder such as a must-gather, or - for standard input.
+A ClusterOperator of the same name in the input is the previous status.
+`
+
+func main() {
+	os.Exit(run(cli.Command{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, os.Args[1:]))
+}
+
+type options struct {
+	release, name, namespace string
+	now                      time.Time
+	imports                  imageimport.Source
+	operands                 []operandFlag
+	tags                     bool
+	format                   string
+	paths                    []string
+}
+
+func run(cmd cli.Command, args []string) int {
+	cmd.Name, cmd.Usage = "explain", usage
+	opts, err := parseOptions(cmd, args)
+	if err != nil {
+		return cmd.Fail(err)
+	}
+	kinds := []input.Kind{input.ImageStream, input.SamplesConfig, input.ClusterOperator}
+	if len(opts.operands) > 0 {
+		kinds = append(kinds, input.Deployment, input.DaemonSet, input.StatefulSet, input.Pod)
+	}
+	set, err := cmd.Read(opts.paths, kinds...)
+	if err != nil {
+		return cmd.Fail(err)
+	}
+	e, err := explain(opts, set)
+	if err != nil {
+		return cmd.Fail(err)
+	}
+	for _, warning := range e.warnings {
+		cmd.Warn(warning)
+	}
+	output, err := e.render(opts)
+	if err == nil {
+		_, err = cmd.Stdout.Write(output)
+	}
+	if err != nil {
+		return cmd.Fail(err)
+	}
+	return cli.OK
+}
+
+func parseOptions(cmd cli.Command, args []string) (options, error) {
+	opts := options{now: time.Now()}
+	flags := flag.NewFlagSet(cmd.Name, flag.ContinueOnError)
+	flags.StringVar(&opts.release, "release", "", "the operator's `version` (required)")
+	flags.StringVar(&opts.name, "name", "example", "the ClusterOperator's `name`")
+	flags.StringVar(&opts.namespace, "namespace", "", "use only the ImageStreams in this `namespace`")
+	cli.TimeFlag(flags, &opts.now, "evaluate at this RFC 3339 `time` (default: the present)")
+	cli.ListFlag(flags, &opts.imports.Skip, "skip", "leave out these streams and tags: `a,b:tag`")
+	cli.ListFlag(flags, &opts.imports.Expect, "expect", "streams that must exist: `a,b`")
+	mode := flags.String("on-import-failure", string(imageimport.Block), "what a failed import does: `block|degrade|report`")
+	flags.Func("operand", "a workload and the image it should run: `[namespace/][kind/]name=IMAGE`; may be repeated", func(value string) error {
+		operand, err := parseOperand(value)
+		opts.operands = append(opts.operands, operand)
+		return err
+	})
+	flags.BoolVar(&opts.tags, "tags", false, "print the verdict on every tag")
+	flags.StringVar(&opts.format, "o", "", "print `json|yaml` for programs")
+
+	var err error
+	opts.paths, err = cmd.Parse(flags, args)
+	opts.imports.OnFailure = imageimport.FailureMode(*mode)
+	switch {
+	case err != nil:
+	case strings.TrimSpace(opts.release) == "":
+		err = errors.New("--release is required")
+	case opts.name == "":
+		err = errors.New("--name is empty")
+	case !slices.Contains([]imageimport.FailureMode{imageimport.Block, imageimport.Degrade, imageimport.ReportOnly}, opts.imports.OnFailure):
+		err = fmt.Errorf("--on-import-failure is %q; use block, degrade or report", *mode)
+	case !slices.Contains([]string{"", "json", "yaml"}, opts.format):
+		err = fmt.Errorf("-o is %q; use json or yaml", opts.format)
+	case slices.ContainsFunc(opts.imports.Expect, func(name string) bool { return strings.ContainsAny(name, ":/") }):
+		err = errors.New("--expect takes the names of streams, without a namespace or a tag")
+	}
+	return opts, err
+}

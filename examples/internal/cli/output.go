@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// JSON encodes a value with every character that a terminal would act on escaped.
+func JSON[V any](value V) ([]byte, error) {
+	var encoded, safe bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	for _, r := range encoded.String() {
+		if r != '\n' && text.Unsafe(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.Bytes(), err
+}
+
+// Page is output for people. Whatever it is given, it shows no control characters.
+type Page struct {
+	bytes.Buffer
+}
+
+// Heading starts a section.
+func (p *Page) Heading(title string) { p.WriteString("\n" + text.Line(title) + "\n") }
+
+// Item adds an indented paragraph.
+func (p *Page) Item(item string) {
+	p.WriteString("  " + strings.ReplaceAll(text.Clean(item), "\n", "\n    ") + "\n")
+}
+
+// Table adds aligned rows.
+func (p *Page) Table(indent string, rows [][]string) {
+	table := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i := range row {
+			cells[i] = cmp.Or(text.Cut(text.Line(row[i]), 300), "-")
+		}
+		_, _ = io.WriteString(table, indent+strings.Join(cells, "\t")+"\n")
+	}
+	_ = table.Flush() // a buffer does not fail
+}
+
+// OperatorHeader returns the column names of OperatorRow.
+func OperatorHeader() []string {
+	return []string{"NAME", "VERSION", "AVAILABLE", "PROGRESSING", "DEGRADED", "SINCE"}
+}
+
+// OperatorRow returns the cells that oc get co shows.
+func OperatorRow(co *configv1.ClusterOperator, now time.Time) []string {
+	available, _ := conditions.Find(co.Status.Conditions, configv1.OperatorAvailable)
+	progressing, _ := conditions.Find(co.Status.Conditions, configv1.OperatorProgressing)
+	degraded, _ := conditions.Find(co.Status.Conditions, configv1.OperatorDegraded)
+	return []string{
+		co.Name, conditions.Version(co.Status), string(available.Status), string(progressing.Status), string(degraded.Status),
+		Age(available.LastTransitionTime.Time, now),
+	}
+}
+
+// Age says how long ago since was, as oc does. It is empty if that is not known.
+func Age(since, now time.Time) string {
+	if since.IsZero() || since.After(now) {
+		return ""
+	}
+	return duration.HumanDuration(now.Sub(since))
+}

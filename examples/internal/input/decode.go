@@ -1,0 +1,106 @@
+package input
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// decode fills an API object by way of JSON, as Kubernetes does. The object's type guides the
+// step from YAML, so that an unquoted 1.10 in a string field stays "1.10" and not the number 1.1.
+func decode(n *yaml.Node, obj metav1.Object) error {
+	value, err := toJSON(n, reflect.TypeOf(obj))
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	err = kjson.Unmarshal(encoded, obj)
+	var mismatch *json.UnmarshalTypeError
+	if errors.As(err, &mismatch) {
+		return fmt.Errorf("%s cannot be a %s; is the file cut off or wrongly indented?", mismatch.Field, mismatch.Value)
+	}
+	return err
+}
+
+// toJSON returns the node as plain JSON values. target is the Go type that it is for, or nil.
+func toJSON(n *yaml.Node, target reflect.Type) (any, error) {
+	n = resolve(n)
+	for target != nil && target.Kind() == reflect.Pointer {
+		target = target.Elem()
+	}
+	switch n.Kind {
+	case yaml.MappingNode:
+		return mappingToJSON(n, target)
+	case yaml.SequenceNode:
+		list := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			var err error
+			if list[i], err = toJSON(item, memberType(target, "")); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	default:
+		return scalarToJSON(n, target)
+	}
+}
+
+func mappingToJSON(n *yaml.Node, target reflect.Type) (map[string]any, error) {
+	byKey, err := entries(n)
+	if err != nil {
+		return nil, err
+	}
+	object := make(map[string]any, len(byKey))
+	for key, value := range byKey {
+		if object[key], err = toJSON(value, memberType(target, key)); err != nil {
+			return nil, err
+		}
+	}
+	return object, nil
+}
+
+func scalarToJSON(n *yaml.Node, target reflect.Type) (any, error) {
+	tag := n.ShortTag()
+	typed := tag == "!!int" || tag == "!!float" || tag == "!!bool"
+	if tag != nullTag && (!typed || target != nil && target.Kind() == reflect.String) {
+		return n.Value, nil
+	}
+	if tag == "!!float" && !json.Valid([]byte(n.Value)) { // such as .inf, which JSON lacks
+		return n.Value, nil
+	}
+	var value any
+	err := n.Decode(&value)
+	return value, err
+}
+
+// memberType returns the type of an element, or of the field with that JSON name, or nil.
+func memberType(t reflect.Type, name string) reflect.Type {
+	switch {
+	case t == nil:
+	case t.Kind() == reflect.Slice, t.Kind() == reflect.Map:
+		return t.Elem()
+	case t.Kind() == reflect.Struct && name != "":
+		for i := range t.NumField() {
+			field := t.Field(i)
+			jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if jsonName == name {
+				return field.Type
+			}
+			if field.Anonymous && jsonName == "" {
+				if inner := memberType(field.Type, name); inner != nil {
+					return inner
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxDepth = 200
+	// maxValues bounds memory, since each value costs far more than its bytes. A real file of
+	// 256 MiB has fewer.
+	maxValues = 16 << 20
+)
+
+var (
+	errTooDeep = fmt.Errorf("nested more than %d levels deep, or an alias that contains itself", maxDepth)
+
+	describeOutput = regexp.MustCompile(`\AName:[ \t]+\S+\r?\n(Namespace|Created|Labels):`)
+	tableOutput    = regexp.MustCompile(`\A(NAMESPACE +)?NAME {2,}[A-Z]`)
+)
+
+// parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
+func parse(data []byte) ([]*yaml.Node, error) {
+	start := bytes.TrimSpace(data)
+	switch {
+	case describeOutput.Match(start):
+		return nil, errors.New("this is the output of oc describe; use oc get with -o yaml")
+	case tableOutput.Match(start):
+		return nil, errors.New("this is a table from oc get; add -o yaml")
+	case countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues:
+		return nil, errors.New("too many values; select fewer objects")
+	}
+
+	read := parseYAML
+	if isJSON(data) {
+		read = parseJSON
+	}
+	documents, err := read(data)
+	if err != nil {
+		return nil, err
+	}
+	documents = slices.DeleteFunc(documents, func(n *yaml.Node) bool { return n.ShortTag() == nullTag })
+	if len(documents) == 0 {
+		return nil, errors.New("empty")
+	}
+	if !slices.ContainsFunc(documents, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode }) {
+		return nil, errors.New("plain text, not Kubernetes objects; use oc get with -o yaml")
+	}
+
+	// Aliases may make a file a few times larger than it is written, and no more.
+	budget := 8*len(data) + 1<<20
+	for _, document := range documents {
+		if err := measure(document, 0, &budget); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
+}
+
+func countAny(data []byte, chars string) (n int) {
+	for _, c := range []byte(chars) {
+		n += bytes.Count(data, []byte{c})
+	}
+	return n
+}
+
+var jsonStart = regexp.MustCompile(`\A\s*(\[\s*)*(\{\s*("|\}|\z)|\]|\z)`)
+
+// isJSON tells JSON from YAML's flow style by the first key. JSON with "---" between values is YAML.
+func isJSON(data []byte) bool {
+	return jsonStart.Match(data[:min(len(data), 4096)]) && !bytes.Contains(data, []byte("\n---"))
+}
+
+func parseYAML(data []byte) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case err != nil:
+			return nil, fmt.Errorf("not valid YAML, or cut off: %w", err)
+		}
+		documents = append(documents, document.Content...)
+	}
+}
+
+// parseJSON builds the trees that parseYAML would. JSON goes its own way because YAML parsers
+// refuse some of it: escaped slashes, surrogate pairs, and one value after another.
+func parseJSON(data []byte) ([]*yaml.Node, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	root := &yaml.Node{}
+	for open := []*yaml.Node{root}; ; {
+		token, err := decoder.Token()
+		switch {
+		case errors.Is(err, io.EOF) && len(open) == 1:
+			return root.Content, nil
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errors.New("cut off: the JSON ends unexpectedly")
+		case err != nil:
+			line := 1 + bytes.Count(data[:decoder.InputOffset()], []byte("\n"))
+			return nil, fmt.Errorf("not valid JSON near line %d: %w", line, err)
+		case token == json.Delim('}'), token == json.Delim(']'):
+			open = open[:len(open)-1]
+			continue
+		}
+		node, parent := tokenNode(token), open[len(open)-1]
+		parent.Content = append(parent.Content, node)
+		if node.Kind != yaml.ScalarNode {
+			if open = append(open, node); len(open) > maxDepth {
+				return nil, errTooDeep
+			}
+		}
+	}
+}
+
+func tokenNode(token json.Token) *yaml.Node {
+	switch value := token.(type) {
+	case json.Delim:
+		if value == '{' {
+			return &yaml.Node{Kind: yaml.MappingNode}
+		}
+		return &yaml.Node{Kind: yaml.SequenceNode}
+	case string:
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
+	case json.Number:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: value.String()}
+	case bool:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatBool(value)}
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+}
+
+// measure walks the tree as its aliases expand it, so that nothing later needs a guard.
+func measure(n *yaml.Node, depth int, budget *int) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	if *budget -= 1 + len(n.Value); *budget < 0 {
+		return errors.New("its YAML aliases expand to far more than the file holds")
+	}
+	if n.Alias != nil {
+		return measure(n.Alias, depth+1, budget)
+	}
+	for _, child := range n.Content {
+		if err := measure(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
