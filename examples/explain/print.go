@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -40,10 +41,14 @@ func (e *explanation) render(opts options) ([]byte, error) {
 		}
 		output, err = cli.JSON(tags)
 	}
-	if err == nil && opts.format == "yaml" {
-		return yaml.JSONToYAML(output)
+	if err != nil || opts.format == "json" {
+		return output, err
 	}
-	return output, err
+	asYAML, err := yaml.JSONToYAML(output)
+	if bytes.ContainsFunc(asYAML, func(r rune) bool { return r != '\n' && text.Unsafe(r) }) {
+		return output, nil // the YAML encoder lets direction overrides through, and JSON is YAML too
+	}
+	return asYAML, err
 }
 
 // fewTags is how many tags are listed without --tags.

@@ -1,0 +1,350 @@
+package conditions_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/require"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"pgregory.net/rapid"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+)
+
+// TestMain seeds the property tests. Pass -rapid.seed=0 for a random seed.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1663406"), flag.Set("rapid.checks", "300")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	sourceNames = []string{"a", "Web/Frontend Degraded", strings.Repeat("é", 80)}
+	effects     = []conditions.Effect{
+		conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note,
+	}
+	camelCase = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+)
+
+func oneOf[V any](t *rapid.T, values ...V) V { return rapid.SampledFrom(values).Draw(t, "choice") }
+
+func drawReport(t *rapid.T, now time.Time, plain bool) report {
+	r := report{Source: oneOf(t, sourceNames...), Err: oneOf(t, nil, nil, nil, nil, errors.New("blind\x00"))}
+	for range oneOf(t, 0, 0, 1, 1, 2, 3) {
+		f := conditions.Finding{
+			Effect: oneOf(t, effects...), Subject: oneOf(t, "", "x", "y\n"), Reason: oneOf(t, "Alpha", "Beta", "not camel", ""),
+			Message: oneOf(t, "", "broken", "two\nlines", "\x1b[0m\xff", strings.Repeat("ü", 3000)),
+		}
+		if !plain {
+			f.Since = oneOf(t, time.Time{}, time.Time{}, now.Add(-50*time.Second), now.Add(-time.Hour), now.Add(time.Minute))
+			f.Delay = oneOf(t, 0, 0, conditions.NoDelay, 1500*time.Millisecond, 5*time.Minute)
+			f.NormalInRollout = rapid.Bool().Draw(t, "normal")
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	if !plain {
+		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute})
+		r.Versions = oneOf[versions](t, nil, nil, versions{{Name: "web", Version: "7"}}, versions{{Name: "web", Version: "8"}})
+	}
+	return r
+}
+
+func drawStatus(t *rapid.T) status {
+	s := status{Versions: oneOf[versions](t, nil, versions{{Name: "operator", Version: "1"}})}
+	for range rapid.IntRange(0, 7).Draw(t, "conditions") {
+		s.Conditions = append(s.Conditions, cond(
+			oneOf(t, "Available", "Progressing", "Degraded", "Upgradeable", "Foreign", "steadystate.degraded/a", "steadystate.degraded.recovering/a",
+				"steadystate.unavailable.0300s/a", "steadystate.progressing/a", "steadystate.absent/a", "steadystate.error/a", "steadystateJunk"),
+			oneOf(t, "True", "False", "Unknown"), oneOf(t, time.Time{}, t0.Add(-time.Hour), t0.Add(-time.Second), t0.Add(time.Hour))))
+	}
+	s.Extension.Raw = oneOf(t, nil, []byte(`{"mine":1}`))
+	return s
+}
+
+// world is one operator under random events.
+type world struct {
+	policy  conditions.Policy
+	now     time.Time
+	reports map[string]report
+	status  status
+	next    time.Time
+}
+
+// run plays a random history, and calls check after each evaluation, the timed ones too.
+func (w *world) run(t *rapid.T, plain bool, check func(before status)) {
+	step := func() {
+		before := w.status
+		result := w.evaluate(t, before, w.now)
+		w.status, w.next = roundTrip(t, result.Status), result.Next
+		check(before)
+	}
+	step()
+	for range rapid.IntRange(1, 25).Draw(t, "events") {
+		switch oneOf(t, "report", "report", "report", "wait", "wait", "restart", "upgrade") {
+		case "report":
+			r := drawReport(t, w.now, plain)
+			w.reports[r.Source] = r
+		case "wait":
+			end := w.now.Add(oneOf[time.Duration](t, 1, 29, 30, 59, 60, 119, 121, 600, 1201) * time.Second)
+			for !w.next.IsZero() && w.next.Before(end) {
+				w.now = w.next
+				step()
+			}
+			w.now = end
+		case "upgrade":
+			w.policy.Release = oneOf(t, "1", "2", "3")
+			clear(w.reports)
+		case "restart":
+			clear(w.reports)
+			was := w.status
+			step()
+			require.Empty(t, cmp.Diff(was.Conditions[:4], w.status.Conditions[:4]), "rule 10: a restart changed a condition")
+		}
+		step()
+	}
+}
+
+func (w *world) list() []report {
+	return slices.SortedFunc(maps.Values(w.reports), func(a, b report) int { return strings.Compare(a.Source, b.Source) })
+}
+
+func (w *world) evaluate(t *rapid.T, previous status, now time.Time) conditions.Result {
+	result, err := w.policy.Evaluate(previous, now, w.list()...)
+	require.NoError(t, err, "rule 14")
+	return result
+}
+
+func newWorld(t *rapid.T, previous status) *world {
+	w := &world{policy: conditions.Policy{Release: "1", Sources: sourceNames}, now: t0, reports: map[string]report{}, status: previous}
+	if rapid.Bool().Draw(t, "all report at first") {
+		for _, name := range sourceNames {
+			w.reports[name] = healthy(name)
+		}
+	}
+	return w
+}
+
+func roundTrip(t require.TestingT, s status) status {
+	encoded, err := json.Marshal(s)
+	require.NoError(t, err)
+	var back status
+	require.NoError(t, json.Unmarshal(encoded, &back))
+	return back
+}
+
+func requireSame(t require.TestingT, want, got status, why string) {
+	a, errA := json.Marshal(want)
+	b, errB := json.Marshal(got)
+	require.NoError(t, errors.Join(errA, errB))
+	if string(a) != string(b) {
+		require.Fail(t, why, cmp.Diff(want, got))
+	}
+}
+
+// requireWellFormed checks what must hold of any output: rules 2 to 5, 11 and 12, and the contract.
+func requireWellFormed(t require.TestingT, before, after status, now time.Time) {
+	for i, typ := range []configv1.ClusterStatusConditionType{"Available", "Progressing", "Degraded", "Upgradeable"} {
+		c, was := after.Conditions[i], find(before, typ)
+		require.Equal(t, typ, c.Type)
+		require.Contains(t, []configv1.ConditionStatus{"True", "False"}, c.Status)
+		require.True(t, camelCase.MatchString(c.Reason), c.Reason)
+		require.True(t, c.Message != "" && len(c.Message) <= 4096 && utf8.ValidString(c.Message), c.Message)
+		require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
+		if typ == configv1.OperatorProgressing {
+			require.True(t, len(c.Message) <= 200 && !strings.Contains(c.Message, "\n"), c.Message)
+		}
+		since := now
+		if was.Status == c.Status && !was.LastTransitionTime.IsZero() {
+			since = was.LastTransitionTime.Time
+		}
+		require.Equal(t, since.Unix(), c.LastTransitionTime.Unix(), "rule 3: the time of %s", typ)
+	}
+	for _, c := range after.Conditions[4:] {
+		if strings.HasPrefix(string(c.Type), "steadystate") {
+			require.Empty(t, validation.IsQualifiedName(string(c.Type)), "rule 11")
+			require.False(t, strings.HasSuffix(string(c.Type), "Degraded"))
+		}
+	}
+	require.Equal(t, find(before, "Foreign").Status, find(after, "Foreign").Status, "rule 12")
+	require.Equal(t, string(before.Extension.Raw), string(after.Extension.Raw), "rule 12")
+}
+
+func TestPropertiesOfAnyHistory(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, drawStatus(t))
+		var history []conditions.Snapshot
+		w.run(t, false, func(before status) {
+			requireWellFormed(t, before, w.status, w.now)
+
+			shuffled, policy, untouched := w.list(), w.policy, before.DeepCopy()
+			slices.Reverse(shuffled)
+			for i := range shuffled {
+				shuffled[i].Findings = slices.Clone(shuffled[i].Findings)
+				slices.Reverse(shuffled[i].Findings)
+			}
+			policy.Sources = []string{sourceNames[2], sourceNames[0], sourceNames[1]}
+			other, err := policy.Evaluate(before, w.now, shuffled...)
+			require.NoError(t, err)
+			requireSame(t, w.status, other.Status, "rule 1: the order of the facts mattered")
+			requireSame(t, *untouched, before, "the input was changed")
+
+			again := w.evaluate(t, w.status, w.now)
+			requireSame(t, w.status, again.Status, "rule 1: its own output changed")
+			require.False(t, again.Changed)
+
+			last := w.now.Add(1000 * time.Hour)
+			if !w.next.IsZero() {
+				last = w.next.Add(-time.Nanosecond)
+				require.True(t, w.next.After(w.now), "rule 13")
+				require.True(t, w.evaluate(t, w.status, w.next).Changed, "rule 13: woken for nothing")
+			}
+			requireSame(t, w.status, w.evaluate(t, w.status, last).Status, "rule 13: changed before the wake-up")
+
+			history = append(history, conditions.Snapshot{Time: w.now, Status: w.status, Release: w.policy.Release})
+		})
+		for _, v := range conditions.CheckHistory(history, 0) {
+			// These are the true account of the faults drawn; any other error would be the library's.
+			truthful := []conditions.Rule{
+				conditions.RuleUnavailableInUpgrade, conditions.RuleDegradedInUpgrade, conditions.RuleFlapping, conditions.RuleProgressingTooLong,
+			}
+			operandFlip := v.Rule == conditions.RuleVersionFlip && strings.Contains(v.Message, "version of web")
+			require.True(t, v.Severity == conditions.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)
+		}
+	})
+}
+
+// watch is a second, plain account of how long a source has shown something.
+type watch struct {
+	since, gone time.Time // gone is when it was first seen to be over
+	now         bool
+}
+
+func (w *watch) see(now time.Time, shows, blind bool, window time.Duration) {
+	if !w.gone.IsZero() && now.Sub(w.gone) >= window && (shows || !blind) {
+		*w = watch{}
+	}
+	switch w.now = shows; {
+	case shows && w.since.IsZero():
+		w.since = now
+	case shows:
+		w.gone = time.Time{}
+	case !blind && window == 0:
+		*w = watch{}
+	case !blind && !w.since.IsZero() && w.gone.IsZero():
+		w.gone = now
+	}
+}
+
+// TestPropertiesOfTheDelays holds rules 4 and 6 to 10 against the reports themselves, with the default delays.
+func TestPropertiesOfTheDelays(t *testing.T) {
+	type watches struct{ outage, fault, err, absent, busy watch }
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, status{})
+		seen, changing := map[string]*watches{}, map[string]bool{}
+		for _, name := range sourceNames {
+			seen[name] = &watches{}
+		}
+		w.run(t, true, func(before status) {
+			was, is := conditionstest.StateOf(before), conditionstest.StateOf(w.status)
+			was.Degraded = was.Degraded && len(before.Conditions) > 0
+			lasted := func(x watch, d time.Duration) bool { return x.now && w.now.Sub(x.since) >= d }
+			var held, outageDue, outageOpen, faultDue, faultNow, faultOpen, busy, blocked, anyBlind bool
+			for _, name := range sourceNames {
+				r, present := w.reports[name]
+				has := func(effect conditions.Effect) bool {
+					return slices.ContainsFunc(r.Findings, func(f conditions.Finding) bool { return f.Effect == effect })
+				}
+				blind, s := !present || r.Err != nil, seen[name]
+				holds := has(conditions.Progressing) || has(conditions.Unfinished) || has(conditions.Unavailable)
+				keeps := has(conditions.Progressing) || holds && (changing[name] || is.Version != w.policy.Release)
+				changing[name] = has(conditions.Progressing) || changing[name] && (holds || blind)
+
+				s.outage.see(w.now, has(conditions.Unavailable), blind, 0)
+				s.fault.see(w.now, has(conditions.Unavailable) || has(conditions.Degraded), blind, 30*time.Second)
+				s.err.see(w.now, r.Err != nil, !present, 30*time.Second)
+				s.absent.see(w.now, !present, false, 0)
+				s.busy.see(w.now, keeps, blind, 0)
+
+				held, anyBlind, blocked = held || blind || holds, anyBlind || blind, blocked || has(conditions.NotUpgradeable)
+				busy = busy || !s.busy.since.IsZero()
+				outageDue, outageOpen = outageDue || lasted(s.outage, time.Minute), outageOpen || !s.outage.since.IsZero()
+				faultDue = faultDue || lasted(s.fault, 2*time.Minute) || lasted(s.err, 2*time.Minute) || lasted(s.absent, 20*time.Minute) || lasted(s.busy, 20*time.Minute)
+				faultNow = faultNow || s.fault.now || s.err.now
+				faultOpen = faultOpen || !s.fault.since.IsZero() || !s.err.since.IsZero() || !s.busy.since.IsZero() || !present
+
+				if reason := find(before, "Degraded").Reason; was.Degraded && lasted(s.fault, 2*time.Minute) && slices.ContainsFunc(r.Findings,
+					func(f conditions.Finding) bool { return f.Effect == conditions.Degraded && f.Reason == reason }) {
+					require.Equal(t, reason, find(w.status, "Degraded").Reason, "rule 4")
+				}
+			}
+			implies := func(a, b bool, rule string) { require.True(t, !a || b, rule) }
+
+			implies(held, is.Version == was.Version, "rule 6: published while held")
+			implies(!held, is.Version == w.policy.Release, "rule 6: not published")
+			require.Equal(t, busy || is.Version != w.policy.Release, is.Progressing, "rule 6: Progressing")
+			implies(is.Version == "" || outageDue, !is.Available, "rule 7: Available in spite of all")
+			implies(was.Available && !outageDue, is.Available, "rule 7: unavailable too soon")
+			implies(is.Version != "" && !outageOpen, is.Available, "rule 7: Available did not return")
+			implies(faultDue, is.Degraded, "rules 8 to 10: Degraded is late")
+			implies(!was.Degraded && !faultDue, !is.Degraded, "rule 8: Degraded too soon")
+			implies(was.Degraded && faultNow, is.Degraded, "rule 8: a delay improved the status")
+			implies(!faultOpen, !is.Degraded, "rule 8: Degraded did not clear")
+			implies(blocked || !anyBlind, is.NotUpgradeable == blocked, "Upgradeable")
+			implies(!faultOpen && !blocked && !anyBlind, len(w.status.Conditions) == 4, "rule 11: a timer was left behind")
+		})
+	})
+}
+
+func TestResourceConditionsAreAlwaysValid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, status{})
+		var resource conditions.ResourceStatus
+		w.run(t, false, func(status) {
+			result, err := w.policy.EvaluateResource(resource, 3, w.now, w.list()...)
+			require.NoError(t, err)
+			resource = result.Status
+			require.Empty(t, metavalidation.ValidateConditions(resource.Conditions, field.NewPath("conditions")))
+			require.Equal(t, conditions.Version(w.status), resource.Version)
+			require.Len(t, resource.Conditions, len(w.status.Conditions))
+			for i, c := range w.status.Conditions {
+				require.Equal(t, string(c.Type)+string(c.Status)+c.Message, resource.Conditions[i].Type+string(resource.Conditions[i].Status)+resource.Conditions[i].Message)
+			}
+		})
+	})
+}
+
+func FuzzEvaluate(f *testing.F) {
+	f.Add([]byte(`{}`), "a", "Degraded", "Reason", "message", int64(0), int64(0))
+	f.Add([]byte(`{"conditions":[{"type":"steadystate.degraded.5s/a","status":"True","lastTransitionTime":"2029-01-01T00:00:00Z"},`+
+		`{"type":"Degraded","status":"True","reason":"a b","message":"\u0000"}]}`), "\xff", "Note", "", "\x1b", int64(-1), int64(1)<<62)
+	f.Fuzz(func(t *testing.T, stored []byte, source, effect, reason, message string, delay, since int64) {
+		var previous status
+		if json.Unmarshal(stored, &previous) != nil || source == "" {
+			return
+		}
+		r := finds(source, conditions.Finding{
+			Effect: conditions.Effect(effect), Subject: message, Reason: reason, Message: message, Delay: time.Duration(delay), Since: time.Unix(since, 0),
+		})
+		policy := conditions.Policy{Release: "1" + reason, Sources: []string{source, source + "-absent"}}
+		got := evaluate(t, policy, previous, t0, r)
+		requireWellFormed(t, previous, got.Status, t0)
+		require.False(t, evaluate(t, policy, got.Status, t0, r).Changed)
+		conditions.CheckHistory([]conditions.Snapshot{{Status: previous}, {Time: t0, Status: got.Status}}, 0)
+	})
+}

@@ -1,0 +1,203 @@
+package input
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+	imagev1 "github.com/openshift/api/image/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	streamYAML = "apiVersion: image.openshift.io/v1\nkind: ImageStream\nmetadata:\n  name: a\nspec:\n  tags:\n  - name: x\n"
+	streamJSON = `{"apiVersion":"image.openshift.io/v1","kind":"ImageStream","metadata":{"name":"a"},"spec":{"tags":[{"name":"x"}]}}`
+	bare       = `{"metadata":{"name":"a"},"spec":{"tags":[{"name":"x"}]}}`
+	// ocList is in the order and shape that oc prints.
+	ocList = `apiVersion: v1
+items:
+- apiVersion: image.openshift.io/v1
+  kind: ImageStream
+  metadata:
+    name: a
+    uid: 0a
+  spec:
+    tags:
+    - generation: 1
+      name: x
+  status:
+    tags:
+    - items:
+      - generation: 1
+      tag: x
+kind: List
+metadata:
+  resourceVersion: ""
+`
+)
+
+func read(content string) (*Set, error) {
+	return Read([]string{"-"}, strings.NewReader(content), ImageStream, ClusterOperator, ClusterVersion, SamplesConfig, Deployment, DaemonSet, StatefulSet, Pod)
+}
+
+func summary(s *Set) string {
+	var parts []string
+	for _, obj := range s.objects {
+		part := strings.TrimPrefix(fmt.Sprintf("%T/%s", obj, obj.GetName()), "*v1.")
+		if stream, ok := obj.(*imagev1.ImageStream); ok {
+			for _, tag := range stream.Spec.Tags {
+				part += ":" + tag.Name
+			}
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, " ")
+}
+
+func inUTF16(s string, order binary.AppendByteOrder) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(s)) {
+		out = order.AppendUint16(out, unit)
+	}
+	return string(out)
+}
+
+func upTo(s, end string) string { return s[:strings.Index(s, end)+len(end)] }
+
+func TestFormsThatAreRead(t *testing.T) {
+	const a = "ImageStream/a:x"
+	crlf := strings.ReplaceAll(streamYAML, "\n", "\r\n")
+	at := func(version, tag string) string {
+		return `{"kind":"ImageStream","metadata":{"name":"a","resourceVersion":"` + version + `"},"spec":{"tags":[{"name":"` + tag + `"}]}}`
+	}
+	tests := []struct{ name, content, want, warning string }{
+		{"YAML", streamYAML, a, ""},
+		{"JSON with tabs and escapes", "{\n\t\"note\": \"\\/ \\ud83d\\ude00\"," + streamJSON[1:], a, ""},
+		{"flow-style YAML", "{kind: ImageStream, metadata: {name: a}, spec: {tags: [{name: x}]}}", a, ""},
+		{"several documents, some empty", "---\n# none\n---\n" + streamYAML + "---\n" + strings.Replace(streamYAML, "name: a", "name: b", 1) + "---\n", a + " ImageStream/b:x", ""},
+		{"JSON values in a row", streamJSON + "\n" + strings.Replace(streamJSON, `"a"`, `"b"`, 1), a + " ImageStream/b:x", ""},
+		{"JSON after YAML", streamYAML + "---\n" + streamJSON, a, ""},
+		{"a List", ocList, a, ""},
+		{"a typed list whose items have no kind", `{"kind":"ImageStreamList","items":[{"metadata":{"name":"a"}}]}`, "ImageStream/a", ""},
+		{"a list without a kind", `{"items":[` + streamJSON + `]}`, a, ""},
+		{"oc's list without its kind", upTo(ocList, "tag: x\n"), a, "may be cut off"},
+		{"an array", "[" + streamJSON + "]", a, ""},
+		{"an empty list", "apiVersion: v1\nitems: []\nkind: List\n", "", ""},
+		{"objects without a kind", bare + `{"metadata":{"name":"o"},"spec":{},"status":{"versions":[]}}{"metadata":{"name":"v"},"spec":{"clusterID":"c"}}`,
+			a + " ClusterOperator/o ClusterVersion/v", ""},
+		{"unknown kinds and fields", "kind: Secret\ndata: {1: .inf}\n---\n" + streamYAML + "novel: {a: [.nan, 0x1f]}\n", a, ""},
+		{"another group's kind of the same name", "apiVersion: imageregistry.operator.openshift.io/v1\nkind: Config\nmetadata: {name: cluster}\n", "", ""},
+		{"the Config of an Insights archive", `{"apiVersion":"samples.operator.openshift.io/v1","kind":"Config","name":"cluster","spec":{}}`, "Config/cluster", ""},
+		{"the same object twice", streamJSON + bare, a, ""},
+		{"the newer copy wins", at("10", "x") + at("9", "old"), a, ""},
+		{"or else the later", at("9", "old") + at("9", "x"), a, "differs from a copy"},
+		{"CRLF and a BOM", "\uFEFF" + crlf, a, ""},
+		{"two files with a BOM, joined", "\uFEFF" + streamYAML + "\uFEFF---\n" + streamYAML, a, ""},
+		{"UTF-16 from PowerShell", inUTF16("\uFEFF"+crlf, binary.LittleEndian), a, ""},
+		{"big-endian UTF-16 without a BOM", inUTF16(streamJSON, binary.BigEndian), a, ""},
+		{"a Windows code page in a comment", "# caf\xe9\n" + streamYAML, a, ""},
+		{"unquoted tags stay as typed", streamYAML + "  - name: 1.10\n  - name: 010\n  - name: 1e3\n  - name: true\n  - name: 2020-01-02\n", a + ":1.10:010:1e3:true:2020-01-02", ""},
+		{"also in JSON", strings.Replace(streamJSON, `"x"`, "1.10", 1), "ImageStream/a:1.10", ""},
+		{"anchors and merges", "base: &b {name: x}\n" + strings.Replace(streamYAML, "name: x", "<<: *b", 1), a, ""},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			set, err := read(tt.content)
+			require.NoError(t, err)
+			assert.Empty(t, cmp.Diff(tt.want, summary(set)))
+			assert.Equal(t, tt.warning == "", len(set.Warnings) == 0, set.Warnings)
+			assert.Contains(t, strings.Join(set.Warnings, ""), tt.warning)
+		})
+	}
+}
+
+func TestFormsThatAreRefused(t *testing.T) {
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x]\n")
+	for i := range 12 {
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+	}
+	tests := []struct{ name, content, want string }{
+		{"nothing", " \n# only a comment\n", "empty"},
+		{"oc describe", "Name:\t\t\tjenkins\nNamespace:\t\topenshift\n", "oc describe; use oc get with -o yaml"},
+		{"oc describe of an operator", "Name:         dns\r\nNamespace:    \r\nKind:         ClusterOperator\r\n", "oc describe"},
+		{"oc get's table", "NAME   VERSION   AVAILABLE\ndns    4.1       True\n", "add -o yaml"},
+		{"prose", "No resources found in default namespace.\n", "plain text"},
+		{"JSON cut between tokens", upTo(streamJSON, `"spec":`), "cut off"},
+		{"JSON cut in a string", upTo(streamJSON, `"spe`), "cut off"},
+		{"JSON with a stray comma", "{\n\"a\": 1,}", "not valid JSON near line 2"},
+		{"YAML cut in a key", upTo(ocList, "  stat"), "cut off"},
+		{"YAML cut before a tag's name", upTo(ocList, "    - items:\n"), "a tag has no name; is the file cut off?"},
+		{"YAML cut before the status", upTo(ocList, "name: x\n"), "cut off"},
+		{"UTF-16 cut in a character", inUTF16("\uFEFFa: b", binary.LittleEndian) + "c", "cut off"},
+		{"documents joined without ---", streamYAML + streamYAML, `line 8: the key "apiVersion" is there twice`},
+		{"a field of the wrong type", streamYAML + "    generation: soon\n", "ImageStream a: spec.tags.generation cannot be a string"},
+		{"an alias bomb", bomb.String(), "aliases expand"},
+		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
+		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
+		{"deep JSON", strings.Repeat(`{"a":`, 100000), "levels deep"},
+		{"a flood of values", "a: [" + strings.Repeat(",", maxValues), "too many values"},
+		{"an archive", "\x1f\x8b\x08\x00", "unpack it"},
+		{"binary data", "\x7fELF\x02\x00", "binary"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			_, err := read(tt.content)
+			require.ErrorContains(t, err, "standard input: ")
+			require.ErrorContains(t, err, tt.want)
+		})
+	}
+}
+
+func TestFolder(t *testing.T) {
+	root := t.TempDir()
+	for name, content := range map[string]string{
+		"deep/er/a.YML": streamYAML, "broken.json": "{", "notes.txt": "{", "huge.yaml": "",
+		"clusteroperator/o.json": `{"metadata":{"name":"o"}}`,
+		"timestamp":              "2021-08-03 12:11:56.9 +0200 CEST m=+1.6\n2021-08-03 12:14:13 +0200 CEST m=+138.3\n",
+	} {
+		path := filepath.Join(root, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	huge, link := filepath.Join(root, "huge.yaml"), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Truncate(huge, maxFileSize+1))
+	require.NoError(t, os.Symlink(root, link))
+
+	set, err := Read([]string{link}, nil, ImageStream, ClusterOperator)
+	require.NoError(t, err)
+	assert.Equal(t, "ClusterOperator/o ImageStream/a:x", summary(set))
+	assert.Equal(t, []string{
+		filepath.Join(link, "broken.json") + ": skipped: cut off: the JSON ends unexpectedly",
+		filepath.Join(link, "huge.yaml") + ": skipped: " + errTooLarge.Error(),
+	}, set.Warnings)
+	assert.Equal(t, time.Date(2021, time.August, 3, 10, 14, 13, 0, time.UTC), set.Gathered.UTC())
+
+	_, err = Read([]string{huge}, nil)
+	require.ErrorContains(t, err, huge+": larger than 256 MiB")
+	_, err = Read([]string{filepath.Join(root, "absent")}, nil)
+	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{streamYAML, streamJSON, bare, ocList, "a: &a {<<: [*a]}", "items: [[], ~]", inUTF16(ocList, binary.LittleEndian)} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		set, err := read(string(data))
+		if err != nil {
+			require.ErrorContains(t, err, "standard input: ")
+			return
+		}
+		for _, obj := range set.objects {
+			require.NotEmpty(t, obj.GetName())
+		}
+	})
+}

@@ -1,0 +1,68 @@
+package imageimport_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/imageimport"
+	fx "github.com/steadystate/steadystate/internal/fixture"
+)
+
+func TestReport(t *testing.T) {
+	type source = imageimport.Source
+	broken, sound := streams{fx.Jenkins(fx.NotFound("2"))}, streams{fx.Jenkins(fx.Has("2", 2), fx.Annotated("v", "1"))}
+	blocked := []string{"Unfinished openshift/jenkins:2", "Degraded openshift/jenkins:2"}
+	notApplied := []string{"Progressing openshift/jenkins"}
+	tests := []struct {
+		name    string
+		source  source
+		streams streams
+		want    []string
+	}{
+		{"healthy streams give no finding", source{}, sound, nil},
+		{"a pending tag is Progressing, once", source{}, streams{fx.Jenkins()}, []string{"Progressing openshift/jenkins:2"}},
+		{"a failure blocks by default, once", source{}, broken, blocked},
+		{"degrade does not hold the version", source{OnFailure: imageimport.Degrade}, broken, blocked[1:]},
+		{"report is only a note", source{OnFailure: imageimport.ReportOnly}, broken, []string{"Note openshift/jenkins:2"}},
+		{"a skipped stream is left out", source{Skip: []string{"jenkins"}}, broken, nil},
+		{"a skipped tag takes its aliases along", source{Skip: []string{"jenkins:2"}}, broken, nil},
+		{"a skipped alias does not take its target along", source{Skip: []string{"jenkins:latest"}}, broken, blocked},
+		{"skip entries are exact", source{Skip: []string{"jenkin", "Jenkins", "jenkins:", "jenkins*", ":2"}}, broken, blocked},
+		{"an expected stream that is absent is pending", source{Expect: []string{"jenkins", "ruby"}}, sound, []string{"Progressing ruby"}},
+		{"unless it is skipped", source{Expect: []string{"ruby"}, Skip: []string{"ruby"}}, nil, nil},
+		{"the old release's annotation is not applied yet", source{Annotations: map[string]string{"v": "2"}}, sound, notApplied},
+		{"the wanted annotation is", source{Annotations: map[string]string{"v": "1"}}, sound, nil},
+		{"only expected streams need it", source{Expect: []string{"jenkins"}, Annotations: map[string]string{"v": "1"}}, append(sound, fx.Stream("retired")), nil},
+		{"an older generation is not applied yet", source{Generations: map[string]int64{"jenkins": 3}}, sound, notApplied},
+		{"also beside other expected streams", source{Expect: []string{"x"}, Skip: []string{"x"}, Generations: map[string]int64{"jenkins": 3}}, sound, notApplied},
+		{"a newer one is, since imports raise it", source{Generations: map[string]int64{"jenkins": 1}}, sound, nil},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			var got []string
+			for _, f := range tt.source.Report(tt.streams).Findings {
+				got = append(got, string(f.Effect)+" "+f.Subject)
+			}
+			assert.Empty(t, cmp.Diff(tt.want, got))
+		})
+	}
+}
+
+func TestReportSettings(t *testing.T) {
+	assert.Equal(t, conditions.Report{Source: "imports", Delays: conditions.Delays{Recovery: conditions.NoDelay}}, imageimport.Source{}.Report(nil))
+	own := conditions.Delays{Recovery: time.Minute, Stall: time.Hour}
+	assert.Equal(t, conditions.Report{Source: "mine", Delays: own}, imageimport.Source{Name: "mine", Delays: own}.Report(nil))
+	assert.ErrorContains(t, imageimport.Source{OnFailure: "ignore"}.Report(nil).Err, `"ignore" is not block, degrade or report`)
+}
+
+func TestUnusedSkips(t *testing.T) {
+	source := imageimport.Source{
+		Expect: []string{"ruby"},
+		Skip:   []string{"jenkins", "jenkins:latest", "jenkins:pushed", "ruby", "jenkins:3", "jenkin", "jenkin"},
+	}
+	assert.Equal(t, []string{"jenkin", "jenkins:3"}, source.UnusedSkips(streams{fx.Jenkins(fx.Has("pushed", 1))}))
+}

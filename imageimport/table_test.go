@@ -1,0 +1,204 @@
+package imageimport_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	imagev1 "github.com/openshift/api/image/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/imageimport"
+	fx "github.com/steadystate/steadystate/internal/fixture"
+)
+
+type streams = []imagev1.ImageStream
+
+// summary writes each verdict as name=State, with +image if usable and !Cause if it has an error.
+func summary(tags []imageimport.Tag) string {
+	var parts []string
+	for _, t := range tags {
+		part := t.Name + "=" + string(t.State)
+		if t.Usable {
+			part += "+image"
+		}
+		if t.Cause != "" {
+			part += "!" + string(t.Cause)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, " ")
+}
+
+func repository(s *imagev1.ImageStream) {
+	s.Spec.DockerImageRepository = "registry.example.com/all" //nolint:staticcheck // still served
+}
+
+func checked(value string) fx.Tag {
+	return fx.Annotated(imagev1.DockerImageRepositoryCheckAnnotation, value)
+}
+
+func TestTruthTable(t *testing.T) {
+	fail := func(tag string, generation int64) fx.Tag { return fx.Failed(tag, generation, "NotFound", "gone") }
+	noGeneration := fx.From("a", "DockerImage", "", "registry.example.com/a")
+	noSource := func(s *imagev1.ImageStream) { s.Spec.Tags = append(s.Spec.Tags, imagev1.TagReference{Name: "a"}) }
+	reference := func(s *imagev1.ImageStream) { s.Spec.Tags[0].Reference = true }
+	succeeded := func(s *imagev1.ImageStream) { s.Status.Tags[0].Conditions[0].Status = "True" }
+	done := checked("2029-01-01T00:00:00Z")
+	type tags = []fx.Tag
+	tests := []struct {
+		name string
+		tags tags
+		want string
+	}{
+		{"row 1: failed with no image", tags{fx.Wants("a", 2), fail("a", 2)}, "a=Failed!NotFound"},
+		{"row 1: no generations at all", tags{noGeneration, fail("a", 0)}, "a=Failed!NotFound"},
+		{"row 2: failed with an older image", tags{fx.Wants("a", 3), fx.Has("a", 2), fail("a", 3)}, "a=Failed+image!NotFound"},
+		{"row 2: an image's raised generation does not end the failure", tags{fx.Wants("a", 3), fx.Has("a", 9), fail("a", 3)}, "a=Failed+image!NotFound"},
+		{"row 3: imported", tags{fx.Wants("a", 2), fx.Has("a", 2)}, "a=Imported+image"},
+		{"row 3: the status may be ahead", tags{fx.Wants("a", 1), fx.Has("a", 2)}, "a=Imported+image"},
+		{"row 3: an error older than the spec", tags{fx.Wants("a", 3), fx.Has("a", 3), fail("a", 2)}, "a=Imported+image"},
+		{"row 3: no spec generation", tags{noGeneration, fx.Has("a", 0)}, "a=Imported+image"},
+		{"row 3: only False is a failure", tags{fx.Wants("a", 2), fx.Has("a", 2), fail("a", 2), succeeded}, "a=Imported+image"},
+		{"row 4: the last attempt failed", tags{fx.Wants("a", 3), fail("a", 2)}, "a=Pending!NotFound"},
+		{"row 5: pending with an older image", tags{fx.Wants("a", 3), fx.Has("a", 2), fx.Has("a", 9)}, "a=Pending+image"},
+		{"row 6: pending", tags{fx.Wants("a", 1)}, "a=Pending"},
+		{"row 6: no spec generation", tags{noGeneration}, "a=Pending"},
+		{"row 7: an alias of a failure has no status entry", tags{fx.Wants("a", 2), fail("a", 2), fx.Alias("b", "a")}, "a=Failed!NotFound b=Failed!NotFound"},
+		{"row 7: a chain in every spelling", tags{fx.Alias("c", "s:b"), fx.From("b", "ImageStreamTag", "openshift", "a"), fx.Wants("a", 1), fx.Alias("d", "c")},
+			"a=Pending b=Pending c=Pending d=Pending"},
+		{"row 7: usable goes by the alias's own image", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a")}, "a=Imported+image b=Imported"},
+		{"row 8: an alias of a pushed tag", tags{fx.Alias("b", "a"), fx.Has("a", 1)}, "a=NotImported+image b=NotImported"},
+		{"row 9: a cycle, and an alias into it", tags{fx.Alias("c", "a"), fx.Alias("a", "b"), fx.Alias("b", "a"), fx.Alias("d", "b")},
+			"a=NotImported b=NotImported c=NotImported d=NotImported"},
+		{"row 9: itself, and nothing", tags{fx.Alias("a", "a"), fx.Alias("b", "missing")}, "a=NotImported b=NotImported"},
+		{"row 10: copies never wait", tags{fx.Wants("a", 1), fx.Alias("b", "other:a"), fx.From("c", "ImageStreamTag", "other", "a"), fx.From("d", "ImageStreamImage", "", "a")},
+			"a=Pending b=NotImported c=NotImported d=NotImported"},
+		{"row 11: a reference", tags{fx.Wants("a", 2), reference}, "a=NotImported"},
+		{"row 12: no source", tags{noSource}, "a=NotImported"},
+		{"row 13: only in the status", tags{fx.Has("a", 1)}, "a=NotImported+image"},
+		{"row 14: a leftover error", tags{fail("a", 1)}, "a=NotImported!NotFound"},
+		{"row 14: an alias's own leftover error", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a"), fail("b", 9)}, "a=Imported+image b=Imported!NotFound"},
+		{"row 14: real under a repository import", tags{repository, done, noSource, fail("a", 1), fail("b", 9)}, "a=Failed!NotFound b=Failed!NotFound"},
+		{"row 14: not if the tag has a source of its own", tags{repository, done, fx.Wants("a", 2), reference, fail("a", 2)}, "a=NotImported!NotFound"},
+		{"a repository not checked yet", tags{repository}, "=Pending"},
+		{"a repository with an error for a time", tags{repository, checked("x509: bad")}, "=Failed!TLS"},
+		{"a repository that gave nothing", tags{repository, done}, "=Failed!Unknown"},
+		{"a repository that gave tags", tags{repository, done, fx.Has("a", 1)}, "a=NotImported+image"},
+		{"no tags and no repository", tags{checked("an old error")}, ""},
+		{"of two tags with one name the first counts", tags{fx.Wants("a", 2), fx.Wants("a", 9), fx.Has("a", 2)}, "a=Imported+image"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			stream := fx.Stream("s", tt.tags...)
+			assert.Empty(t, cmp.Diff(tt.want, summary(imageimport.Source{}.Tags(streams{stream}))))
+
+			// A large stream is indexed rather than scanned, which must make no difference.
+			for i := range 100 {
+				fx.Wants("padding"+strconv.Itoa(i), 1)(&stream)
+			}
+			got := slices.DeleteFunc(imageimport.Source{}.Tags(streams{stream}), func(t imageimport.Tag) bool { return strings.HasPrefix(t.Name, "padding") })
+			assert.Empty(t, cmp.Diff(tt.want, summary(got)))
+		})
+	}
+}
+
+func TestCauses(t *testing.T) {
+	tests := []struct {
+		reason, message string
+		want            imageimport.Cause
+	}{
+		{"NotFound", "", imageimport.CauseNotFound},
+		{"Unauthorized", "you may not have access to the container image", imageimport.CauseUnauthorized},
+		{"InternalError", "Internal error occurred: unknown: Not Found", imageimport.CauseNotFound},
+		{"InternalError", "Get https://r/v2/: unauthorized: Please login to the registry", imageimport.CauseUnauthorized},
+		{"InternalError", "toomanyrequests: You have reached your pull rate limit", imageimport.CauseRateLimited},
+		{"InternalError", "x509: certificate signed by unknown authority", imageimport.CauseTLS},
+		{"BadRequest", "registry r is HTTP only and requires the insecure flag", imageimport.CauseTLS},
+		{"InternalError", "net/http: TLS handshake timeout", imageimport.CauseUnreachable},
+		{"InternalError", "received unexpected HTTP status: 503 Service Unavailable", imageimport.CauseUnreachable},
+		{"InternalError", "request canceled (Client.Timeout exceeded while awaiting headers)", imageimport.CauseUnreachable},
+		{"InternalError", "[mirror/a not found, dial tcp: lookup r: no such host]", imageimport.CauseUnreachable},
+		{"InternalError", "registry.example.com/x509:1 not found", imageimport.CauseNotFound},
+		{"InternalError", "Internal error occurred", imageimport.CauseUnknown},
+		{"", "", imageimport.CauseUnknown},
+	}
+	for _, tt := range tests {
+		t.Run(tt.reason+" "+tt.message, func(t *testing.T) {
+			given := streams{fx.Stream("x509", fx.Wants("1", 1), fx.Failed("1", 1, tt.reason, tt.message))}
+			assert.Equal(t, tt.want, imageimport.Source{}.Tags(given)[0].Cause)
+			findings := imageimport.Source{OnFailure: imageimport.Degrade}.Report(given).Findings
+			require.Len(t, findings, 1)
+			assert.Contains(t, findings[0].Message, tt.message)
+			assert.Contains(t, findings[0].Message, tt.want.Remedy())
+		})
+	}
+}
+
+// chain is one stream whose n tags are a single alias chain, far end first, to a failed tag.
+func chain(n int) streams {
+	stream := fx.Stream("chain")
+	for i := n - 1; i > 0; i-- {
+		fx.Alias(strconv.Itoa(i), strconv.Itoa(i-1))(&stream)
+	}
+	fx.Wants("0", 2)(&stream)
+	fx.NotFound("0")(&stream)
+	return streams{stream}
+}
+
+func TestALongChainNamesItsFailureOnce(t *testing.T) {
+	source, given := imageimport.Source{OnFailure: imageimport.Degrade}, chain(30000)
+	assert.Len(t, source.Report(given).Findings, 1)
+	tags := source.Tags(given)
+	require.Len(t, tags, 30000)
+	assert.Equal(t, -1, slices.IndexFunc(tags[1:], func(t imageimport.Tag) bool { return t.State != imageimport.Failed || t.AliasOf != "0" }))
+}
+
+func BenchmarkScale(b *testing.B) {
+	for _, shape := range []string{"samples", "chain"} {
+		for _, n := range []int{300, 3000, 30000} {
+			given := chain(n)
+			if shape == "samples" {
+				given = fx.Samples(n / 6)
+			}
+			for _, call := range []struct {
+				name string
+				run  func()
+			}{{"Report", func() { imageimport.Source{}.Report(given) }}, {"Tags", func() { imageimport.Source{}.Tags(given) }}} {
+				b.Run(fmt.Sprintf("%s/%s/%d/impl=steadystate", call.name, shape, n), func(b *testing.B) {
+					b.ReportAllocs()
+					for b.Loop() {
+						call.run()
+					}
+					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/tag")
+				})
+			}
+		}
+	}
+}
+
+func FuzzTags(f *testing.F) {
+	for _, seed := range (streams{fx.Jenkins(fx.NotFound("2")), chain(60)[0], fx.Stream("s", repository, fx.Alias("a", "a"), fx.NotFound("b"))}) {
+		encoded, err := json.Marshal(seed)
+		require.NoError(f, err)
+		f.Add(encoded, "jenkins:1")
+	}
+	f.Fuzz(func(t *testing.T, encoded []byte, skip string) {
+		given := make(streams, 1)
+		if json.Unmarshal(encoded, &given[0]) != nil {
+			return
+		}
+		before, source := given[0].DeepCopy(), imageimport.Source{Skip: []string{skip}}
+		unsettled := slices.ContainsFunc(source.Tags(given), func(t imageimport.Tag) bool {
+			return t.State == imageimport.Pending || t.State == imageimport.Failed
+		})
+		require.Equal(t, unsettled, source.Report(given).HoldsVersion())
+		require.True(t, unsettled || len(source.Retry(given, nil, fx.FailedAt.AddDate(1, 0, 0)).Attempts) == 0)
+		require.Equal(t, *before, given[0])
+	})
+}

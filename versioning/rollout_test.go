@@ -1,0 +1,234 @@
+package versioning_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+	fx "github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+const image, oldImage = "r.example/web@sha256:new", "r.example/web@sha256:old"
+
+type (
+	dep = appsv1.Deployment
+	ds  = appsv1.DaemonSet
+	sts = appsv1.StatefulSet
+)
+
+var web = versioning.Operand{Name: "web", Version: "7", Image: image}
+
+func ptr[V any](v V) *V { return &v }
+
+func edited[V any](v *V, edit func(*V)) *V {
+	if edit != nil {
+		edit(v)
+	}
+	return v
+}
+
+func deployment(edit func(*dep), pods ...corev1.Pod) conditions.Report {
+	return web.Deployment(edited(fx.Deployment("web", image, 3), edit), pods...)
+}
+func daemonSet(edit func(*ds)) conditions.Report   { return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit)) }
+func statefulSet(edit func(*sts)) conditions.Report { return web.StatefulSet(edited(fx.StatefulSet("web", image, 3), edit)) }
+
+func pod(image, waiting string, edit func(*corev1.Pod)) corev1.Pod {
+	return *edited(ptr(fx.Pod("web", image, waiting)), edit)
+}
+
+// summary writes each finding as Effect/Reason, with its delay, and ? if it is normal in a rollout.
+func summary(r conditions.Report) string {
+	var parts []string
+	for _, f := range r.Findings {
+		part := string(f.Effect) + "/" + f.Reason
+		if f.Delay != 0 {
+			part += fmt.Sprintf("+%.0fm", f.Delay.Minutes())
+		}
+		if f.NormalInRollout {
+			part += "?"
+		}
+		parts = append(parts, part)
+	}
+	for _, v := range r.Versions {
+		parts = append(parts, v.Name+"="+v.Version)
+	}
+	if r.Err != nil {
+		parts = append(parts, "error")
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestReports(t *testing.T) {
+	const (
+		done       = "web=7"
+		rolling    = "Progressing/RollingOut"
+		notApplied = "Progressing/NotApplied"
+		lingering  = "Unfinished/RollingOut"
+		unfinished = "Unfinished/PodsUnavailable"
+		short      = unfinished + " Degraded/PodsUnavailable+30m?"
+		noPods     = "Unavailable/NoPodsAvailable"
+	)
+	with := func(edit func(*versioning.Operand)) *versioning.Operand { return edited(ptr(web), edit) }
+	settled := fx.Deployment("web", image, 3)
+	oneShort := func(d *dep) { d.Status.AvailableReplicas = 2 }
+	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} }
+	ownedBy := func(kind, name string) func(*corev1.Pod) {
+		return func(p *corev1.Pod) { p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: ptr(true)}} }
+	}
+	exited := func(ran time.Duration) func(*corev1.Pod) {
+		return func(p *corev1.Pod) {
+			run := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, FinishedAt: metav1.Time{Time: time.Time{}.Add(ran)}}}
+			p.Status.ContainerStatuses[0].State, p.Status.ContainerStatuses[0].LastTerminationState = run, run
+		}
+	}
+	tests := []struct {
+		name       string
+		got        conditions.Report
+		want, says string
+	}{
+		{"a finished rollout proves the version", deployment(nil), done, ""},
+		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
+		{"a mirror has the same image", web.Deployment(fx.Deployment("web", "mirror/web:1@sha256:new", 3)), done, ""},
+		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image"},
+		{"nor is an older generation", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), notApplied, ""},
+		{"nor a missing annotation", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(settled), notApplied, ""},
+		{"the annotation may be on the template", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(
+			edited(settled.DeepCopy(), func(d *dep) { d.Spec.Template.Annotations = map[string]string{"v": "7"} })), done, ""},
+		{"an unobserved generation's deadline is stale", deployment(func(d *dep) { d.Generation, d.Status.Conditions[0].Reason = 2, "ProgressDeadlineExceeded" }), rolling, ""},
+		{"a surge's old pod does not count as new", deployment(func(d *dep) { d.Status.Replicas = 4 }), rolling, ""},
+		{"a lost pod is no rollout", deployment(oneShort), short, "only 2 of 3"},
+		{"no pod in a settled Deployment is an outage", deployment(func(d *dep) { d.Status.AvailableReplicas = 0 }), unfinished + " " + noPods, ""},
+		{"Recreate passes through no pods", deployment(func(d *dep) {
+			d.Spec.Strategy.Type, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas = "Recreate", 0, 0, 0
+		}), unfinished + " " + noPods + "?", ""},
+		{"past the deadline it is an outage", deployment(func(d *dep) { d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 0, "ProgressDeadlineExceeded" }),
+			rolling + " Degraded/ProgressDeadlineExceeded " + noPods, ""},
+		{"a quota failure is named", deployment(func(d *dep) {
+			oneShort(d)
+			d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: "ReplicaFailure", Status: "True", Message: "exceeded quota"})
+		}), short, "exceeded quota"},
+		{"paused in a rollout", deployment(func(d *dep) { d.Spec.Paused, d.Status.UpdatedReplicas = true, 0 }), rolling, "resume it"},
+		{"paused at rest", deployment(func(d *dep) { d.Spec.Paused, d.Status.Conditions[0].Reason = true, "DeploymentPaused" }), done, ""},
+		{"zero replicas", web.Deployment(fx.Deployment("web", image, 0)), "Note/ScaledToZero " + done, ""},
+		{"zero replicas while pods remain", deployment(func(d *dep) { d.Spec.Replicas = ptr[int32](0) }), lingering + " Note/ScaledToZero", ""},
+		{"nil replicas is one", web.Deployment(edited(fx.Deployment("web", image, 0), func(d *dep) { d.Spec.Replicas = nil })), unfinished + " " + noPods, ""},
+		{"terminating replicas hold the version", deployment(func(d *dep) { d.Status.TerminatingReplicas = ptr[int32](1) }), lingering, ""},
+		{"so does a terminating pod", deployment(nil, pod(oldImage, "", terminating)), lingering, ""},
+		{"an evicted old pod does not", deployment(nil, pod(oldImage, "", func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed })), done, ""},
+		{"an init container may hold the image", deployment(func(d *dep) {
+			spec := &d.Spec.Template.Spec
+			spec.InitContainers, spec.Containers = spec.Containers, []corev1.Container{{Name: "other", Image: oldImage}}
+		}), done, ""},
+		{"a wrong container name is an error", with(func(o *versioning.Operand) { o.Container = "mian" }).Deployment(settled), "error", `no container "mian", only ["main"]`},
+		{"but not in the old release's object", with(func(o *versioning.Operand) { o.Container, o.Generation = "new", 2 }).Deployment(settled), notApplied, ""},
+
+		{"a crash loop beside healthy pods", deployment(oneShort, pod(image, "CrashLoopBackOff", nil)), "Degraded/CrashLoopBackOff " + short, "container main of deployment/web"},
+		{"a crash loop between restarts", deployment(oneShort, pod(image, "x", exited(time.Second))), "Degraded/CrashLoopBackOff " + short, ""},
+		{"the end of a long run is none", deployment(oneShort, pod(image, "x", exited(time.Hour))), short, ""},
+		{"a pull failure has one name", deployment(oneShort, pod(image, "ErrImagePull", ownedBy("ReplicaSet", "web-5d"))), "Degraded/ImagePullBackOff " + short, ""},
+		{"an unschedulable pod is only named", deployment(oneShort, pod(image, "", func(p *corev1.Pod) {
+			p.Status.Conditions = []corev1.PodCondition{{Type: "PodScheduled", Status: "False", Reason: "Unschedulable"}}
+		})), short, "(Unschedulable)"},
+		{"others' pods are ignored", deployment(nil, fx.Pod("db", image, "CrashLoopBackOff"), pod(oldImage, "CrashLoopBackOff", ownedBy("Job", "web")),
+			pod(oldImage, "", ownedBy("ReplicaSet", "web-canary-5d")), pod(oldImage, "", func(p *corev1.Pod) { p.Namespace = "other" })), done, ""},
+
+		{"a DaemonSet that matches no node", web.DaemonSet(fx.DaemonSet("web", image, 0)), done, ""},
+		{"a new node", daemonSet(func(d *ds) { d.Status.DesiredNumberScheduled = 11 }), unfinished, ""},
+		{"a misscheduled pod", daemonSet(func(d *ds) { d.Status.NumberMisscheduled = 1 }), done, ""},
+		{"more nodes down than maxUnavailable", daemonSet(func(d *ds) { d.Status.NumberAvailable = 8 }), short, ""},
+		{"a percentage rounds up", daemonSet(func(d *ds) {
+			d.Status.NumberAvailable, d.Spec.UpdateStrategy.RollingUpdate = 8, &appsv1.RollingUpdateDaemonSet{MaxUnavailable: ptr(intstr.FromString("11%"))}
+		}), unfinished, ""},
+		{"maxUnavailable 0 still allows a reboot", daemonSet(func(d *ds) {
+			d.Status.NumberAvailable, d.Spec.UpdateStrategy.RollingUpdate = 9, &appsv1.RollingUpdateDaemonSet{MaxUnavailable: ptr(intstr.FromInt32(0))}
+		}), unfinished, ""},
+		{"an OnDelete DaemonSet with old pods", daemonSet(func(d *ds) { d.Spec.UpdateStrategy.Type, d.Status.UpdatedNumberScheduled = "OnDelete", 3 }), rolling, "delete the old pods"},
+
+		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished, ""},
+		{"a partition never finishes", statefulSet(func(s *sts) {
+			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
+			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2
+		}), rolling, "lower it to 0"},
+		{"OnDelete with old pods", statefulSet(func(s *sts) { s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.UpdatedReplicas = "OnDelete", "b", 0 }), rolling, "OnDelete"},
+		{"OnDelete is done although its revision lags", statefulSet(func(s *sts) {
+			s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.CurrentReplicas = "OnDelete", "b", 0
+		}), done, ""},
+
+		{"plain pods that caught up", web.Pods(pod(image, "", nil)), done, ""},
+		{"a ready old pod", web.Pods(pod(oldImage, "", nil), pod(image, "ContainerCreating", nil)), rolling, ""},
+		{"an old pod that is terminating", web.Pods(pod(oldImage, "", terminating), pod(image, "", nil)), rolling, ""},
+		{"an image edited in place", web.Pods(pod(image, "", func(p *corev1.Pod) { p.Generation, p.Status.ObservedGeneration = 2, 1 })), rolling, ""},
+		{"a new pod that is not ready", web.Pods(pod(image, "ImagePullBackOff", nil)), "Degraded/ImagePullBackOff " + noPods + "?", ""},
+		{"plain pods without the container", with(func(o *versioning.Operand) { o.Container = "x" }).Pods(pod(image, "", nil)), "error", "no container"},
+
+		{"no pods", web.Pods(), noPods + "?", ""},
+		{"an empty pod", web.Pods(corev1.Pod{}), rolling + " " + noPods + "?", ""},
+		{"a nil Deployment", web.Deployment(nil), "Unavailable/WorkloadAbsent?", "Deployment does not exist"},
+		{"a nil DaemonSet", web.DaemonSet(nil), "Unavailable/WorkloadAbsent?", ""},
+		{"a nil StatefulSet", web.StatefulSet(nil), "Unavailable/WorkloadAbsent?", ""},
+		{"an empty Deployment", web.Deployment(&dep{}, corev1.Pod{}), notApplied + " " + noPods + "?", ""},
+		{"an empty DaemonSet", web.DaemonSet(&ds{}), notApplied, ""},
+		{"an empty StatefulSet", web.StatefulSet(&sts{}), notApplied + " " + noPods + "?", ""},
+		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling, ""},
+		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "needs a name, a version and an image"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			assert.Empty(t, cmp.Diff(tt.want, summary(tt.got)))
+			if tt.says != "" {
+				assert.Contains(t, fmt.Sprint(tt.got.Findings, tt.got.Err), tt.says)
+			}
+			for _, f := range tt.got.Findings {
+				assert.Zero(t, f.Since)
+			}
+		})
+	}
+}
+
+func TestWhenAWorkloadShows(t *testing.T) {
+	type state = conditionstest.State
+	steady, moving := state{Available: true, Version: "1"}, state{Available: true, Progressing: true, Version: "1"}
+	degraded := state{Available: true, Degraded: true, Version: "1"}
+	begins := daemonSet(func(d *ds) { d.Generation = 2 })
+	allDown := daemonSet(func(d *ds) { d.Status.NumberAvailable = 0 })
+	tests := []struct {
+		name          string
+		reports       []conditions.Report
+		after         time.Duration
+		before, since state
+	}{
+		{"pods short", []conditions.Report{deployment(func(d *dep) { d.Status.AvailableReplicas = 1 })}, 30 * time.Minute, steady, degraded},
+		{"nodes rebooting one after another", []conditions.Report{daemonSet(func(d *ds) { d.Status.NumberAvailable = 9 })}, 99 * time.Hour, steady, steady},
+		{"a crash loop", []conditions.Report{deployment(nil, pod(image, "CrashLoopBackOff", nil))}, 2 * time.Minute, steady, degraded},
+		{"no pod", []conditions.Report{allDown}, time.Minute, steady, state{Version: "1"}},
+		{"a deleted workload", []conditions.Report{web.DaemonSet(nil)}, time.Minute, steady, state{Version: "1"}},
+		{"no pod in a rollout", []conditions.Report{begins, allDown}, 20 * time.Minute, moving, state{Available: true, Progressing: true, Degraded: true, Version: "1"}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
+			story.Report(daemonSet(nil))
+			for _, r := range tt.reports {
+				story.Report(r)
+			}
+			story.Advance(tt.after - time.Second)
+			story.Expect(tt.before)
+			story.Advance(time.Second)
+			story.Expect(tt.since)
+			assert.Equal(t, []configv1.OperandVersion{{Name: "operator", Version: "1"}, {Name: "web", Version: "7"}}, story.Status().Versions)
+		})
+	}
+}

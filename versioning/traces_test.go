@@ -1,0 +1,104 @@
+package versioning_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/internal/corpus"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+// traceStep is one status that a real kube-controller-manager wrote.
+type traceStep struct {
+	Phase, Release, Image string
+	OldPodsAtLeast        int
+	Object                json.RawMessage
+}
+
+func readTrace(t *testing.T, path string) (steps []traceStep) {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for line := range bytes.Lines(data) {
+		var step traceStep
+		require.NoError(t, json.Unmarshal(line, &step))
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// report also says whether the pod counts alone, which is all that kubectl goes by, look like a rollout.
+func (s traceStep) report(t *testing.T) (report conditions.Report, countsShort bool) {
+	operand := versioning.Operand{Name: "operand", Version: s.Release, Image: s.Image}
+	var (
+		deployment  dep
+		daemonSet   ds
+		statefulSet sts
+	)
+	require.NoError(t, errors.Join(json.Unmarshal(s.Object, &deployment), json.Unmarshal(s.Object, &daemonSet), json.Unmarshal(s.Object, &statefulSet)))
+	switch deployment.Kind {
+	case "DaemonSet":
+		return operand.DaemonSet(&daemonSet), min(daemonSet.Status.UpdatedNumberScheduled, daemonSet.Status.NumberAvailable) < daemonSet.Status.DesiredNumberScheduled
+	case "StatefulSet":
+		return operand.StatefulSet(&statefulSet), min(statefulSet.Status.UpdatedReplicas, statefulSet.Status.ReadyReplicas) < *statefulSet.Spec.Replicas
+	}
+	return operand.Deployment(&deployment), min(deployment.Status.UpdatedReplicas, deployment.Status.AvailableReplicas) < *deployment.Spec.Replicas
+}
+
+func TestRecordedRollouts(t *testing.T) {
+	events, mistakenByCounts := map[string]bool{}, map[string]bool{}
+	for _, path := range corpus.Glob(t, "rollouts/*.jsonl") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			steps := readTrace(t, path)
+			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
+			published := ""
+			for i, step := range steps {
+				report, countsShort := step.report(t)
+				story.Upgrade(step.Release) // a restart: only the status is carried from step to step
+				story.Report(report)
+
+				last := i == len(steps)-1 || steps[i+1].Phase != step.Phase
+				churn := slices.Contains([]string{"node-added", "node-rebooted", "pod-evicted"}, step.Phase)
+				finished := churn || last && step.Phase != "broken-upgrade"
+				if finished {
+					require.Zero(t, step.OldPodsAtLeast)
+					published = step.Release
+				}
+				if churn {
+					events[path+step.Phase] = true
+					if countsShort {
+						mistakenByCounts[path+step.Phase] = true
+					}
+				}
+
+				want := conditionstest.State{Available: published != "", Progressing: !finished, Version: published}
+				switch {
+				case step.Phase == "broken-upgrade" && last:
+					story.Advance(25 * time.Minute)
+					want.Degraded, want.Available = true, !strings.Contains(path, "recreate")
+				case step.Phase == "upgrade-recovers" && !last:
+					want.Degraded = true // until the rollout finishes
+				case churn:
+					story.Advance(10 * time.Minute)
+				default:
+					story.Advance(80 * time.Second) // longer than the delay of Available
+				}
+				story.Expect(want)
+				require.False(t, t.Failed(), "step %d, %s", i, step.Phase)
+			}
+		})
+	}
+	t.Logf("node and eviction events: %d; taken for rollouts by the counts alone: %d; by Operand: 0", len(events), len(mistakenByCounts))
+	assert.NotEmpty(t, mistakenByCounts)
+}
