@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applyapps "k8s.io/client-go/applyconfigurations/apps/v1"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
+	applymeta "k8s.io/client-go/applyconfigurations/meta/v1"
+	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/reporter"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+// operandName names the Deployment, its source and its version entry.
+const operandName = "web"
+
+// operandController keeps the Deployment as this release wants it, and reports on its rollout.
+type operandController struct {
+	settings
+	client      client.Client
+	deployments appsclient.DeploymentInterface // its Apply returns the stored object, with the generation
+	status      *reporter.Reporter
+}
+
+func addOperandController(mgr ctrl.Manager, s settings, status *reporter.Reporter) error {
+	deployments := appsclient.NewForConfigOrDie(mgr.GetConfig()).Deployments(s.namespace)
+	return singleton(mgr, operandName, &appsv1.Deployment{}, &corev1.Pod{}).Complete(&operandController{s, mgr.GetClient(), deployments, status})
+}
+
+func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	report, err := c.sync(ctx)
+	if err != nil {
+		report = conditions.Report{Source: operandName, Err: err}
+	}
+	return ctrl.Result{}, errors.Join(err, c.status.Report(report))
+}
+
+func (c *operandController) sync(ctx context.Context) (conditions.Report, error) {
+	labels := map[string]string{"app": operandName}
+	wanted := applyapps.Deployment(operandName, c.namespace).WithSpec(applyapps.DeploymentSpec().
+		WithReplicas(2).
+		WithSelector(applymeta.LabelSelector().WithMatchLabels(labels)).
+		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().
+			WithContainers(applycore.Container().WithName(operandName).WithImage(c.operandImage)))))
+	applied, err := c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
+	if err != nil {
+		return conditions.Report{}, fmt.Errorf("applying the Deployment: %w", err)
+	}
+	// The cache may still hold the old release's healthy Deployment. The generation exposes it.
+	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage, Generation: applied.Generation}
+
+	var deployment appsv1.Deployment
+	var pods corev1.PodList
+	err = c.client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: operandName}, &deployment)
+	if apierrors.IsNotFound(err) {
+		return operand.Deployment(nil), nil
+	}
+	if err := errors.Join(err, c.client.List(ctx, &pods, client.InNamespace(c.namespace))); err != nil {
+		return conditions.Report{}, fmt.Errorf("reading the Deployment: %w", err)
+	}
+	return operand.Deployment(&deployment, pods.Items...), nil
+}

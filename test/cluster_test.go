@@ -1,0 +1,168 @@
+package test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
+	configclient "github.com/openshift/client-go/config/clientset/versioned/typed/config/v1"
+	"github.com/stretchr/testify/require"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+type co = configv1.ClusterOperator
+
+// cluster is one API server on loopback, which all the tests share.
+type cluster struct {
+	env    *envtest.Environment
+	config *rest.Config
+	client client.Client
+}
+
+var (
+	shared    cluster
+	startOnce = sync.OnceValue(shared.start)
+	names     atomic.Int64
+)
+
+func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
+	status := m.Run()
+	if shared.env != nil {
+		certs := shared.env.ControlPlane.GetAPIServer().CertDir
+		if err := errors.Join(shared.env.Stop(), os.RemoveAll(certs)); err != nil {
+			fmt.Fprintln(os.Stderr, "stopping the API server:", err)
+			status = 1
+		}
+	}
+	os.Exit(status)
+}
+
+func realCluster(t testing.TB) *cluster {
+	t.Helper()
+	require.NoError(t, startOnce())
+	return &shared
+}
+
+func (c *cluster) start() error {
+	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
+		return errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver, etcd and kubectl; make test gets them and sets it")
+	}
+	apiDir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api").Output()
+	if err != nil {
+		return fmt.Errorf("finding the ClusterOperator CRD: %w", err)
+	}
+	certs, err := os.MkdirTemp("", "steadystate-certs") // named, so that it outlives a restart
+	if err != nil {
+		return err
+	}
+	c.env = &envtest.Environment{
+		UseExistingCluster: ptr.To(false),
+		CRDDirectoryPaths: []string{filepath.Join(strings.TrimSpace(string(apiDir)),
+			"config/v1/zz_generated.crd-manifests/0000_00_cluster-version-operator_01_clusteroperators.crd.yaml")},
+		CRDs: []*apiextensionsv1.CustomResourceDefinition{
+			standIn(imagev1.GroupVersion.WithKind("ImageStream"), true), standIn(imagev1.GroupVersion.WithKind("ImageStreamImport"), false),
+		},
+		ErrorIfCRDPathMissing: true, ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
+	}
+	server := c.env.ControlPlane.GetAPIServer()
+	server.CertDir = certs
+	// With etcd 3.4, a watch through the cache can time out.
+	server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
+		Set("watch-cache", "false").Set("shutdown-watch-termination-grace-period", "1s")
+	if c.config, err = c.env.Start(); err != nil {
+		return err
+	}
+	c.config.QPS = -1
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), configv1.Install(scheme), imagev1.Install(scheme)); err != nil {
+		return err
+	}
+	c.client, err = client.New(c.config, client.Options{Scheme: scheme})
+	return err
+}
+
+func resourceOf(kind schema.GroupVersionKind) schema.GroupVersionResource {
+	return kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s")
+}
+
+// standIn is a namespaced CRD that accepts anything.
+func standIn(kind schema.GroupVersionKind, statusSubresource bool) *apiextensionsv1.CustomResourceDefinition {
+	version := apiextensionsv1.CustomResourceDefinitionVersion{
+		Name: kind.Version, Served: true, Storage: true,
+		Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}},
+	}
+	if statusSubresource {
+		version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+	}
+	plural := resourceOf(kind).Resource
+	return &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + kind.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped, Versions: []apiextensionsv1.CustomResourceDefinitionVersion{version},
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: plural},
+		},
+	}
+}
+
+// traffic counts a client's requests.
+type traffic struct {
+	requests, writes atomic.Int64
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func (c *cluster) counted() (*rest.Config, *traffic) {
+	config, counts := rest.CopyConfig(c.config), &traffic{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			counts.requests.Add(1)
+			if r.Method != http.MethodGet {
+				counts.writes.Add(1)
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	return config, counts
+}
+
+func operators(config *rest.Config) configclient.ClusterOperatorInterface {
+	return configclient.NewForConfigOrDie(config).ClusterOperators()
+}
+
+func newName() string { return fmt.Sprintf("test%d", names.Add(1)) }
+
+// newOperator creates an empty ClusterOperator and returns its name.
+func (c *cluster) newOperator(t testing.TB) string {
+	obj := &co{ObjectMeta: metav1.ObjectMeta{Name: newName()}}
+	require.NoError(t, c.client.Create(t.Context(), obj))
+	return obj.Name
+}
+
+func (c *cluster) status(t testing.TB, name string) configv1.ClusterOperatorStatus {
+	var obj co
+	require.NoError(t, c.client.Get(t.Context(), client.ObjectKey{Name: name}, &obj))
+	return obj.Status
+}
