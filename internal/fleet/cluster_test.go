@@ -1,0 +1,189 @@
+package fleet
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+const (
+	oldRelease, newRelease = "1", "2"
+	masters, webReplicas   = 3, 2
+)
+
+// fault is something that stays wrong with a cluster until it is mended, 35 to 60 minutes in.
+type fault int
+
+const (
+	noFault      fault = iota
+	importFails        // the registry lacks the stream's image
+	pullFails          // the Deployment's new pods cannot pull
+	catalogHangs       // the new catalog never gets ready, and nothing says why
+)
+
+type importState int
+
+const (
+	imported importState = iota
+	importing
+	importFailed
+)
+
+// truth is what really runs in a cluster. The reporters see it only through the objects made from it.
+type truth struct {
+	applied, observed bool // the new release's objects are stored, and their controllers have seen them
+
+	webOld, webNew, webDown int32 // webDown of those pods are not available
+	webRolling, webStuck    bool
+
+	nodes, agentsNew, agentsDown int32
+
+	catalogOld, catalogNew, catalogReady bool // catalogReady is about the new pod
+
+	stream   importState
+	failedAt time.Time
+}
+
+// upgraded is whether the cluster would be right to say that it is done.
+func (t truth) upgraded() bool {
+	return t.observed && !t.webRolling && t.agentsNew == t.nodes && t.agentsDown == 0 && !t.catalogOld && t.catalogReady && t.stream == imported
+}
+
+type event struct {
+	at time.Time
+	do func()
+}
+
+// cluster is one cluster's truth and the events that will change it.
+type cluster struct {
+	truth
+	random *rand.Rand
+	events []event
+
+	fault      fault
+	mendedAt   time.Time
+	configOnly bool // the Deployment's image stays, and only its configuration changes
+	// restartOperator is how a drain reaches the operator.
+	restartOperator func()
+}
+
+func newCluster(random *rand.Rand) *cluster {
+	c := &cluster{random: random, configOnly: random.IntN(3) == 0}
+	c.truth = truth{webOld: webReplicas, nodes: masters + 2 + random.Int32N(5), catalogOld: true}
+	c.mendedAt = time.Now().Add(c.seconds(35*60, 60*60))
+	switch n := random.IntN(100); {
+	case n < 5:
+		c.fault = importFails
+	case n < 7:
+		c.fault = pullFails
+	case n < 9:
+		c.fault = catalogHangs
+	}
+
+	c.after(c.seconds(5, 60), func() {
+		c.applied, c.stream = true, importing
+		c.after(c.seconds(10, 180), c.attemptImport)
+		c.after(c.seconds(1, 10), func() {
+			c.observed, c.webRolling = true, true
+			c.rollWeb()
+			c.rollAgent()
+		})
+		c.after(c.seconds(5, 120), c.rollCatalog)
+	})
+	return c
+}
+
+func (c *cluster) seconds(least, most int) time.Duration {
+	return time.Duration(least+c.random.IntN(most-least+1)) * time.Second
+}
+
+func (c *cluster) after(d time.Duration, do func()) {
+	at := time.Now().Add(d)
+	position := slices.IndexFunc(c.events, func(e event) bool { return e.at.After(at) })
+	if position < 0 {
+		position = len(c.events)
+	}
+	c.events = slices.Insert(c.events, position, event{at, do})
+}
+
+// takes is how long something takes that the fault, if the cluster has it, holds up.
+func (c *cluster) takes(usual time.Duration, unless fault) time.Duration {
+	if c.fault == unless {
+		return usual + max(time.Until(c.mendedAt), 0)
+	}
+	return usual
+}
+
+func (c *cluster) attemptImport() {
+	switch {
+	case c.fault != importFails || time.Now().After(c.mendedAt):
+		c.stream = imported
+	case c.stream != importFailed: // failing the same way again writes nothing
+		c.stream, c.failedAt = importFailed, time.Now()
+	}
+}
+
+// rollWeb surges one pod at a time, each with a pull of up to four minutes.
+func (c *cluster) rollWeb() {
+	c.webNew, c.webDown, c.webStuck = c.webNew+1, 1, c.fault == pullFails && time.Now().Before(c.mendedAt)
+	c.after(c.takes(c.seconds(20, 240), pullFails), func() {
+		c.webOld, c.webDown, c.webStuck = c.webOld-1, 0, false
+		if c.webRolling = c.webOld > 0; c.webRolling {
+			c.rollWeb()
+		}
+	})
+}
+
+func (c *cluster) rollAgent() {
+	c.agentsDown = 1
+	c.agentsNew++
+	c.after(c.seconds(20, 90), func() {
+		if c.agentsDown = 0; c.agentsNew < c.nodes {
+			c.rollAgent()
+		}
+	})
+}
+
+// rollCatalog starts the new pod, a tenth of the time a slow one. Mostly the old pod serves meanwhile.
+func (c *cluster) rollCatalog() {
+	start := c.seconds(20, 120)
+	if c.random.IntN(10) == 0 {
+		start = c.seconds(5*60, 12*60)
+	}
+	c.catalogNew, c.catalogOld = true, c.random.IntN(4) > 0
+	c.after(c.takes(start, catalogHangs), func() { c.catalogReady, c.catalogOld = true, false })
+}
+
+// rebootNodes drains and reboots the masters and the workers, the two pools at once.
+func (c *cluster) rebootNodes() {
+	c.reboot(masters, func(node int32) (back func()) {
+		if node == 1 {
+			c.restartOperator()
+		}
+		if node > webReplicas {
+			return func() {}
+		}
+		c.webDown++ // anti-affinity keeps the pod pending until its node is back
+		return func() { c.webDown-- }
+	})
+	c.reboot(c.nodes-masters, func(node int32) (back func()) {
+		if node == 1 { // the catalog's one pod moves to another node
+			c.catalogReady = false
+			c.after(c.seconds(15, 40), func() { c.catalogReady = true })
+		}
+		return func() {}
+	})
+}
+
+func (c *cluster) reboot(left int32, drain func(node int32) (back func())) {
+	back := drain(left)
+	c.after(c.seconds(30, 180), func() {
+		c.agentsDown++
+		c.after(c.seconds(3*60, 7*60), func() {
+			c.agentsDown--
+			if back(); left > 1 {
+				c.reboot(left-1, drain)
+			}
+		})
+	})
+}
