@@ -29,7 +29,9 @@ func ids(violations []conditions.Violation) string {
 
 func TestCheck(t *testing.T) {
 	operand := func(version string) func(*status) {
-		return func(s *status) { s.Versions = append(s.Versions, configv1.OperandVersion{Name: "web", Version: version}) }
+		return func(s *status) {
+			s.Versions = append(s.Versions, configv1.OperandVersion{Name: "web", Version: version})
+		}
 	}
 	tests := []struct {
 		name string

@@ -102,7 +102,7 @@ func (e *evaluation) prepare(reports []Report) error {
 		return err
 	}
 	operands, unproven := operandVersions(e.policy.Release, reports)
-	e.gatherSources(members, unproven)
+	e.gatherSources(&members, unproven)
 	e.settleVersions(operands)
 	return nil
 }
@@ -125,9 +125,12 @@ func (e *evaluation) runTimers() {
 
 // conditions lists the four conditions, then others' conditions, then the timers.
 func (e *evaluation) conditions() []condition {
-	list := make([]condition, 0, max(len(e.previous.Conditions), 4+len(e.timers)))
+	list := make([]condition, 4, max(len(e.previous.Conditions), 4+len(e.timers)))
 	notes := e.notes()
-	list = append(list, e.available(notes), e.progressing(notes), e.degraded(notes), e.upgradeable())
+	e.stamp(&list[0], configv1.OperatorAvailable, e.available(notes))
+	e.stamp(&list[1], configv1.OperatorProgressing, e.progressing(notes))
+	e.stamp(&list[2], configv1.OperatorDegraded, e.degraded(notes))
+	e.stamp(&list[3], configv1.OperatorUpgradeable, e.upgradeable())
 	list = e.appendForeign(list)
 
 	first := len(list)

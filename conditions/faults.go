@@ -32,7 +32,7 @@ func (e *evaluation) timeFaults(typ conditionType, kinds ...timerKind) {
 	for i := range e.sources {
 		e.timeSource(&e.sources[i], kinds, afterDelay)
 	}
-	if !unhealthy || e.anyFired(typ) {
+	if !unhealthy || anyFired(e.timers, typ) {
 		return
 	}
 	e.timers = e.timers[:first]
@@ -48,24 +48,15 @@ func (e *evaluation) timeFaults(typ conditionType, kinds ...timerKind) {
 // wasUnhealthy reads the previous status as its consumers do: Unknown is bad, except for Upgradeable.
 // Available=False before the first release is no verdict on a fault.
 func (e *evaluation) wasUnhealthy(typ conditionType) bool {
-	was, found := Find(e.previous.Conditions, typ)
+	was := e.was(typ)
 	switch typ {
 	case configv1.OperatorAvailable:
 		return was.Status != configv1.ConditionTrue && Version(e.previous) != ""
 	case configv1.OperatorDegraded:
-		return found && was.Status != configv1.ConditionFalse
+		return was.Type != "" && was.Status != configv1.ConditionFalse
 	default:
 		return was.Status == configv1.ConditionFalse
 	}
-}
-
-func (e *evaluation) anyFired(typ conditionType) bool {
-	for i := range e.timers {
-		if e.timers[i].fired && e.timers[i].kind.turns() == typ {
-			return true
-		}
-	}
-	return false
 }
 
 // blameBlind takes over an unhealthy condition that no timer explains, as other code leaves it.
@@ -85,9 +76,9 @@ func (e *evaluation) timeSource(s *source, kinds []timerKind, u urgency) {
 	for _, kind := range kinds {
 		first := len(e.timers)
 		for faults := s.faults(kind); len(faults) > 0; {
-			id := s.timerFor(kind, &faults[0])
+			id := s.timerFor(kind, faults[0])
 			n := 1
-			for n < len(faults) && s.timerFor(kind, &faults[n]) == id {
+			for n < len(faults) && s.timerFor(kind, faults[n]) == id {
 				n++
 			}
 			e.runTimer(s, id, faults[:n:n], u)
@@ -103,11 +94,10 @@ func (e *evaluation) timeSource(s *source, kinds []timerKind, u urgency) {
 }
 
 // runTimer starts or continues the timer for faults that are reported now.
-func (e *evaluation) runTimer(s *source, id timerID, faults []Finding, u urgency) {
+func (e *evaluation) runTimer(s *source, id timerID, faults []*Finding, u urgency) {
 	t, known := s.storedTimer(id)
 	start, counts := e.now, t.fired
-	for i := range faults {
-		f := &faults[i]
+	for _, f := range faults {
 		if f.NormalInRollout && s.rolling && u != evenInChange && f.Effect != NotUpgradeable {
 			continue
 		}
@@ -154,25 +144,19 @@ func (e *evaluation) lapseTimer(s *source, id timerID) {
 }
 
 // faults returns the findings that timers of this kind wait on, those of one timer together.
-func (s *source) faults(kind timerKind) []Finding {
+func (s *source) faults(kind timerKind) []*Finding {
 	if kind == errorTimer {
 		if s.report == nil || s.report.Err == nil {
 			return nil
 		}
-		return []Finding{s.finding(reasonSourceError, "could not be checked: "+s.report.Err.Error())}
+		return []*Finding{s.finding(reasonSourceError, "could not be checked: "+s.report.Err.Error())}
 	}
-	var faults []Finding
-	for i := range s.findings {
-		switch f := &s.findings[i]; {
-		case f.Effect == Unavailable && kind != upgradeTimer,
-			f.Effect == Degraded && kind == faultTimer,
-			f.Effect == NotUpgradeable && kind == upgradeTimer:
-			faults = append(faults, *f)
-		}
-	}
-	slices.SortFunc(faults, func(a, b Finding) int {
-		return cmp.Compare(s.timerFor(kind, &a).delay, s.timerFor(kind, &b).delay)
+	faults := s.pick(func(effect Effect) bool {
+		return effect == Unavailable && kind != upgradeTimer || effect == Degraded && kind == faultTimer || effect == NotUpgradeable && kind == upgradeTimer
 	})
+	if len(faults) > 1 {
+		slices.SortFunc(faults, func(a, b *Finding) int { return cmp.Compare(s.timerFor(kind, a).delay, s.timerFor(kind, b).delay) })
+	}
 	return faults
 }
 

@@ -11,7 +11,8 @@ import (
 // make the server refuse the whole status: a zero time, and a type given twice.
 func (e *evaluation) appendForeign(list []condition) []condition {
 	var seen map[conditionType]bool
-	for _, c := range e.previous.Conditions {
+	for i := range e.previous.Conditions {
+		c := &e.previous.Conditions[i]
 		if isCore(c.Type) || isTimer(c.Type) || seen[c.Type] || slices.Contains(e.policy.Retire, c.Type) {
 			continue
 		}
@@ -19,8 +20,8 @@ func (e *evaluation) appendForeign(list []condition) []condition {
 			seen = map[conditionType]bool{}
 		}
 		seen[c.Type] = true
-		c.LastTransitionTime = transitionTime(c, c.Status, e.now)
-		list = append(list, c)
+		list = append(list, *c)
+		list[len(list)-1].LastTransitionTime = transitionTime(c, c.Status, e.now)
 	}
 	return list
 }

@@ -26,12 +26,11 @@ func isTimer(typ conditionType) bool { return strings.HasPrefix(string(typ), tim
 
 // appendStored adds the timer's conditions to list: one, and a second during a recovery window.
 func (t *timer) appendStored(list []condition) []condition {
-	delay := ""
-	if t.delay != usualDelay {
-		delay = "." + strconv.FormatInt(int64(t.delay/time.Second), 10) + "s"
+	if t.typ == "" {
+		t.typ = t.spell("")
 	}
 	c := condition{
-		Type:               conditionType(timerPrefix + "." + string(t.kind) + delay + "/" + t.key),
+		Type:               t.typ,
 		Status:             configv1.ConditionTrue,
 		LastTransitionTime: metav1.Time{Time: t.since},
 		Reason:             t.reason,
@@ -48,7 +47,7 @@ func (t *timer) appendStored(list []condition) []condition {
 		return list
 	}
 	return append(list, condition{
-		Type:               conditionType(timerPrefix + "." + string(t.kind) + delay + recoveringTag + "/" + t.key),
+		Type:               t.spell(recoveringTag),
 		Status:             configv1.ConditionFalse,
 		LastTransitionTime: metav1.Time{Time: t.gone},
 		Reason:             reasonWaiting,
@@ -56,60 +55,72 @@ func (t *timer) appendStored(list []condition) []condition {
 	})
 }
 
+func (t *timer) spell(tag string) conditionType {
+	if t.delay != usualDelay {
+		tag = "." + strconv.FormatInt(int64(t.delay/time.Second), 10) + "s" + tag
+	}
+	return conditionType(timerPrefix + "." + string(t.kind) + tag + "/" + t.key)
+}
+
 // readTimers returns the timers that it understands, sorted by source key.
 func readTimers(list []condition, now time.Time) []timer {
 	var timers []timer
 	for i := range list {
-		if t, ok := readTimer(&list[i], now); ok {
-			if timers == nil {
-				timers = make([]timer, 0, len(list)-i)
-			}
-			timers = append(timers, t)
+		if !isTimer(list[i].Type) {
+			continue
+		}
+		if timers == nil {
+			timers = make([]timer, 0, len(list)-i)
+		}
+		if next := timers[:len(timers)+1]; next[len(timers)].read(&list[i], now) {
+			timers = next
 		}
 	}
 	slices.SortStableFunc(timers, func(a, b timer) int {
-		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.kind, b.kind), cmp.Compare(a.delay, b.delay), a.gone.Compare(b.gone))
+		if a.key != b.key {
+			return strings.Compare(a.key, b.key)
+		}
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.delay, b.delay), a.gone.Compare(b.gone))
 	})
 
 	// A recovery window sorts right after the timer that it belongs to.
 	merged := timers[:0]
-	for _, t := range timers {
-		last := len(merged) - 1
-		switch {
+	for i := range timers {
+		switch t, last := &timers[i], len(merged)-1; {
 		case last >= 0 && merged[last].key == t.key && merged[last].timerID == t.timerID:
 			merged[last].gone = t.gone
 		case t.gone.IsZero():
-			merged = append(merged, t)
+			merged = append(merged, *t)
 		}
 	}
 	return merged
 }
 
-// readTimer parses one condition. For a recovery window it sets gone as well.
-func readTimer(c *condition, now time.Time) (timer, bool) {
+// read parses one condition. For a recovery window it sets gone as well.
+func (t *timer) read(c *condition, now time.Time) bool {
 	rest, ok := strings.CutPrefix(string(c.Type), timerPrefix+".")
 	if !ok {
-		return timer{}, false
+		return false
 	}
 	rest, key, _ := strings.Cut(rest, "/")
 	rest, recovering := strings.CutSuffix(rest, recoveringTag)
 	kind, delay, hasDelay := strings.Cut(rest, ".")
 
-	t := timer{
+	*t = timer{
 		timerID: timerID{timerKind(kind), usualDelay},
 		key:     key,
+		typ:     c.Type,
 		fired:   c.Status == configv1.ConditionTrue,
 		since:   storedTime(c.LastTransitionTime.Time),
 		reason:  text.Token(c.Reason, reasonUnknown),
 	}
 	if t.kind.turns() == "" || t.since.IsZero() || !t.fired && c.Status != configv1.ConditionFalse {
-		return timer{}, false
+		return false
 	}
 	if hasDelay {
-		digits, ok := strings.CutSuffix(delay, "s")
-		seconds, err := strconv.ParseUint(digits, 10, 32)
-		if !ok || err != nil || t.kind == errorTimer || t.kind == progressTimer || t.kind == absenceTimer {
-			return timer{}, false
+		seconds, _ := strconv.ParseUint(strings.TrimSuffix(delay, "s"), 10, 32)
+		if delay != strconv.FormatUint(seconds, 10)+"s" || t.kind == errorTimer || t.kind == progressTimer || t.kind == absenceTimer {
+			return false
 		}
 		t.delay = time.Duration(seconds) * time.Second
 	}
@@ -119,17 +130,7 @@ func readTimer(c *condition, now time.Time) (timer, bool) {
 	if recovering {
 		t.gone = t.since
 	}
-	return t, !recovering || t.kind.recovers()
-}
-
-// timersOf returns the part of sorted that belongs to one source.
-func timersOf(sorted []timer, key string) []timer {
-	first, _ := slices.BinarySearchFunc(sorted, key, func(t timer, key string) int { return strings.Compare(t.key, key) })
-	end := first
-	for end < len(sorted) && sorted[end].key == key {
-		end++
-	}
-	return sorted[first:end:end]
+	return !recovering || t.kind.recovers()
 }
 
 // sourceKey returns a source's name in a form that fits a condition type. A name that does not
@@ -164,6 +165,15 @@ func sourceKey(name string) string {
 }
 
 func isKeyByte(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
+
+// hashInKey returns the hash of the name that a key was made from.
+func hashInKey(key string) uint64 {
+	if _, digits, hashed := strings.Cut(key, "_"); hashed {
+		hash, _ := strconv.ParseUint(digits, 16, 64)
+		return hash
+	}
+	return hashName(key)
+}
 
 // hashName is 64-bit FNV-1a.
 func hashName(name string) uint64 {

@@ -29,14 +29,14 @@ func Find(list []configv1.ClusterOperatorStatusCondition, typ configv1.ClusterSt
 // the old time is zero, and otherwise stays. The list passed in is not modified.
 func Set(list []configv1.ClusterOperatorStatusCondition, c configv1.ClusterOperatorStatusCondition, now time.Time) ([]configv1.ClusterOperatorStatusCondition, bool) {
 	was, _ := Find(list, c.Type)
-	c.LastTransitionTime = transitionTime(was, c.Status, storedTime(now))
+	c.LastTransitionTime = transitionTime(&was, c.Status, storedTime(now))
 
 	position := slices.IndexFunc(list, func(old condition) bool { return old.Type == c.Type })
 	if position < 0 {
 		return append(slices.Clip(list), c), true
 	}
 	after, duplicated := Remove(list[position+1:], c.Type)
-	if !duplicated && sameCondition(was, c) {
+	if !duplicated && sameCondition(&was, &c) {
 		return list, false
 	}
 	return slices.Concat(list[:position], []condition{c}, after), true
@@ -52,7 +52,7 @@ func Remove(list []configv1.ClusterOperatorStatusCondition, typ configv1.Cluster
 }
 
 // transitionTime moves only when the status does, or to repair a zero time.
-func transitionTime(was condition, status configv1.ConditionStatus, now time.Time) metav1.Time {
+func transitionTime(was *condition, status configv1.ConditionStatus, now time.Time) metav1.Time {
 	if since := storedTime(was.LastTransitionTime.Time); was.Status == status && !since.IsZero() {
 		return metav1.Time{Time: since}
 	}
@@ -62,7 +62,7 @@ func transitionTime(was condition, status configv1.ConditionStatus, now time.Tim
 // storedTime returns t as the API server stores it.
 func storedTime(t time.Time) time.Time { return time.Unix(t.Unix(), 0).UTC() }
 
-func sameCondition(a, b condition) bool {
+func sameCondition(a, b *condition) bool {
 	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message &&
 		a.LastTransitionTime.Unix() == b.LastTransitionTime.Unix()
 }
@@ -75,6 +75,5 @@ func coreTypes() [4]conditionType {
 }
 
 func isCore(typ conditionType) bool {
-	core := coreTypes()
-	return slices.Contains(core[:], typ)
+	return typ == configv1.OperatorAvailable || typ == configv1.OperatorProgressing || typ == configv1.OperatorDegraded || typ == configv1.OperatorUpgradeable
 }

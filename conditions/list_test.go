@@ -17,7 +17,9 @@ func TestSetAndRemove(t *testing.T) {
 	reworded := a
 	reworded.Message = "new"
 	set := func(c condition) func([]condition) ([]condition, bool) {
-		return func(list []condition) ([]condition, bool) { return conditions.Set(list, c, later.Add(time.Millisecond)) }
+		return func(list []condition) ([]condition, bool) {
+			return conditions.Set(list, c, later.Add(time.Millisecond))
+		}
 	}
 	removeA := func(list []condition) ([]condition, bool) { return conditions.Remove(list, "A") }
 	tests := []struct {

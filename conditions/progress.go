@@ -1,8 +1,6 @@
 package conditions
 
 import (
-	"slices"
-
 	configv1 "github.com/openshift/api/config/v1"
 )
 
@@ -15,7 +13,7 @@ const (
 // adoptProgress takes over a Progressing=True that no timer explains, as other code leaves it.
 // Any source that is blind or not finished may be its cause, and keeps it going.
 func (e *evaluation) adoptProgress() {
-	was, _ := Find(e.previous.Conditions, configv1.OperatorProgressing)
+	was := e.was(configv1.OperatorProgressing)
 	if was.Status != configv1.ConditionTrue || was.Reason == reasonAwaitingSources || Version(e.previous) != e.policy.Release {
 		return
 	}
@@ -57,12 +55,12 @@ func (e *evaluation) timeProgress(s *source) {
 }
 
 // holders returns the findings that best say what the source is waiting for.
-func (s *source) holders() []Finding {
+func (s *source) holders() []*Finding {
 	effect := Unavailable
 	if s.has(Progressing) {
 		effect = Progressing
 	} else if s.has(Unfinished) {
 		effect = Unfinished
 	}
-	return slices.DeleteFunc(slices.Clone(s.findings), func(f Finding) bool { return f.Effect != effect })
+	return s.pick(func(e Effect) bool { return e == effect })
 }

@@ -1,23 +1,14 @@
 package conditions
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-const maxSources = 1024
-
-// member is a source of the set and its report, which is nil while the source is absent.
-type member struct {
-	name   string
-	report *Report
-}
-
-// source is a member that has something to say, or had.
+// source is a member of the set that has something to say, or had.
 type source struct {
-	member
+	name     string
+	report   *Report   // nil while it is absent
 	key      string    // the name as it appears in timer types
 	findings []Finding // cleaned up
 	delays   Delays    // resolved
@@ -27,96 +18,84 @@ type source struct {
 }
 
 // blind reports whether the source's findings may be incomplete.
-func (m member) blind() bool { return m.report == nil || m.report.Err != nil }
+func (s *source) blind() bool { return s.report == nil || s.report.Err != nil }
 
 func (s *source) holdsVersion() bool {
-	return slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Effect.holdsVersion() })
+	return s.has(Progressing) || s.has(Unfinished) || s.has(Unavailable)
 }
 
 func (s *source) has(effect Effect) bool {
-	return slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Effect == effect })
+	for i := range s.findings {
+		if s.findings[i].Effect == effect {
+			return true
+		}
+	}
+	return false
 }
 
-// matchReports pairs the declared sources with their reports.
-func matchReports(declared []string, reports []Report) ([]member, error) {
-	size := len(declared)
-	if size == 0 {
-		size = len(reports)
-	}
-	if size == 0 {
-		return nil, errors.New("no source is declared and none reported")
-	}
-	if size > maxSources {
-		return nil, fmt.Errorf("%d sources are more than the limit of %d", size, maxSources)
-	}
-
-	var index memberIndex
-	members := make([]member, size)
-	for i := range members {
-		if len(declared) > 0 {
-			members[i].name = declared[i]
-		} else {
-			members[i].name = reports[i].Source
-		}
-		slot := index.slot(members, members[i].name)
-		switch {
-		case members[i].name == "":
-			return nil, errors.New("a source has no name")
-		case *slot != 0:
-			return nil, fmt.Errorf("source %q is given twice", members[i].name)
-		}
-		*slot = uint16(i + 1)
-	}
-	for i := range reports {
-		name := reports[i].Source
-		position := *index.slot(members, name)
-		switch {
-		case position == 0:
-			return nil, fmt.Errorf("source %q is not among the policy's sources", name)
-		case members[position-1].report != nil:
-			return nil, fmt.Errorf("source %q reported twice", name)
-		}
-		members[position-1].report = &reports[i]
-	}
-	return members, nil
-}
-
-// memberIndex is a hash table of positions in a list of members, counted from 1.
-// Unlike a map it lives on the stack, so allocations do not grow with the number of sources.
-type memberIndex [2 * maxSources]uint16
-
-// slot returns the entry for name, which is 0 if no member of that name has been entered.
-func (x *memberIndex) slot(members []member, name string) *uint16 {
-	for h := hashName(name); ; h++ {
-		slot := &x[h%uint64(len(x))]
-		if *slot == 0 || members[*slot-1].name == name {
-			return slot
+// pick returns the findings that pass.
+func (s *source) pick(pass func(Effect) bool) []*Finding {
+	var picked []*Finding
+	for i := range s.findings {
+		if pass(s.findings[i].Effect) {
+			picked = append(picked, &s.findings[i])
 		}
 	}
+	return picked
 }
 
 // gatherSources keeps the members that matter, with their findings and stored timers.
 // unproven holds further findings by source name.
-func (e *evaluation) gatherSources(members []member, unproven map[string][]Finding) {
+func (e *evaluation) gatherSources(set *memberSet, unproven map[string][]Finding) {
 	stored := readTimers(e.previous.Conditions, e.now)
-	for _, m := range members {
-		quiet := !m.blind() && len(m.report.Findings) == 0 && len(unproven[m.name]) == 0
-		if quiet && len(stored) == 0 {
-			continue
+	for i := range stored {
+		if key := stored[i].key; i == 0 || key != stored[i-1].key {
+			if own := set.find(hashInKey(key), func(name string) bool { return sourceKey(name) == key }); own != nil {
+				own.timers = uint32(i + 1)
+			}
 		}
-		key := sourceKey(m.name)
-		timers := timersOf(stored, key)
-		if quiet && len(timers) == 0 {
-			continue
+	}
+
+	matter, total := make([]int, 0, 32), 0
+	for i := range set.slots {
+		r := set.report(i)
+		if r == nil || r.Err != nil || len(r.Findings) > 0 || set.slots[i].timers != 0 || unproven != nil && unproven[r.Source] != nil {
+			matter = append(matter, i)
 		}
-		s := source{member: m, key: key, stored: timers}
+		if r != nil {
+			total += len(r.Findings)
+		}
+	}
+	slices.SortFunc(matter, func(a, b int) int { return strings.Compare(set.name(a), set.name(b)) })
+
+	e.sources = make([]source, len(matter))
+	findings := make([]Finding, 0, total)
+	for n, i := range matter {
+		s := &e.sources[n]
+		s.name, s.report = set.name(i), set.report(i)
+		if first := set.slots[i].timers; first != 0 {
+			s.stored = leadingTimers(stored[first-1:])
+			s.key = s.stored[0].key
+		} else {
+			s.key = sourceKey(s.name)
+		}
 		var own Delays
-		if m.report != nil {
-			own = m.report.Delays
-			s.findings = cleanFindings(m.name, m.report.Findings, unproven[m.name])
+		if s.report != nil {
+			own = s.report.Delays
+			first := len(findings)
+			findings = append(append(findings, s.report.Findings...), unproven[s.name]...)
+			s.findings = findings[first:]
+			cleanFindings(s.name, s.findings)
 		}
 		s.delays = own.resolve(e.policy.Delays)
-		e.sources = append(e.sources, s)
 	}
-	slices.SortFunc(e.sources, func(a, b source) int { return strings.Compare(a.name, b.name) })
+}
+
+// leadingTimers returns those at the start of the list that belong to one source.
+func leadingTimers(list []timer) []timer {
+	n := 1
+	for n < len(list) && list[n].key == list[0].key {
+		n++
+	}
+	return list[:n:n]
 }

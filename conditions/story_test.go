@@ -47,7 +47,9 @@ func finds(source string, findings ...conditions.Finding) report {
 // step is one line of a story.
 type step func(t *testing.T, s *conditionstest.Story)
 
-func reports(rs ...report) step { return func(_ *testing.T, s *conditionstest.Story) { s.Report(rs...) } }
+func reports(rs ...report) step {
+	return func(_ *testing.T, s *conditionstest.Story) { s.Report(rs...) }
+}
 func wait(d time.Duration) step { return func(_ *testing.T, s *conditionstest.Story) { s.Advance(d) } }
 func upgrade(v string) step     { return func(_ *testing.T, s *conditionstest.Story) { s.Upgrade(v) } }
 func expect(want state) step    { return func(_ *testing.T, s *conditionstest.Story) { s.Expect(want) } }

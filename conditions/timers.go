@@ -1,7 +1,6 @@
 package conditions
 
 import (
-	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -54,9 +53,10 @@ type timer struct {
 	reason string
 
 	// The rest is not stored.
+	typ    conditionType // as it was read, which saves spelling it again
 	source *source
-	causes []Finding // what the source reports for it now; empty while it is only remembered
-	wake   time.Time // when it changes by itself
+	causes []*Finding // what the source reports for it now; empty while it is only remembered
+	wake   time.Time  // when it changes by itself
 }
 
 // storedTimer returns the source's timer from the previous status.
@@ -73,7 +73,17 @@ func (s *source) storedTimer(id timerID) (timer, bool) {
 
 // hadFired reports whether the source made the condition unhealthy in the previous status.
 func (s *source) hadFired(typ conditionType) bool {
-	return slices.ContainsFunc(s.stored, func(t timer) bool { return t.fired && t.kind.turns() == typ })
+	return anyFired(s.stored, typ)
+}
+
+// anyFired reports whether one of the timers makes the condition unhealthy.
+func anyFired(timers []timer, typ conditionType) bool {
+	for i := range timers {
+		if timers[i].fired && timers[i].kind.turns() == typ {
+			return true
+		}
+	}
+	return false
 }
 
 // fireAt fires the timer if due has come, and otherwise asks to be woken then. A fired timer stays fired.
@@ -102,7 +112,7 @@ func (e *evaluation) timeAbsence(s *source) {
 	}
 	t.fireAt(start.Add(s.delays.Stall), e.now)
 	t.reason = reasonSourceAbsent
-	t.causes = []Finding{s.finding(reasonSourceAbsent, "has not reported; see the operator's log")}
+	t.causes = []*Finding{s.finding(reasonSourceAbsent, "has not reported; see the operator's log")}
 	e.timers = append(e.timers, t)
 }
 

@@ -1,6 +1,8 @@
 package conditions
 
 import (
+	"strings"
+
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/text"
@@ -19,39 +21,42 @@ const (
 	reasonUnknown         = "Unknown"
 )
 
-// wording is the reason and message of a condition.
-type wording struct{ reason, message string }
-
-func (e *evaluation) available(notes []Finding) condition {
-	const typ = configv1.OperatorAvailable
-	switch {
-	case e.anyFired(typ):
-		return e.unhealthy(typ, configv1.ConditionFalse)
-	case e.published == "":
-		return e.stamp(typ, configv1.ConditionFalse, wording{reasonInstalling, "Version " + shortName(e.policy.Release) + " is not installed yet"})
-	}
-	return e.healthy(typ, configv1.ConditionTrue, notes, "Available at version "+shortName(e.published))
+// verdict is what a condition says.
+type verdict struct {
+	status          configv1.ConditionStatus
+	reason, message string
 }
 
-func (e *evaluation) degraded(notes []Finding) condition {
+func (e *evaluation) available(notes []*Finding) verdict {
+	const typ = configv1.OperatorAvailable
+	switch {
+	case anyFired(e.timers, typ):
+		return e.unhealthy(typ, configv1.ConditionFalse)
+	case e.published == "":
+		return verdict{configv1.ConditionFalse, reasonInstalling, "Version " + shortName(e.policy.Release) + " is not installed yet"}
+	}
+	return e.healthy(typ, configv1.ConditionTrue, notes, e.atVersion(typ, "Available at version "))
+}
+
+func (e *evaluation) degraded(notes []*Finding) verdict {
 	const typ = configv1.OperatorDegraded
-	if e.anyFired(typ) {
+	if anyFired(e.timers, typ) {
 		return e.unhealthy(typ, configv1.ConditionTrue)
 	}
 	return e.healthy(typ, configv1.ConditionFalse, notes, "No lasting fault")
 }
 
-func (e *evaluation) upgradeable() condition {
+func (e *evaluation) upgradeable() verdict {
 	const typ = configv1.OperatorUpgradeable
-	if e.anyFired(typ) {
+	if anyFired(e.timers, typ) {
 		return e.unhealthy(typ, configv1.ConditionFalse)
 	}
 	return e.healthy(typ, configv1.ConditionTrue, nil, "Nothing blocks an upgrade")
 }
 
-func (e *evaluation) progressing(notes []Finding) condition {
+func (e *evaluation) progressing(notes []*Finding) verdict {
 	const typ = configv1.OperatorProgressing
-	var causes []Finding
+	var causes []*Finding
 	failing := false
 	for i := range e.timers {
 		t := &e.timers[i]
@@ -65,12 +70,12 @@ func (e *evaluation) progressing(notes []Finding) condition {
 		failing = failing || e.isDegraded(t.source)
 	}
 	if len(causes) == 0 && e.published == e.policy.Release {
-		return e.healthy(typ, configv1.ConditionFalse, notes, "Settled at version "+shortName(e.published))
+		return e.healthy(typ, configv1.ConditionFalse, notes, e.atVersion(typ, "Settled at version "))
 	}
 	if kept, ok := e.keptWording(typ, configv1.ConditionTrue); ok && e.onHold(func(t *timer) bool { return t.kind == progressTimer }) {
-		return e.stamp(typ, configv1.ConditionTrue, kept)
+		return kept
 	}
-	return e.stamp(typ, configv1.ConditionTrue, e.progressWording(causes, failing))
+	return e.inProgress(causes, failing)
 }
 
 func (e *evaluation) isDegraded(s *source) bool {
@@ -82,7 +87,7 @@ func (e *evaluation) isDegraded(s *source) bool {
 	return false
 }
 
-func (e *evaluation) progressWording(causes []Finding, failing bool) wording {
+func (e *evaluation) inProgress(causes []*Finding, failing bool) verdict {
 	doing, failed := "Updating to ", "Error updating to "
 	switch e.published {
 	case "":
@@ -95,52 +100,61 @@ func (e *evaluation) progressWording(causes []Finding, failing bool) wording {
 	}
 	doing += shortName(e.policy.Release) + ": "
 	if len(causes) == 0 {
-		return wording{reasonAwaitingSources, doing + "waiting for every source to report"}
+		return verdict{configv1.ConditionTrue, reasonAwaitingSources, doing + "waiting for every source to report"}
 	}
-	return wording{pickReason(causes, e.previousReason(configv1.OperatorProgressing)), text.Cut(doing+brief(causes), shortLine)}
+	return verdict{configv1.ConditionTrue, pickReason(causes, e.previousReason(configv1.OperatorProgressing)), text.Cut(doing+brief(causes), shortLine)}
+}
+
+// atVersion ends a message with the published version. It is mostly the previous message, and then costs nothing.
+func (e *evaluation) atVersion(typ conditionType, start string) string {
+	version, previous := shortName(e.published), e.was(typ).Message
+	if rest, ok := strings.CutPrefix(previous, start); ok && rest == version {
+		return previous
+	}
+	return start + version
 }
 
 // healthy words a healthy condition. While a source is briefly out of sight its notes are too,
 // so the wording stays.
-func (e *evaluation) healthy(typ conditionType, status configv1.ConditionStatus, notes []Finding, message string) condition {
+func (e *evaluation) healthy(typ conditionType, status configv1.ConditionStatus, notes []*Finding, message string) verdict {
 	for i := range e.sources {
 		if s := &e.sources[i]; s.blind() && !e.overdue(s) {
 			if kept, ok := e.keptWording(typ, status); ok {
-				return e.stamp(typ, status, kept)
+				return kept
 			}
 			break
 		}
 	}
 	switch {
 	case len(notes) == 0:
-		return e.stamp(typ, status, wording{reasonAsExpected, message})
+		return verdict{status, reasonAsExpected, message}
 	case typ == configv1.OperatorProgressing:
 		message = text.Cut(text.Line(describe(notes, e.messageLimit())), shortLine)
 	default:
 		message = describe(notes, e.messageLimit())
 	}
-	return e.stamp(typ, status, wording{pickReason(notes, e.previousReason(typ)), message})
+	return verdict{status, pickReason(notes, e.previousReason(typ)), message}
 }
 
 // unhealthy words a condition from the fired timers that turn it.
-func (e *evaluation) unhealthy(typ conditionType, status configv1.ConditionStatus) condition {
+func (e *evaluation) unhealthy(typ conditionType, status configv1.ConditionStatus) verdict {
 	turns := func(t *timer) bool { return t.fired && t.kind.turns() == typ }
 	if e.onHold(turns) {
 		if kept, ok := e.keptWording(typ, status); ok {
-			return e.stamp(typ, status, kept)
+			return kept
 		}
 	}
-	var causes []Finding
+	causes := make([]*Finding, 0, len(e.timers))
 	for i := range e.timers {
 		if t := &e.timers[i]; turns(t) {
 			causes = t.appendCauses(causes)
 		}
 	}
-	return e.stamp(typ, status, wording{pickReason(causes, e.previousReason(typ)), describe(causes, e.messageLimit())})
+	return verdict{status, pickReason(causes, e.previousReason(typ)), describe(causes, e.messageLimit())}
 }
 
 // appendCauses adds what there is to say about a fired timer.
-func (t *timer) appendCauses(causes []Finding) []Finding {
+func (t *timer) appendCauses(causes []*Finding) []*Finding {
 	reason := t.reason
 	if t.kind == progressTimer {
 		reason = reasonStalled
@@ -151,7 +165,7 @@ func (t *timer) appendCauses(causes []Finding) []Finding {
 	case t.kind == progressTimer:
 		late := " (" + shortName(t.source.name) + " has not finished in the time allowed)"
 		for _, f := range t.causes {
-			causes = append(causes, Finding{Subject: f.Subject, Reason: reason, Message: f.Message + late})
+			causes = append(causes, &Finding{Subject: f.Subject, Reason: reason, Message: f.Message + late})
 		}
 		return causes
 	}
@@ -192,9 +206,9 @@ func (e *evaluation) onHold(behind func(*timer) bool) bool {
 }
 
 // keptWording returns the previous wording, if the condition had this status and was worded.
-func (e *evaluation) keptWording(typ conditionType, status configv1.ConditionStatus) (wording, bool) {
-	was, _ := Find(e.previous.Conditions, typ)
-	kept := wording{text.Token(was.Reason, ""), text.Cut(text.Clean(was.Message), e.messageLimit())}
+func (e *evaluation) keptWording(typ conditionType, status configv1.ConditionStatus) (verdict, bool) {
+	was := e.was(typ)
+	kept := verdict{status, text.Token(was.Reason, ""), text.Cut(text.Clean(was.Message), e.messageLimit())}
 	if typ == configv1.OperatorProgressing {
 		kept.message = text.Cut(text.Line(kept.message), shortLine)
 	}
@@ -202,27 +216,29 @@ func (e *evaluation) keptWording(typ conditionType, status configv1.ConditionSta
 }
 
 func (e *evaluation) previousReason(typ conditionType) string {
-	was, _ := Find(e.previous.Conditions, typ)
-	return text.Token(was.Reason, reasonUnknown)
+	return text.Token(e.was(typ).Reason, reasonUnknown)
 }
 
-// stamp completes a condition with its transition time.
-func (e *evaluation) stamp(typ conditionType, status configv1.ConditionStatus, w wording) condition {
-	was, _ := Find(e.previous.Conditions, typ)
-	return condition{
-		Type: typ, Status: status, Reason: w.reason, Message: w.message,
-		LastTransitionTime: transitionTime(was, status, e.now),
-	}
-}
-
-func (e *evaluation) notes() []Finding {
-	var notes []Finding
-	for i := range e.sources {
-		for _, f := range e.sources[i].findings {
-			if f.Effect == Note {
-				notes = append(notes, f)
-			}
+// was returns a condition of the previous status, which is empty if there was none.
+func (e *evaluation) was(typ conditionType) *condition {
+	for i := range e.previous.Conditions {
+		if c := &e.previous.Conditions[i]; c.Type == typ {
+			return c
 		}
+	}
+	return &condition{}
+}
+
+// stamp fills in a condition, with its transition time.
+func (e *evaluation) stamp(c *condition, typ conditionType, v verdict) {
+	c.Type, c.Status, c.Reason, c.Message = typ, v.status, v.reason, v.message
+	c.LastTransitionTime = transitionTime(e.was(typ), v.status, e.now)
+}
+
+func (e *evaluation) notes() []*Finding {
+	var notes []*Finding
+	for i := range e.sources {
+		notes = append(notes, e.sources[i].pick(func(effect Effect) bool { return effect == Note })...)
 	}
 	return notes
 }

@@ -108,7 +108,9 @@ func bubble(t *testing.T, name string, test func(t *testing.T)) {
 }
 
 func TestWhatPassesIsRetried(t *testing.T) {
-	fails := func(err error) func(*hooked) { return func(s *hooked) { s.onWrite = once(func() error { return err }) } }
+	fails := func(err error) func(*hooked) {
+		return func(s *hooked) { s.onWrite = once(func() error { return err }) }
+	}
 	meanwhile := func(do func(*hooked)) func(*hooked) {
 		return func(s *hooked) { s.onWrite = once(func() error { do(s); return nil }) }
 	}

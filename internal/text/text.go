@@ -23,6 +23,9 @@ func Clean(s string) string {
 
 // Line is Clean for text that must stay on one line.
 func Line(s string) string {
+	if printableASCII(s) {
+		return strings.TrimSpace(s)
+	}
 	return strings.ReplaceAll(Clean(s), "\n", " ")
 }
 
@@ -33,7 +36,7 @@ func Unsafe(r rune) bool {
 
 func printableASCII(s string) bool {
 	for i := range len(s) {
-		if s[i] < ' ' || s[i] > '~' {
+		if s[i]-' ' > '~'-' ' { // one comparison, since a byte below the range wraps around
 			return false
 		}
 	}
