@@ -42,8 +42,12 @@ func edited[V any](v *V, edit func(*V)) *V {
 func deployment(edit func(*dep), pods ...corev1.Pod) conditions.Report {
 	return web.Deployment(edited(fx.Deployment("web", image, 3), edit), pods...)
 }
-func daemonSet(edit func(*ds)) conditions.Report   { return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit)) }
-func statefulSet(edit func(*sts)) conditions.Report { return web.StatefulSet(edited(fx.StatefulSet("web", image, 3), edit)) }
+func daemonSet(edit func(*ds)) conditions.Report {
+	return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit))
+}
+func statefulSet(edit func(*sts)) conditions.Report {
+	return web.StatefulSet(edited(fx.StatefulSet("web", image, 3), edit))
+}
 
 func pod(image, waiting string, edit func(*corev1.Pod)) corev1.Pod {
 	return *edited(ptr(fx.Pod("web", image, waiting)), edit)
@@ -86,7 +90,9 @@ func TestReports(t *testing.T) {
 	oneShort := func(d *dep) { d.Status.AvailableReplicas = 2 }
 	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} }
 	ownedBy := func(kind, name string) func(*corev1.Pod) {
-		return func(p *corev1.Pod) { p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: ptr(true)}} }
+		return func(p *corev1.Pod) {
+			p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: ptr(true)}}
+		}
 	}
 	exited := func(ran time.Duration) func(*corev1.Pod) {
 		return func(p *corev1.Pod) {
@@ -114,7 +120,9 @@ func TestReports(t *testing.T) {
 		{"Recreate passes through no pods", deployment(func(d *dep) {
 			d.Spec.Strategy.Type, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas = "Recreate", 0, 0, 0
 		}), unfinished + " " + noPods + "?", ""},
-		{"past the deadline it is an outage", deployment(func(d *dep) { d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 0, "ProgressDeadlineExceeded" }),
+		{"past the deadline it is an outage", deployment(func(d *dep) {
+			d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 0, "ProgressDeadlineExceeded"
+		}),
 			rolling + " Degraded/ProgressDeadlineExceeded " + noPods, ""},
 		{"a quota failure is named", deployment(func(d *dep) {
 			oneShort(d)
@@ -162,7 +170,9 @@ func TestReports(t *testing.T) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
 			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2
 		}), rolling, "lower it to 0"},
-		{"OnDelete with old pods", statefulSet(func(s *sts) { s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.UpdatedReplicas = "OnDelete", "b", 0 }), rolling, "OnDelete"},
+		{"OnDelete with old pods", statefulSet(func(s *sts) {
+			s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.UpdatedReplicas = "OnDelete", "b", 0
+		}), rolling, "OnDelete"},
 		{"OnDelete is done although its revision lags", statefulSet(func(s *sts) {
 			s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.CurrentReplicas = "OnDelete", "b", 0
 		}), done, ""},

@@ -1,0 +1,53 @@
+MODULES := . examples/operator test
+BIN := $(CURDIR)/.bin
+
+GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
+APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
+
+.PHONY: test bench fuzz lint api api-record install-check newest-k8s
+
+# Every test of every module, with the race detector and a real API server.
+test:
+	go test -race ./...
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
+
+# The library and its baselines in one run. COUNT=5 repeats each benchmark.
+COUNT ?= 1
+bench:
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
+	go test ./imageimport -run '^$$' -bench . -count $(COUNT)
+
+FUZZTIME ?= 30s
+fuzz:
+	go test ./conditions -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME)
+	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME)
+	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)
+
+lint: $(GOLANGCI_LINT)
+	set -e; for module in $(MODULES); do \
+		(cd $$module && go mod tidy -diff && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
+	done
+
+# Fails if the exported API breaks a recorded one, or has grown past the record.
+api: $(APIDIFF)
+	hack/api.sh $(APIDIFF) check
+
+# Adds compatible changes to the record.
+api-record: $(APIDIFF)
+	hack/api.sh $(APIDIFF) record
+
+# go get and go install of the committed tree, from a git URL and from a module zip.
+install-check:
+	hack/install-check.sh
+
+# The root module's tests against the newest k8s.io release, which may need a newer Go.
+newest-k8s:
+	hack/newest-k8s.sh
+
+$(BIN)/golangci-lint-%:
+	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	mv $(BIN)/golangci-lint $@
+
+$(BIN)/apidiff-%:
+	GOBIN=$(BIN) go install golang.org/x/exp/cmd/apidiff@$*
+	mv $(BIN)/apidiff $@

@@ -1,0 +1,64 @@
+package conditions_test
+
+import (
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+func ExamplePolicy_Evaluate() {
+	now := time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+	policy := conditions.Policy{Release: "4.21.0", Sources: []string{"certificates"}}
+	report := conditions.Report{Source: "certificates", Findings: []conditions.Finding{{
+		Effect:  conditions.Degraded,
+		Subject: "secret/serving-cert",
+		Reason:  "CertificateExpired",
+		Message: "it has expired; delete the secret to have it issued again",
+	}}}
+
+	first, err := policy.Evaluate(configv1.ClusterOperatorStatus{}, now, report)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println("ask again after", first.Next.Sub(now))
+
+	second, err := policy.Evaluate(first.Status, first.Next, report)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(second.Changes)
+	// Output:
+	// ask again after 2m0s
+	// [Degraded: False -> True (CertificateExpired): secret/serving-cert: it has expired; delete the secret to have it issued again]
+}
+
+func ExampleSet() {
+	now := time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+	detected := configv1.ClusterOperatorStatusCondition{Type: configv1.EvaluationConditionsDetected, Status: configv1.ConditionFalse}
+
+	list, changed := conditions.Set(nil, detected, now)
+	fmt.Println(changed)
+	list, changed = conditions.Set(list, detected, now.Add(time.Hour))
+	fmt.Println(changed, list[0].LastTransitionTime.Format(time.Kitchen))
+	// Output:
+	// true
+	// false 12:00PM
+}
+
+func ExampleCheck() {
+	var status configv1.ClusterOperatorStatus
+	status.Conditions, _ = conditions.Set(nil, configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue}, time.Now())
+
+	for _, v := range conditions.Check(status) {
+		if v.Severity == conditions.SeverityError {
+			fmt.Printf("%s: %s\n", v.Rule, v.Message)
+		}
+	}
+	// Output:
+	// missing-condition: there is no Progressing condition
+	// missing-condition: there is no Degraded condition
+	// missing-version: Available is True without an operator version, so installs and upgrades wait for ever
+}

@@ -1,0 +1,77 @@
+package conditions_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+)
+
+// testdata/format1.json is a status as format 1 stores it, with every kind of timer. Clusters hold
+// statuses like it, so it is never edited: a new format gets a new file and a migration.
+
+// format1 plays the story that leads to that status. It returns the reports that stand at its end.
+func format1(t *testing.T) (*conditionstest.Story, conditions.Policy, []report) {
+	policy := conditions.Policy{Release: "1", Sources: []string{
+		"outage", "fault", "short", "recovering", "error", "error-over", "blocker", "rollout", "stalled", "held", "absent", "Hashed/Name",
+	}}
+	s := conditionstest.NewStory(t, policy)
+	for _, name := range policy.Sources {
+		s.Report(healthy(name))
+	}
+	s.Upgrade("2")
+	policy.Release = "2"
+
+	stalledReport := sees("stalled", conditions.Progressing)
+	stalledReport.Delays.Stall = time.Minute
+	short := conditions.Finding{Reason: "Short", Delay: 30 * time.Minute}
+	standing := []report{
+		sees("outage", conditions.Unavailable), finds("short", short), failing("error"), sees("blocker", conditions.NotUpgradeable),
+		sees("rollout", conditions.Progressing), stalledReport, sees("held", conditions.Unfinished), sees("Hashed/Name", conditions.Degraded),
+	}
+	s.Report(append(standing, healthy("fault"), finds("recovering", short, conditions.Finding{Reason: "Crash"}), failing("error-over"))...)
+	s.Advance(3 * time.Minute)
+	standing = append(standing, sees("fault", conditions.Degraded), healthy("recovering"), healthy("error-over"))
+	s.Report(standing...)
+	return s, policy, standing
+}
+
+// withoutMessages leaves what the format fixes.
+func withoutMessages(s status) status {
+	s = *s.DeepCopy()
+	for i := range s.Conditions {
+		s.Conditions[i].Message = ""
+	}
+	return s
+}
+
+func TestFormat1(t *testing.T) {
+	story, policy, standing := format1(t)
+	data, err := os.ReadFile("testdata/format1.json")
+	require.NoError(t, err)
+	var recorded status
+	require.NoError(t, json.Unmarshal(data, &recorded))
+	now := story.Now()
+
+	t.Run("it is still what is written", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(withoutMessages(recorded), withoutMessages(story.Status())))
+	})
+	t.Run("it opens whole", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(withoutMessages(recorded), withoutMessages(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
+	})
+	t.Run("each timer runs out when it would have", func(t *testing.T) {
+		var wakes []string
+		for result := evaluate(t, policy, recorded, now, standing...); !result.Next.IsZero(); result = evaluate(t, policy, result.Status, result.Next, standing...) {
+			wakes = append(wakes, result.Next.Sub(t0).String())
+		}
+		assert.Equal(t, "3m30s 5m0s 20m0s 30m0s", strings.Join(wakes, " "))
+	})
+}

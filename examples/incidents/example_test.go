@@ -1,0 +1,147 @@
+package incidents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/update"
+	"github.com/steadystate/steadystate/imageimport"
+	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+type co = configv1.ClusterOperator
+
+// operator stores each status through the writer, and prints its gist.
+type operator struct {
+	server *conditionstest.Server[*co]
+	now    time.Time
+}
+
+func newOperator() *operator {
+	return &operator{server: conditionstest.NewServer[co](), now: fixture.FailedAt}
+}
+
+// reconcile also lets five minutes pass.
+func (o *operator) reconcile(what, release string, report conditions.Report) error {
+	stored, err := update.Status(context.Background(), o.server, "example", func(live *co) error {
+		result, err := conditions.Policy{Release: release}.Evaluate(live.Status, o.now, report)
+		live.Status = result.Status
+		return err
+	}, update.CreateIfMissing(o.server.Create, &co{}))
+	if err == nil {
+		s := conditionstest.StateOf(stored.Object.Status)
+		fmt.Printf("%s: Available=%t Progressing=%t Degraded=%t version=%q\n", what, s.Available, s.Progressing, s.Degraded, s.Version)
+	}
+	o.now = o.now.Add(5 * time.Minute)
+	return err
+}
+
+func must(errs ...error) {
+	if err := errors.Join(errs...); err != nil {
+		panic(err)
+	}
+}
+
+// Bugzilla 1663406: a failed import looked like progress for ever.
+func Example_failedImport() {
+	pending, failed := []imagev1.ImageStream{fixture.Jenkins()}, []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}
+	o := newOperator()
+	must(
+		o.reconcile("importing", "4.0", imageimport.Source{}.Report(pending)),
+		o.reconcile("failed", "4.0", imageimport.Source{}.Report(failed)),
+		o.reconcile("skipped", "4.0", imageimport.Source{Skip: []string{"jenkins"}}.Report(failed)),
+	)
+	// Output:
+	// importing: Available=false Progressing=true Degraded=false version=""
+	// failed: Available=false Progressing=true Degraded=true version=""
+	// skipped: Available=true Progressing=false Degraded=false version="4.0"
+}
+
+const oauthImage = "registry.example.com/oauth@sha256:bb"
+
+// mergedMapping is the ConfigMap after an upgrade that changed neither image.
+var mergedMapping = versioning.Mapping{
+	"4.0.0-0.9": "registry.example.com/operator@sha256:aa", "4.0.0-0.9_openshift": oauthImage,
+	"4.0.0-0.10": "registry.example.com/operator@sha256:aa", "4.0.0-0.10_openshift": oauthImage,
+}
+
+// Bugzilla 1695244: the version flipped at random.
+func Example_flippingVersion() {
+	answers := map[string]int{}
+	for range 1000 {
+		version, err := mergedMapping.Resolve(oauthImage, "4.0.0-0.10_openshift")
+		must(err)
+		answers[version]++
+	}
+	fmt.Println(answers)
+	// Output: map[4.0.0-0.10_openshift:1000]
+}
+
+// driver reports on a DaemonSet of one pod, which is ready unless it waits for a reason.
+func driver(waiting string) conditions.Report {
+	daemonSet := fixture.DaemonSet("driver", "driver:1", 1)
+	if waiting != "" {
+		daemonSet.Status.NumberAvailable = 0
+	}
+	return versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1"}.DaemonSet(daemonSet, fixture.Pod("driver", "driver:1", waiting))
+}
+
+// Bugzilla 1905133: an operator said that all was well while its only pod kept crashing.
+func Example_crashLoop() {
+	o := newOperator()
+	must(
+		o.reconcile("installed", "4.7", driver("")),
+		o.reconcile("first crash", "4.7", driver("CrashLoopBackOff")),
+		o.reconcile("still crashing", "4.7", driver("CrashLoopBackOff")),
+	)
+	// Output:
+	// installed: Available=true Progressing=false Degraded=false version="4.7"
+	// first crash: Available=true Progressing=false Degraded=false version="4.7"
+	// still crashing: Available=false Progressing=false Degraded=true version="4.7"
+}
+
+// Bugzilla 1626425: a status write got a 404 for an object that existed, and was retried without end.
+func Example_noStatusSubresource() {
+	o := newOperator()
+	o.server.SetStatusSubresource(false)
+	err := o.reconcile("", "3.11", conditions.Report{Source: "catalog"})
+	fmt.Println(errors.Is(err, update.ErrNoStatusSubresource), "after", o.server.StatusWrites(), "write")
+	fmt.Println(err)
+	// Output:
+	// true after 1 write
+	// no status subresource: "example" exists but its status cannot be written; add `subresources: {status: {}}` to its CRD: clusteroperators "example" not found
+}
+
+func catalog(release string, pods ...corev1.Pod) conditions.Report {
+	return versioning.Operand{Name: "catalog", Version: release, Image: "catalog:" + release}.Pods(pods...)
+}
+
+var (
+	oldPod      = fixture.Pod("catalog", "catalog:4.11", "")
+	startingPod = fixture.Pod("catalog", "catalog:4.12", "ContainerCreating")
+	newPod      = fixture.Pod("catalog", "catalog:4.12", "")
+)
+
+// OCPBUGS-7897: amid conflicts, a catalog counted as upgraded while its old pod was the ready one.
+func Example_doneTooEarly() {
+	o := newOperator()
+	must(o.reconcile("before", "4.11", catalog("4.11", oldPod)))
+	o.server.Inject(conditionstest.Conflict, conditionstest.Conflict, conditionstest.Conflict, conditionstest.Conflict, conditionstest.Conflict)
+	must(
+		o.reconcile("the old pod is ready", "4.12", catalog("4.12", oldPod, startingPod)),
+		o.reconcile("the new pod is ready", "4.12", catalog("4.12", newPod)),
+	)
+	// Output:
+	// before: Available=true Progressing=false Degraded=false version="4.11"
+	// the old pod is ready: Available=true Progressing=true Degraded=false version="4.11"
+	// the new pod is ready: Available=true Progressing=false Degraded=false version="4.12"
+}

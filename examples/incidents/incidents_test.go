@@ -1,0 +1,133 @@
+package incidents
+
+import (
+	"testing"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/imageimport"
+	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+type state = conditionstest.State
+
+func TestIncidents(t *testing.T) {
+	jenkins := func(skip []string, second ...fixture.Tag) conditions.Report {
+		return imageimport.Source{Skip: skip}.Report([]imagev1.ImageStream{fixture.Jenkins(second...)})
+	}
+	oauth := func(release string) conditions.Report {
+		version, err := mergedMapping.Resolve(oauthImage, release+"_openshift")
+		require.NoError(t, err)
+		return versioning.Operand{Name: "integrated-oauth-server", Version: version, Image: oauthImage}.Deployment(fixture.Deployment("oauth", oauthImage, 2))
+	}
+	// A step is an hour of reconciles if it is the last, and three minutes of them otherwise.
+	type step struct {
+		release string
+		report  conditions.Report
+		want    state
+	}
+	tests := map[string][]step{
+		"1663406, skipped late": {
+			{"4.0", jenkins(nil), state{Progressing: true}},
+			{"4.0", jenkins(nil, fixture.NotFound("2")), state{Progressing: true, Degraded: true}},
+			{"4.0", jenkins([]string{"jenkins"}, fixture.NotFound("2")), state{Available: true, Version: "4.0"}},
+		},
+		"1663406, repaired by hand": {
+			{"4.0", jenkins(nil, fixture.NotFound("2")), state{Progressing: true, Degraded: true}},
+			{"4.0", jenkins(nil, fixture.Has("2", 2)), state{Available: true, Version: "4.0"}},
+		},
+		"1695244": {
+			{"4.0.0-0.9", oauth("4.0.0-0.9"), state{Available: true, Version: "4.0.0-0.9"}},
+			{"4.0.0-0.10", oauth("4.0.0-0.10"), state{Available: true, Version: "4.0.0-0.10"}},
+		},
+		"1905133, crashing from the start": {
+			{"4.7", driver("CrashLoopBackOff"), state{Progressing: true, Degraded: true}},
+			{"4.7", driver(""), state{Available: true, Version: "4.7"}},
+		},
+		"1905133, crashing later": {
+			{"4.7", driver(""), state{Available: true, Version: "4.7"}},
+			{"4.7", driver("CrashLoopBackOff"), state{Degraded: true, Version: "4.7"}},
+		},
+		"OCPBUGS-7897": {
+			{"4.11", catalog("4.11", oldPod), state{Available: true, Version: "4.11"}},
+			{"4.12", catalog("4.12", oldPod), state{Available: true, Progressing: true, Version: "4.11"}},
+			{"4.12", catalog("4.12", oldPod, startingPod), state{Available: true, Progressing: true, Version: "4.11"}},
+			{"4.12", catalog("4.12", startingPod), state{Available: true, Progressing: true, Version: "4.11"}},
+			{"4.12", catalog("4.12", oldPod, newPod), state{Available: true, Progressing: true, Version: "4.11"}},
+			{"4.12", catalog("4.12", newPod), state{Available: true, Version: "4.12"}},
+		},
+	}
+	for name, steps := range tests {
+		t.Run(name, func(t *testing.T) {
+			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].release, Sources: []string{steps[0].report.Source}})
+			for i, s := range steps {
+				story.Upgrade(s.release)
+				for range map[bool]int{true: 60, false: 3}[i == len(steps)-1] {
+					story.Report(s.report)
+					story.Advance(time.Minute)
+				}
+				story.Expect(s.want)
+			}
+			conditionstest.KeepsContract(t, story.History())
+		})
+	}
+}
+
+// TestTheCheckerFlagsWhatHappened writes each history as the faulty operator did.
+func TestTheCheckerFlagsWhatHappened(t *testing.T) {
+	write := func(status *configv1.ClusterOperatorStatus, now time.Time, available, progressing configv1.ConditionStatus) {
+		for _, c := range []configv1.ClusterOperatorStatusCondition{
+			{Type: "Available", Status: available}, {Type: "Progressing", Status: progressing}, {Type: "Degraded", Status: "False"},
+		} {
+			status.Conditions, _ = conditions.Set(status.Conditions, c, now)
+		}
+	}
+	tests := []struct {
+		name      string
+		reconcile func(status *configv1.ClusterOperatorStatus, i int, now time.Time)
+		want      []conditions.Rule
+		verdict   string
+	}{
+		{"1663406", func(status *configv1.ClusterOperatorStatus, _ int, now time.Time) {
+			write(status, now, "False", "True")
+		},
+			[]conditions.Rule{conditions.RuleProgressingTooLong}, "Available is False"},
+		{"1695244", func(status *configv1.ClusterOperatorStatus, i int, now time.Time) {
+			write(status, now, "True", "False")
+			status.Versions = []configv1.OperandVersion{{Name: "operator", Version: "0.10"}, {Name: "integrated-oauth-server", Version: []string{"0.10", "0.9"}[i%2]}}
+		}, []conditions.Rule{conditions.RuleVersionFlip}, "upgrading integrated-oauth-server from 0.9 to 0.10"},
+		{"1905133", func(status *configv1.ClusterOperatorStatus, i int, now time.Time) {
+			status.Conditions, status.Versions = nil, []configv1.OperandVersion{{Name: "operator", Version: "0.0.1-snapshot"}}
+			if write(status, now, "True", "False"); i%2 == 0 {
+				write(status, now, "False", "True")
+			}
+		}, []conditions.Rule{conditions.RuleRestampedTime, conditions.RuleFlapping, conditions.RulePlaceholderVersion}, "upgrading operator from 0.0.1-snapshot to 0.10"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			var operator co
+			var history []conditions.Snapshot
+			for i := range 60 {
+				now := fixture.FailedAt.Add(time.Duration(i) * time.Minute)
+				tt.reconcile(&operator.Status, i, now)
+				history = append(history, conditions.Snapshot{Time: now, Status: *operator.Status.DeepCopy()})
+			}
+			var got []conditions.Rule
+			for _, v := range conditions.CheckHistory(history, 0) {
+				if v.Severity == conditions.SeverityError {
+					got = append(got, v.Rule)
+				}
+			}
+			assert.Equal(t, tt.want, got)
+			expected := []configv1.OperandVersion{{Name: "operator", Version: "0.10"}, {Name: "integrated-oauth-server", Version: "0.10"}}
+			assert.Contains(t, versioning.Judge(&operator, expected, versioning.Update).Message, tt.verdict)
+		})
+	}
+}

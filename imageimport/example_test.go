@@ -1,0 +1,59 @@
+package imageimport_test
+
+import (
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/imageimport"
+	"github.com/steadystate/steadystate/internal/fixture"
+)
+
+func Example() {
+	// Stream jenkins has failed to import, and ruby is as this release applied it.
+	streams := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2")), fixture.Stream("ruby", fixture.Annotated("example.com/version", "4.21.0"))}
+	co, release, skipList := configv1.ClusterOperator{}, "4.21.0", []string{"jenkins"}
+
+	imports := imageimport.Source{
+		Expect:      []string{"jenkins", "ruby"},
+		Skip:        skipList,
+		Annotations: map[string]string{"example.com/version": release}, // set when you apply the streams
+	}
+	policy := conditions.Policy{Release: release}
+	result, err := policy.Evaluate(co.Status, time.Now(), imports.Report(streams))
+	if err == nil {
+		co.Status = result.Status // store it, and evaluate again at result.Next
+	}
+
+	fmt.Println(co.Status.Conditions[0].Message)
+	// Output: Available at version 4.21.0
+}
+
+func ExampleSource_Tags() {
+	streams := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}
+	for _, tag := range (imageimport.Source{}).Tags(streams) {
+		fmt.Printf("%s %s usable=%t cause=%q\n", tag, tag.State, tag.Usable, tag.Cause)
+	}
+	// Output:
+	// openshift/jenkins:1 Imported usable=true cause=""
+	// openshift/jenkins:2 Failed usable=false cause="NotFound"
+	// openshift/jenkins:latest Failed usable=false cause="NotFound"
+}
+
+func ExampleSource_Retry() {
+	streams, now := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}, fixture.FailedAt.Add(time.Hour)
+	var attempts imageimport.Attempts // kept from one reconcile to the next
+
+	plan := imageimport.Source{}.Retry(streams, attempts, now)
+	attempts = plan.Attempts
+	for _, request := range plan.Imports {
+		fmt.Println("create an ImageStreamImport for", request.Name, "tag", request.Spec.Images[0].To.Name)
+	}
+	fmt.Println("ask again in", plan.Next.Sub(now), "about", len(attempts), "stream")
+	// Output:
+	// create an ImageStreamImport for jenkins tag 2
+	// ask again in 2m0s about 1 stream
+}

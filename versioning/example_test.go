@@ -1,0 +1,60 @@
+package versioning_test
+
+import (
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+func ExampleOperand_Deployment() {
+	release, image := "4.21.0", "registry.example.com/web@sha256:0a1b"
+	deployment := fixture.Deployment("web", image, 2) // healthy, as the cache has it
+	applied := deployment.DeepCopy()                  // as applying a new configuration returned it
+	applied.Generation++
+	var pods []corev1.Pod
+
+	web := versioning.Operand{Name: "web", Version: release, Image: image, Generation: applied.Generation}
+	report := web.Deployment(deployment, pods...)
+	fmt.Println(report.Findings[0].Effect, report.Versions)
+
+	applied.Status.ObservedGeneration = applied.Generation // the rollout is over
+	report = web.Deployment(applied)
+	fmt.Println(report.Findings, report.Versions)
+	// Output:
+	// Progressing []
+	// [] [{web 4.21.0}]
+}
+
+func ExampleMapping_Resolve() {
+	configMap := corev1.ConfigMap{Data: map[string]string{
+		"4.20.0": "registry.example.com/web@sha256:0a1b",
+		"4.21.0": "registry.example.com/web@sha256:0a1b",
+	}}
+	image := "mirror.example.com/web@sha256:0a1b"
+	for _, wantedVersion := range []string{"4.21.0", "4.22.0"} {
+		version, err := versioning.Mapping(configMap.Data).Resolve(image, wantedVersion)
+		fmt.Printf("%q %v\n", version, err)
+	}
+	// Output:
+	// "4.21.0" <nil>
+	// "" the image "mirror.example.com/web@sha256:0a1b" is not that of version "4.22.0", and could be any of ["4.20.0" "4.21.0"]
+}
+
+func ExampleJudge() {
+	co := &configv1.ClusterOperator{Status: configv1.ClusterOperatorStatus{
+		Conditions: []configv1.ClusterOperatorStatusCondition{
+			{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue},
+			{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse},
+		},
+		Versions: []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}, {Name: "web", Version: "4.20.0"}},
+	}}
+	expected := []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}, {Name: "web", Version: "4.21.0"}}
+
+	verdict := versioning.Judge(co, expected, versioning.Update)
+	fmt.Println(verdict.Outcome, verdict.Blocks, verdict.Message)
+	// Output: Updating true upgrading web from 4.20.0 to 4.21.0
+}
