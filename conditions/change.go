@@ -46,8 +46,8 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 	}
 	seen := map[string]bool{}
 	for _, v := range slices.Concat(after.Versions, before.Versions) {
-		was, _ := findVersion(before.Versions, v.Name)
-		is, _ := findVersion(after.Versions, v.Name)
+		was := findVersion(before.Versions, v.Name)
+		is := findVersion(after.Versions, v.Name)
 		if was != is && !seen[v.Name] {
 			changes = append(changes, Change{Operand: v.Name, From: was, To: is})
 		}

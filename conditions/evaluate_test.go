@@ -172,7 +172,7 @@ func TestOthersData(t *testing.T) {
 	assert.Equal(t, related, got.RelatedObjects)
 	assert.Equal(t, previous.Extension, got.Extension)
 
-	policy.RelatedObjects = append(related[:2:2], related[0])
+	policy.RelatedObjects = []configv1.ObjectReference{related[0], related[1], related[0]}
 	assert.Equal(t, []configv1.ObjectReference{related[1], related[0]}, evaluate(t, policy, previous, t0, healthy("a")).Status.RelatedObjects)
 }
 

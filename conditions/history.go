@@ -100,7 +100,7 @@ func (v *violations) checkVersionFlips(history []Snapshot) {
 			clear(left)
 		}
 		for _, entry := range s.Status.Versions {
-			entry.Version, _ = findVersion(s.Status.Versions, entry.Name)
+			entry.Version = findVersion(s.Status.Versions, entry.Name)
 			was, known := current[entry.Name]
 			current[entry.Name] = entry.Version
 			if !known || was == entry.Version {

@@ -101,7 +101,7 @@ func (w *world) run(t *rapid.T, plain bool, check func(before status)) {
 			r := drawReport(t, w.now, plain)
 			w.reports[r.Source] = r
 		case "wait":
-			end := w.now.Add(oneOf[time.Duration](t, 1, 29, 30, 59, 60, 119, 121, 600, 1201) * time.Second)
+			end := w.now.Add(time.Duration(oneOf(t, 1, 29, 30, 59, 60, 119, 121, 600, 1201)) * time.Second)
 			for !w.next.IsZero() && w.next.Before(end) {
 				w.now = w.next
 				step()

@@ -13,18 +13,17 @@ const operatorEntry = "operator"
 
 // Version returns the "operator" version of a status, or "" if none is published.
 func Version(status configv1.ClusterOperatorStatus) string {
-	version, _ := findVersion(status.Versions, operatorEntry)
-	return version
+	return findVersion(status.Versions, operatorEntry)
 }
 
 // findVersion takes the first entry of that name, as the cluster-version operator does.
-func findVersion(versions []configv1.OperandVersion, name string) (string, bool) {
+func findVersion(versions []configv1.OperandVersion, name string) string {
 	for _, v := range versions {
 		if v.Name == name {
-			return v.Version, true
+			return v.Version
 		}
 	}
-	return "", false
+	return ""
 }
 
 // settleVersions publishes the whole list if nothing holds it, and otherwise keeps the old one.
@@ -36,7 +35,7 @@ func (e *evaluation) settleVersions(reported []configv1.OperandVersion) {
 			break
 		}
 	}
-	e.published, _ = findVersion(e.versions, operatorEntry)
+	e.published = findVersion(e.versions, operatorEntry)
 }
 
 // operandVersions returns the list to publish: the operator, then the operands by name.

@@ -123,7 +123,7 @@ func (t *table) retrySpec(now time.Time) (imagev1.ImageStreamImportSpec, time.Ti
 
 func (t *table) repositoryImport() *imagev1.RepositoryImportSpec {
 	return &imagev1.RepositoryImportSpec{
-		From:         corev1.ObjectReference{Kind: "DockerImage", Name: t.stream.Spec.DockerImageRepository}, //nolint:staticcheck // see repositoryVerdict
+		From:         corev1.ObjectReference{Kind: "DockerImage", Name: t.stream.Spec.DockerImageRepository},
 		ImportPolicy: t.importPolicy(imagev1.TagImportPolicy{}),
 	}
 }

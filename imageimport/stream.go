@@ -47,7 +47,7 @@ func streamVerdict(stream *imagev1.ImageStream, state State, reason, message str
 // The server stamps the annotation on success and failure alike, and stores no error when it
 // cannot list the repository. Very old servers put the error in the annotation.
 func repositoryVerdict(stream *imagev1.ImageStream) (Tag, bool) {
-	repository := stream.Spec.DockerImageRepository //nolint:staticcheck // deprecated, but servers still import it
+	repository := stream.Spec.DockerImageRepository
 	if repository == "" {
 		return Tag{}, false
 	}

@@ -113,7 +113,7 @@ func (t *table) find(name string) *entry {
 func (t *table) ownVerdict(e *entry) verdict {
 	switch {
 	case e.spec == nil || e.spec.From == nil:
-		if e.failure() != nil && t.stream.Spec.DockerImageRepository != "" { //nolint:staticcheck // see repositoryVerdict
+		if e.failure() != nil && t.stream.Spec.DockerImageRepository != "" {
 			return failed
 		}
 		return pushed

@@ -36,7 +36,7 @@ func summary(tags []imageimport.Tag) string {
 }
 
 func repository(s *imagev1.ImageStream) {
-	s.Spec.DockerImageRepository = "registry.example.com/all" //nolint:staticcheck // still served
+	s.Spec.DockerImageRepository = "registry.example.com/all"
 }
 
 func checked(value string) fx.Tag {

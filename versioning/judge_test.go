@@ -24,8 +24,8 @@ func TestJudge(t *testing.T) {
 	type verdict = versioning.Verdict
 	const good = "Available=True Degraded=False"
 	ready := verdict{Outcome: versioning.Ready}
-	blocks := func(outcome versioning.Outcome, minutes time.Duration, message string) verdict {
-		return verdict{Outcome: outcome, Blocks: true, Grace: minutes * time.Minute, Message: message}
+	blocks := func(outcome versioning.Outcome, minutes int, message string) verdict {
+		return verdict{Outcome: outcome, Blocks: true, Grace: time.Duration(minutes) * time.Minute, Message: message}
 	}
 	tests := []struct {
 		name, conditions, have, expected string

@@ -16,7 +16,7 @@ import (
 type recorder struct{ strings.Builder }
 
 func (*recorder) Helper()                             {}
-func (r *recorder) Errorf(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
+func (r *recorder) Errorf(format string, args ...any) { _, _ = fmt.Fprintf(r, format+"\n", args...) }
 func (r *recorder) Fatalf(format string, args ...any) { r.Errorf(format, args...) }
 
 func TestTheKitFailsWhenItShould(t *testing.T) {

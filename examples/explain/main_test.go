@@ -60,8 +60,8 @@ func TestBug1663406(t *testing.T) {
 		for _, format := range []string{"json", "yaml"} {
 			t.Run(name+" in "+format, func(t *testing.T) {
 				previous := ""
-				step := func(minute time.Duration, stream, skip string, want state) configv1.ClusterOperatorStatus {
-					now := fx.FailedAt.Add(minute * time.Minute).Format(time.RFC3339)
+				step := func(minute int, stream, skip string, want state) configv1.ClusterOperatorStatus {
+					now := fx.FailedAt.Add(time.Duration(minute) * time.Minute).Format(time.RFC3339)
 					status, output := operator(t, previous+stream, "-", "--release", "4.0", "--now", now, "--skip", skip, "-o", format)
 					assert.Empty(t, cmp.Diff(want, conditionstest.StateOf(status)))
 					previous = output

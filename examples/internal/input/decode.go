@@ -70,6 +70,13 @@ func mappingToJSON(n *yaml.Node, target reflect.Type) (map[string]any, error) {
 
 func scalarToJSON(n *yaml.Node, target reflect.Type) (any, error) {
 	tag := n.ShortTag()
+	switch {
+	case tag == nullTag || target == nil:
+	case target == reflect.TypeFor[metav1.Time](): // YAML allows a space, and Python's tools write one
+		return strings.Replace(n.Value, " ", "T", 1), nil
+	case target.Name() == "ConditionStatus" && tag == "!!bool" && n.Value != "":
+		return strings.ToUpper(n.Value[:1]) + strings.ToLower(n.Value[1:]), nil
+	}
 	typed := tag == "!!int" || tag == "!!float" || tag == "!!bool"
 	if tag != nullTag && (!typed || target != nil && target.Kind() == reflect.String) {
 		return n.Value, nil

@@ -139,6 +139,8 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"UTF-16 cut in a character", inUTF16("\uFEFFa: b", binary.LittleEndian) + "c", "cut off"},
 		{"documents joined without ---", streamYAML + streamYAML, `line 8: the key "apiVersion" is there twice`},
 		{"a field of the wrong type", streamYAML + "    generation: soon\n", "ImageStream a: spec.tags.generation cannot be a string"},
+		{"a misspelt source", streamYAML + "    from: {kind: dockerimage}\n", `tag x is from a "dockerimage"; use DockerImage`},
+		{"a Markdown fence", "```yaml\n" + streamYAML + "```\n", "Markdown fence"},
 		{"an alias bomb", bomb.String(), "aliases expand"},
 		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
 		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
@@ -154,6 +156,14 @@ func TestFormsThatAreRefused(t *testing.T) {
 			require.ErrorContains(t, err, tt.want)
 		})
 	}
+}
+
+func TestYAMLsOwnSpellings(t *testing.T) {
+	set, err := read(streamYAML + "status: {tags: [{tag: x, conditions: [{status: false, lastTransitionTime: 2024-05-01 12:00:00+02:00}]}]}\n")
+	require.NoError(t, err)
+	got := All[imagev1.ImageStream](set)[0].Status.Tags[0].Conditions[0]
+	assert.EqualValues(t, "False", got.Status)
+	assert.Equal(t, time.Date(2024, time.May, 1, 10, 0, 0, 0, time.UTC), got.LastTransitionTime.UTC())
 }
 
 func TestFolder(t *testing.T) {

@@ -74,6 +74,11 @@ func checkWhole(obj metav1.Object) error {
 			slices.ContainsFunc(o.Status.Tags, func(t imagev1.NamedTagEventList) bool { return t.Tag == "" }) {
 			missing = "a tag has no name"
 		}
+		for _, t := range o.Spec.Tags { // a misspelt kind would pass for a tag that needs no import
+			if missing == "" && t.From != nil && !slices.Contains([]string{"", "DockerImage", "ImageStreamTag", "ImageStreamImage"}, t.From.Kind) {
+				return fmt.Errorf("tag %s is from a %q; use DockerImage, ImageStreamTag or ImageStreamImage", t.Name, t.From.Kind)
+			}
+		}
 	case *configv1.ClusterOperator:
 		if n := len(o.Status.Conditions); n > 0 && o.Status.Conditions[n-1].Type == "" && o.Status.Versions == nil {
 			missing = "its last condition has no type"

@@ -33,6 +33,8 @@ func parse(data []byte) ([]*yaml.Node, error) {
 	switch {
 	case describeOutput.Match(start):
 		return nil, errors.New("this is the output of oc describe; use oc get with -o yaml")
+	case bytes.HasPrefix(start, []byte("```")):
+		return nil, errors.New("it starts with a Markdown fence; remove the ``` lines")
 	case tableOutput.Match(start):
 		return nil, errors.New("this is a table from oc get; add -o yaml")
 	case countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues:
