@@ -3,6 +3,7 @@ package conditions
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -91,7 +92,7 @@ type evaluation struct {
 
 func (e *evaluation) prepare(reports []Report) error {
 	e.policy.Release = storedString(e.policy.Release)
-	if e.policy.Release == "" {
+	if strings.TrimSpace(e.policy.Release) == "" {
 		return errors.New("the policy has no release")
 	}
 	if e.now.IsZero() {

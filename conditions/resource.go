@@ -33,6 +33,8 @@ type ResourceResult struct {
 //
 // generation becomes the observedGeneration of the four conditions and the timers. Pass the
 // generation that the reports were computed from, not that of the live object, which may be newer.
+// If a source could not act on that generation, have it report Progressing beside its error:
+// an error alone leaves the conditions as they were, which a client would take for success.
 //
 // The conditions always pass apimachinery's validation. Those of others are kept; one that would
 // fail is mended, or dropped if its type is at fault. Operand versions and related objects have

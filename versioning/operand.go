@@ -14,9 +14,10 @@ import (
 // Operand is something that an operator runs, as it should be. Name, Version and Image are
 // required; a report without them has an error.
 //
-// Its methods report on the workload as it is. Pass nil for one that does not exist. Pods are
-// optional, and may be all those of the namespace: with them, a crash loop or a pull failure is
-// found without waiting for a deadline, and an old pod that is still terminating holds the version.
+// Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
+// exist. Pods are optional, and may be all those of the namespace, since the workload's selector
+// picks its own: with them, a crash loop or a pull failure is found without waiting for a deadline,
+// and an old pod that is still terminating holds the version.
 type Operand struct {
 	// Name is the source's name in reports, and the name of the version entry.
 	Name string

@@ -189,9 +189,9 @@ func TestReports(t *testing.T) {
 		{"a nil Deployment", web.Deployment(nil), "Unavailable/WorkloadAbsent?", "Deployment does not exist"},
 		{"a nil DaemonSet", web.DaemonSet(nil), "Unavailable/WorkloadAbsent?", ""},
 		{"a nil StatefulSet", web.StatefulSet(nil), "Unavailable/WorkloadAbsent?", ""},
-		{"an empty Deployment", web.Deployment(&dep{}, corev1.Pod{}), notApplied + " " + noPods + "?", ""},
-		{"an empty DaemonSet", web.DaemonSet(&ds{}), notApplied, ""},
-		{"an empty StatefulSet", web.StatefulSet(&sts{}), notApplied + " " + noPods + "?", ""},
+		{"an empty Deployment", web.Deployment(&dep{}, corev1.Pod{}), "Unavailable/WorkloadAbsent?", ""},
+		{"an empty DaemonSet", web.DaemonSet(&ds{}), "Unavailable/WorkloadAbsent?", ""},
+		{"an empty StatefulSet", web.StatefulSet(&sts{}), "Unavailable/WorkloadAbsent?", ""},
 		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling, ""},
 		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "needs a name, a version and an image"},
 	}

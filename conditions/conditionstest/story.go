@@ -13,18 +13,20 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 // Story is one operator's life in virtual time. As under a reporter, the latest report of each
 // source stands until the next, and only the stored status survives a restart.
 type Story struct {
-	t       T
-	policy  conditions.Policy
-	now     time.Time
-	next    time.Time
-	reports map[string]conditions.Report
-	status  configv1.ClusterOperatorStatus
-	history []conditions.Snapshot
+	t         T
+	policy    conditions.Policy
+	now       time.Time
+	next      time.Time
+	reports   map[string]conditions.Report
+	status    configv1.ClusterOperatorStatus
+	history   []conditions.Snapshot
+	upgrading bool
 }
 
 // State is the gist of a status. A healthy operator is State{Available: true, Version: release}.
@@ -45,10 +47,24 @@ func NewStory(t T, policy conditions.Policy) *Story {
 	return s
 }
 
-// Report hands in reports and evaluates once.
+// Report hands in reports and evaluates once. It fails the test for slips that a live operator
+// would get away with: a source given twice, an unknown effect, or a reason that is not one CamelCase word.
 func (s *Story) Report(reports ...conditions.Report) {
 	s.t.Helper()
-	for _, r := range reports {
+	for i, r := range reports {
+		if slices.ContainsFunc(reports[:i], func(other conditions.Report) bool { return other.Source == r.Source }) {
+			s.t.Errorf("source %q is given twice", r.Source)
+		}
+		for _, f := range r.Findings {
+			switch f.Effect {
+			case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note:
+			default:
+				s.t.Errorf("source %q has a finding with the unknown effect %q", r.Source, f.Effect)
+			}
+			if f.Reason != "" && !text.IsToken(f.Reason) {
+				s.t.Errorf("source %q has the reason %q, which is not one CamelCase word", r.Source, f.Reason)
+			}
+		}
 		r.Findings, r.Versions = slices.Clone(r.Findings), slices.Clone(r.Versions)
 		s.reports[r.Source] = r
 	}
@@ -85,6 +101,10 @@ func (s *Story) Upgrade(release string) {
 	s.Restart()
 }
 
+// ClusterUpgrading says whether the rest of the cluster is upgrading from here on, as it is while
+// nodes reboot. [KeepsContract] then allows neither Available=False nor Degraded=True.
+func (s *Story) ClusterUpgrading(upgrading bool) { s.upgrading = upgrading }
+
 // Expect fails the test, with a diff and the conditions in full, unless the status is as wanted.
 func (s *Story) Expect(want State) {
 	s.t.Helper()
@@ -97,9 +117,13 @@ func (s *Story) Expect(want State) {
 	}
 }
 
-// Condition returns one condition, for a look at its reason, message or time.
+// Condition returns one condition, for a look at its reason, message or time. It must be there.
 func (s *Story) Condition(typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
-	c, _ := conditions.Find(s.status.Conditions, typ)
+	s.t.Helper()
+	c, found := conditions.Find(s.status.Conditions, typ)
+	if !found {
+		s.t.Errorf("the status has no %s condition", typ)
+	}
 	return c
 }
 
@@ -123,7 +147,7 @@ func (s *Story) evaluate() {
 		s.t.Fatalf("evaluating: %v", err)
 	}
 	s.status, s.next = stored, result.Next
-	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: result.Status, Release: s.policy.Release})
+	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: result.Status, Release: s.policy.Release, Upgrading: s.upgrading})
 }
 
 // StateOf returns the gist of any status, such as one read from a [Server].

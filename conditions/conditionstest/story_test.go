@@ -27,6 +27,9 @@ func TestTheKitFailsWhenItShould(t *testing.T) {
 		s.Report(conditions.Report{Source: "a"})
 		return s.History()
 	}
+	finds := func(f conditions.Finding) conditions.Report {
+		return conditions.Report{Source: "a", Findings: []conditions.Finding{f}}
+	}
 	type story = conditionstest.Story
 	tests := []struct {
 		name string
@@ -36,6 +39,16 @@ func TestTheKitFailsWhenItShould(t *testing.T) {
 		{"a right expectation", func(_ *recorder, s *story) { s.Expect(conditionstest.State{Available: true, Version: "1"}) }, ""},
 		{"a wrong one shows the conditions", func(_ *recorder, s *story) { s.Expect(conditionstest.State{}) }, "Available=True (AsExpected)"},
 		{"an undeclared source", func(_ *recorder, s *story) { s.Report(conditions.Report{Source: "b"}) }, `"b" is not among`},
+		{"a source twice", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{}), conditions.Report{Source: "a"}) }, "given twice"},
+		{"an unknown effect", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{Effect: "Upgradeable"})) }, "unknown effect"},
+		{"a sentence for a reason", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{Reason: "3 days left"})) }, "CamelCase"},
+		{"a misspelt condition", func(_ *recorder, s *story) { s.Condition("Degarded") }, "no Degarded condition"},
+		{"an outage while nodes reboot", func(r *recorder, s *story) {
+			s.ClusterUpgrading(true)
+			s.Report(finds(conditions.Finding{Effect: conditions.Unavailable}))
+			s.Advance(time.Minute)
+			conditionstest.KeepsContract(r, s.History())
+		}, "unavailable-in-upgrade"},
 		{"time running backwards", func(_ *recorder, s *story) { s.Advance(-time.Second) }, "cannot advance"},
 		{"no sources", func(r *recorder, _ *story) { conditionstest.NewStory(r, conditions.Policy{Release: "1"}) }, "needs Policy.Sources"},
 		{"a broken contract, dated by the wake-up", func(r *recorder, s *story) { conditionstest.KeepsContract(r, brokenUpgrade(s)) },

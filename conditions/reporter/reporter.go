@@ -46,7 +46,8 @@ type Config struct {
 	// OnChange is called after each stored write, with the object as stored. changes is empty if
 	// only a message or a timer changed. The next write waits for it to return.
 	OnChange func(co *configv1.ClusterOperator, changes []conditions.Change)
-	// OnError is called after each failed write, which is then retried. The default logs it.
+	// OnError is called after each failed write, which is then retried, and for a report that is
+	// refused, so it must be safe for concurrent use. The default logs the error.
 	OnError func(err error)
 	// Poll is how often to look for edits and deletions. The default is 1 minute.
 	Poll time.Duration
@@ -73,8 +74,8 @@ func New(client Client, config Config) (*Reporter, error) {
 		return nil, errors.New("a reporter needs a client and the ClusterOperator's name")
 	case len(config.Policy.Sources) == 0:
 		return nil, errors.New("a reporter needs Policy.Sources, or the first source to report would publish the version")
-	case config.Poll < 0:
-		return nil, fmt.Errorf("the poll interval %s is negative", config.Poll)
+	case config.Poll != 0 && config.Poll < time.Millisecond:
+		return nil, fmt.Errorf("the poll interval %s is under a millisecond", config.Poll)
 	}
 	if _, err := config.Policy.Evaluate(configv1.ClusterOperatorStatus{}, time.Unix(0, 0)); err != nil {
 		return nil, err
@@ -97,16 +98,21 @@ func New(client Client, config Config) (*Reporter, error) {
 }
 
 // Report replaces what the source last said. It keeps a copy, does not wait for the server, and
-// may be called before Start. The only error is a source that the policy does not declare.
+// may be called before Start. The only error is a source that the policy does not declare, which
+// OnError is told too.
 func (r *Reporter) Report(report conditions.Report) error {
-	return r.inbox.put(report)
+	err := r.inbox.put(report)
+	if err != nil {
+		r.config.OnError(err)
+	}
+	return err
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the Reporter on the leader only.
 func (*Reporter) NeedLeaderElection() bool { return true }
 
-// Start runs until ctx ends, starts no write after that, and returns nil.
-// It returns an error only if the Reporter is running already.
+// Start runs until ctx ends and returns nil. It starts no write after that, not even a last one,
+// since another leader may have taken over. It returns an error only if the Reporter is running already.
 func (r *Reporter) Start(ctx context.Context) error {
 	if !r.running.CompareAndSwap(false, true) {
 		return errors.New("the reporter is running already")

@@ -222,6 +222,8 @@ func TestReporter(t *testing.T) {
 		},
 		"misuse is refused": func(t *testing.T, r *rig) {
 			require.ErrorContains(t, r.reporter.Report(conditions.Report{Source: "typo"}), `"typo" is not among the policy's sources ["a"]`)
+			_, errs := r.heard()
+			assert.Len(t, errs, 1, "in case the caller drops the error")
 			require.ErrorContains(t, r.reporter.Start(t.Context()), "running already")
 			assert.True(t, r.reporter.NeedLeaderElection())
 		},
@@ -249,7 +251,7 @@ func TestNewRefuses(t *testing.T) {
 		"name":           {Policy: policy},
 		"Policy.Sources": {Name: "x", Policy: conditions.Policy{Release: "1"}},
 		"no release":     {Name: "x", Policy: conditions.Policy{Sources: policy.Sources}},
-		"negative":       {Name: "x", Policy: policy, Poll: -1},
+		"30ns":           {Name: "x", Policy: policy, Poll: 30},
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := reporter.New(conditionstest.NewServer[co](), config)

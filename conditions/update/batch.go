@@ -76,6 +76,9 @@ func (w *Writer[T]) attempt(calls []*call[T]) ([]*call[T], error) {
 	if err == nil {
 		w.confirm(batch, stored, true)
 	}
+	for _, c := range batch {
+		c.maybeStored = c.maybeStored || err != nil && ambiguous(err)
+	}
 	return batch, err
 }
 
@@ -115,7 +118,7 @@ func mutateAll[T Object](calls []*call[T], live T) ([]*call[T], T) {
 
 func (w *Writer[T]) confirm(batch []*call[T], stored T, written bool) {
 	for _, c := range batch {
-		w.answer(c, outcome[T]{result: Result[T]{Object: clone(stored), Written: written}})
+		w.answer(c, outcome[T]{result: Result[T]{Object: clone(stored), Written: written || c.maybeStored}})
 	}
 }
 

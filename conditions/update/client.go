@@ -2,6 +2,8 @@ package update
 
 import (
 	"context"
+	"errors"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,24 +31,34 @@ type Funcs[T Object] struct {
 }
 
 // Get calls GetFunc.
-func (f Funcs[T]) Get(ctx context.Context, name string, _ metav1.GetOptions) (T, error) {
+func (f Funcs[T]) Get(ctx context.Context, name string, _ metav1.GetOptions) (obj T, err error) {
+	if f.GetFunc == nil {
+		return obj, errors.New("update.Funcs has no GetFunc")
+	}
 	return f.GetFunc(ctx, name)
 }
 
 // UpdateStatus calls UpdateStatusFunc.
 func (f Funcs[T]) UpdateStatus(ctx context.Context, obj T, _ metav1.UpdateOptions) (T, error) {
+	if f.UpdateStatusFunc == nil {
+		return obj, errors.New("update.Funcs has no UpdateStatusFunc")
+	}
 	return f.UpdateStatusFunc(ctx, obj)
 }
 
 // Option changes how [Status] or a [Writer] works.
 type Option[T Object] struct {
 	create func(ctx context.Context, name string) (T, error)
+	err    error
 }
 
 // CreateIfMissing creates a copy of blank, under the name being updated, whenever the object does
 // not exist. The status is written afterwards, since the server drops it on create. Losing a race
 // to create it is no error. A clientset's Create method fits as it is.
 func CreateIfMissing[T Object](create func(context.Context, T, metav1.CreateOptions) (T, error), blank T) Option[T] {
+	if create == nil || isNil(blank) {
+		return Option[T]{err: errors.New("CreateIfMissing needs a function and an object")}
+	}
 	blank = clone(blank)
 	return Option[T]{create: func(ctx context.Context, name string) (T, error) {
 		obj := clone(blank)
@@ -61,8 +73,8 @@ func CreateIfMissing[T Object](create func(context.Context, T, metav1.CreateOpti
 type Result[T Object] struct {
 	// Object is the caller's own copy of the object on the server, with the mutation in it.
 	Object T
-	// Written is false if the last attempt found the status as wanted, and so sent nothing.
-	// Callers in one batch share it.
+	// Written is false if the status was as wanted already. It is true if a request with the mutation
+	// in it was stored, or may have been. In a batch, the change may be another caller's.
 	Written bool
 }
 
@@ -70,6 +82,11 @@ type Result[T Object] struct {
 // For several goroutines and one object, share a [Writer].
 func Status[T Object](ctx context.Context, client Client[T], name string, mutate func(T) error, opts ...Option[T]) (Result[T], error) {
 	return NewWriter(client, name, opts...).Update(ctx, mutate)
+}
+
+func isNil[T Object](obj T) bool {
+	value := reflect.ValueOf(obj)
+	return !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil()
 }
 
 func clone[T Object](obj T) T {

@@ -104,6 +104,12 @@ func retryable(err error) bool {
 		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
+// ambiguous reports whether a write that failed so may have been stored all the same.
+func ambiguous(err error) bool {
+	code := statusCode(err)
+	return retryable(err) && !errors.Is(err, errRaced) && (code == 0 || code >= http.StatusInternalServerError)
+}
+
 func statusCode(err error) int32 {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {

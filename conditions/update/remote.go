@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,7 +62,7 @@ func (r remote[T]) check(obj T, err error, v verb) error {
 	if err != nil {
 		return diagnose(err, r.name, v)
 	}
-	if value := reflect.ValueOf(obj); !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+	if isNil(obj) {
 		return fmt.Errorf("the client returned neither an object nor an error from %s %q", v, r.name)
 	}
 	return nil

@@ -150,6 +150,7 @@ func TestWhatPassesIsRetried(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, tt.want, s.types())
 			assert.Len(t, result.Object.Status.Conditions, len(tt.want))
+			assert.True(t, result.Written)
 			assert.GreaterOrEqual(t, time.Since(start), tt.atLeast)
 		})
 	}
@@ -268,6 +269,15 @@ func TestMistakesAreErrorsNotPanics(t *testing.T) {
 	nothing := update.Funcs[*co]{GetFunc: func(context.Context, string) (*co, error) { return nil, nil }}
 	_, err = update.Status(t.Context(), nothing, "x", set("Mine"))
 	require.ErrorContains(t, err, "neither an object nor an error")
+
+	_, err = update.Status(t.Context(), update.Funcs[*co]{}, "x", set("Mine"))
+	require.ErrorContains(t, err, "no GetFunc")
+
+	_, err = update.Status(t.Context(), loose, "x", func(u *unstructured.Unstructured) error { u.Object["status"] = "new"; return nil })
+	require.ErrorContains(t, err, "no UpdateStatusFunc")
+
+	_, err = update.Status(t.Context(), nothing, "x", set("Mine"), update.CreateIfMissing(newServer(t).Create, nil))
+	require.ErrorContains(t, err, "needs a function and an object")
 
 	_, err = update.Status(t.Context(), nothing, "", set("Mine"))
 	require.ErrorContains(t, err, "needs a client, a name and a mutation")

@@ -20,6 +20,8 @@ const defaultTimeout = 30 * time.Second
 // A Writer needs no closing: it has a goroutine only while an update is under way.
 type Writer[T Object] struct {
 	remote remote[T]
+	// misuse is what was wrong with the arguments of NewWriter.
+	misuse error
 
 	mu      sync.Mutex
 	queue   []*call[T]
@@ -34,6 +36,7 @@ type Writer[T Object] struct {
 func NewWriter[T Object](client Client[T], name string, opts ...Option[T]) *Writer[T] {
 	w := &Writer[T]{remote: remote[T]{client: client, name: name}}
 	for _, opt := range opts {
+		w.misuse = errors.Join(w.misuse, opt.err)
 		if opt.create != nil {
 			w.remote.create = opt.create
 		}
@@ -49,8 +52,9 @@ type call[T Object] struct {
 	tried chan T
 	done  chan outcome[T]
 
-	// alone is set once a batch that held the call has been refused. Only the sender uses it.
-	alone bool
+	// Only the sender uses these. alone is set once a batch that held the call has been refused,
+	// and maybeStored once a write of it has failed in a way that leaves that open.
+	alone, maybeStored bool
 	// These are guarded by the Writer's mutex.
 	answered bool
 	lastErr  error
@@ -65,6 +69,9 @@ type outcome[T Object] struct {
 func (w *Writer[T]) Update(ctx context.Context, mutate func(T) error) (Result[T], error) {
 	if w.remote.client == nil || w.remote.name == "" || mutate == nil {
 		return Result[T]{}, errors.New("a status update needs a client, a name and a mutation")
+	}
+	if w.misuse != nil {
+		return Result[T]{}, w.misuse
 	}
 	// Whatever ends this call also ends its context, which is how the sender knows.
 	var cancel context.CancelFunc
