@@ -13,14 +13,15 @@ type urgency int
 
 const (
 	afterDelay   urgency = iota
-	atOnce               // without their delay
+	atOnce               // without their delay, unless it is a longer one of their own
 	evenInChange         // without their delay, and although a rollout would excuse them
 )
 
 // timeFaults runs the timers of the given kinds, which decide one condition.
 //
 // A delay never improves what is published: if the condition is unhealthy and would turn healthy
-// only because the faults now reported are too young, they count at once.
+// only because the faults now reported are too young, they count at once. The exception is
+// another source's fault with a long delay of its own, which is harmless until that has passed.
 func (e *evaluation) timeFaults(typ conditionType, kinds ...timerKind) {
 	unhealthy := e.wasUnhealthy(typ)
 	unexplained := unhealthy && !slices.ContainsFunc(e.sources, func(s source) bool { return s.hadFired(typ) })
@@ -99,6 +100,8 @@ func (e *evaluation) runTimer(s *source, id timerID, faults []*Finding, u urgenc
 	start, counts := e.now, t.fired
 	for _, f := range faults {
 		if f.NormalInRollout && s.rolling && u != evenInChange && f.Effect != NotUpgradeable {
+			// A new release alone does not explain a fault that was there before it.
+			counts = counts || !s.changing && known && t.gone.IsZero()
 			continue
 		}
 		counts = true
@@ -118,7 +121,7 @@ func (e *evaluation) runTimer(s *source, id timerID, faults []*Finding, u urgenc
 		start = t.since
 	}
 	due := e.now
-	if u == afterDelay {
+	if u == afterDelay || u == atOnce && id.delay > s.wait(timerID{id.kind, usualDelay}) {
 		due = start.Add(s.wait(id))
 	}
 	t.fireAt(due, e.now)

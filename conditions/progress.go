@@ -39,7 +39,7 @@ func (e *evaluation) timeProgress(s *source) {
 	case holds && e.published != e.policy.Release:
 		t.reason = reasonHoldingVersion
 	case known && s.blind():
-		s.rolling = !t.fired
+		s.rolling, s.changing = !t.fired, t.reason == reasonChanging
 		e.timers = append(e.timers, t)
 		return
 	default:
@@ -50,7 +50,7 @@ func (e *evaluation) timeProgress(s *source) {
 	}
 	t.fireAt(t.since.Add(s.delays.Stall), e.now)
 	t.causes = s.holders()
-	s.rolling = !t.fired
+	s.rolling, s.changing = !t.fired, t.reason == reasonChanging
 	e.timers = append(e.timers, t)
 }
 

@@ -13,8 +13,9 @@ type source struct {
 	findings []Finding // cleaned up
 	delays   Delays    // resolved
 	stored   []timer   // from the previous status
-	// rolling is whether it keeps Progressing True and is still within its time.
-	rolling bool
+	// rolling is whether it keeps Progressing True and is still within its time, and changing
+	// whether it does so for a change that it reported, rather than just by holding a release.
+	rolling, changing bool
 }
 
 // blind reports whether the source's findings may be incomplete.

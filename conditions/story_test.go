@@ -162,7 +162,16 @@ func TestStories(t *testing.T) {
 		},
 		"rule 8: a delay never improves what is published": {
 			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
-			reports(healthy("a"), finds("b", short)), wait(time.Minute), expect(degraded), says(fault, "Short", "b"),
+			reports(finds("a", short)), wait(time.Minute), expect(degraded), says(fault, "Short", "a"),
+			reports(healthy("a"), finds("b", conditions.Finding{Reason: "Young"})), wait(time.Minute), expect(degraded), says(fault, "Young", "b"),
+		},
+		"rule 8: but a reboot elsewhere does not prolong Degraded": {
+			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
+			reports(healthy("a"), finds("b", short)), turnsAfter(30*time.Second, degraded, steady),
+		},
+		"a new release does not excuse an outage that began before it": {
+			reports(finds("a", noPods)), wait(30 * time.Second), upgrade("2"), reports(finds("a", noPods), healthy("b")),
+			turnsAfter(30*time.Second, progressing, state{Progressing: true, Version: "1"}),
 		},
 		"rule 8: nor does raising it": {
 			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
@@ -235,7 +244,7 @@ func TestStories(t *testing.T) {
 			for _, step := range steps {
 				step(t, s)
 			}
-			conditionstest.KeepsContract(t, s.History(), conditions.RuleDegradedInUpgrade, conditions.RuleProgressingTooLong)
+			conditionstest.KeepsContract(t, s.History(), conditions.RuleUnavailableInUpgrade, conditions.RuleDegradedInUpgrade, conditions.RuleProgressingTooLong)
 		})
 	}
 }

@@ -54,7 +54,7 @@ func ExampleJudge() {
 	}}
 	expected := []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}, {Name: "web", Version: "4.21.0"}}
 
-	verdict := versioning.Judge(co, expected, versioning.Update)
+	verdict := versioning.Judge(co, expected, versioning.ModeUpdate)
 	fmt.Println(verdict.Outcome, verdict.Blocks, verdict.Message)
 	// Output: Updating true upgrading web from 4.20.0 to 4.21.0
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// Mode is what the cluster-version operator is doing. Any other value counts as Reconcile, the strictest.
+// Mode is what the cluster-version operator is doing. Any other value counts as ModeReconcile, the strictest.
 type Mode string
 
 // The modes of the cluster-version operator.
 const (
-	Install   Mode = "install"
-	Update    Mode = "update"
-	Reconcile Mode = "reconcile"
+	ModeInstall   Mode = "install"
+	ModeUpdate    Mode = "update"
+	ModeReconcile Mode = "reconcile"
 )
 
 // Outcome is the first thing that the cluster-version operator finds wrong, if any.
@@ -27,12 +27,12 @@ type Outcome string
 
 // The outcomes, in the order that they are tested.
 const (
-	NoVersions   Outcome = "NoVersions"   // no version is expected, which is a fault of the manifest
-	NotFound     Outcome = "NotFound"     // there is no ClusterOperator
-	NotAvailable Outcome = "NotAvailable" // Available is False, Unknown or absent
-	Degraded     Outcome = "Degraded"     // Degraded is True, Unknown or absent
-	Updating     Outcome = "Updating"     // an expected version is absent or differs; not tested in an install
-	Ready        Outcome = "Ready"
+	OutcomeNoVersions   Outcome = "NoVersions"   // no version is expected, which is a fault of the manifest
+	OutcomeNotFound     Outcome = "NotFound"     // there is no ClusterOperator
+	OutcomeNotAvailable Outcome = "NotAvailable" // Available is False, Unknown or absent
+	OutcomeDegraded     Outcome = "Degraded"     // Degraded is True, Unknown or absent
+	OutcomeUpdating     Outcome = "Updating"     // an expected version is absent or differs; not tested in an install
+	OutcomeReady        Outcome = "Ready"
 )
 
 // Verdict is the outcome of [Judge].
@@ -51,30 +51,30 @@ type Verdict struct {
 // in its manifest. Progressing and Upgradeable play no part, and versions are compared as strings.
 func Judge(co *configv1.ClusterOperator, expected []configv1.OperandVersion, mode Mode) Verdict {
 	if len(expected) == 0 {
-		return Verdict{Outcome: NoVersions, Blocks: true, Message: "its manifest lists no versions"}
+		return Verdict{Outcome: OutcomeNoVersions, Blocks: true, Message: "its manifest lists no versions"}
 	}
 	if co == nil {
-		return Verdict{Outcome: NotFound, Blocks: true, Message: "the ClusterOperator does not exist"}
+		return Verdict{Outcome: OutcomeNotFound, Blocks: true, Message: "the ClusterOperator does not exist"}
 	}
 	if problem, bad := conditionProblem(co, configv1.OperatorAvailable, configv1.ConditionTrue); bad {
-		return Verdict{Outcome: NotAvailable, Blocks: true, Message: problem}
+		return Verdict{Outcome: OutcomeNotAvailable, Blocks: true, Message: problem}
 	}
 	if problem, bad := conditionProblem(co, configv1.OperatorDegraded, configv1.ConditionFalse); bad {
-		verdict := Verdict{Outcome: Degraded, Blocks: mode != Install, Message: problem}
-		if mode == Update {
+		verdict := Verdict{Outcome: OutcomeDegraded, Blocks: mode != ModeInstall, Message: problem}
+		if mode == ModeUpdate {
 			verdict.Grace = 40 * time.Minute
 		}
 		return verdict
 	}
 	behind := versionsBehind(co.Status.Versions, expected)
-	if len(behind) == 0 || mode == Install {
-		return Verdict{Outcome: Ready}
+	if len(behind) == 0 || mode == ModeInstall {
+		return Verdict{Outcome: OutcomeReady}
 	}
-	verdict := Verdict{Outcome: Updating, Blocks: true, Message: text.Line(strings.Join(behind, ", "))}
+	verdict := Verdict{Outcome: OutcomeUpdating, Blocks: true, Message: text.Line(strings.Join(behind, ", "))}
 	switch {
-	case mode == Update && co.Name == "machine-config":
+	case mode == ModeUpdate && co.Name == "machine-config":
 		verdict.Grace = 90 * time.Minute
-	case mode == Update:
+	case mode == ModeUpdate:
 		verdict.Grace = 30 * time.Minute
 	}
 	return verdict

@@ -23,7 +23,7 @@ func entries(spec string) (list []configv1.OperandVersion) {
 func TestJudge(t *testing.T) {
 	type verdict = versioning.Verdict
 	const good = "Available=True Degraded=False"
-	ready := verdict{Outcome: versioning.Ready}
+	ready := verdict{Outcome: versioning.OutcomeReady}
 	blocks := func(outcome versioning.Outcome, minutes int, message string) verdict {
 		return verdict{Outcome: outcome, Blocks: true, Grace: time.Duration(minutes) * time.Minute, Message: message}
 	}
@@ -32,18 +32,18 @@ func TestJudge(t *testing.T) {
 		mode                             versioning.Mode
 		want                             verdict
 	}{
-		{"no expected version", good, "operator=2", "", versioning.Install, blocks(versioning.NoVersions, 0, "its manifest lists no versions")},
-		{"Available absent", "Degraded=False", "operator=2", "operator=2", versioning.Update, blocks(versioning.NotAvailable, 0, "Available is not reported")},
-		{"Available Unknown comes first", "Available=Unknown Degraded=True", "", "operator=2", versioning.Install, blocks(versioning.NotAvailable, 0, "Available is Unknown")},
-		{"Degraded absent", "Available=True Failing=False", "", "operator=2", versioning.Reconcile, blocks(versioning.Degraded, 0, "Degraded is not reported")},
-		{"Degraded at the old version", "Available=True Degraded=True", "operator=1", "operator=2", versioning.Update, blocks(versioning.Degraded, 40, "Degraded is True")},
-		{"Degraded in an install", "Available=True Degraded=Unknown", "", "operator=2", versioning.Install, verdict{Outcome: versioning.Degraded, Message: "Degraded is Unknown"}},
-		{"an operand is behind", good, "operator=2 oauth=1", "operator=2 oauth=2", versioning.Update, blocks(versioning.Updating, 30, "upgrading oauth from 1 to 2")},
-		{"machine-config", good, "", "operator=2", versioning.Update, blocks(versioning.Updating, 90, "waiting for operator to report 2")},
-		{"the first duplicate version counts", good, "operator=1 operator=2", "operator=2", versioning.Reconcile, blocks(versioning.Updating, 0, "upgrading operator from 1 to 2")},
-		{"an install ignores versions", good, "", "operator=2", versioning.Install, ready},
-		{"any good duplicate condition passes", "Available=False " + good, "operator=2", "operator=2", versioning.Update, ready},
-		{"the rest plays no part", good + " Progressing=True Upgradeable=False", "extra=1 operator=2", "operator=2", versioning.Update, ready},
+		{"no expected version", good, "operator=2", "", versioning.ModeInstall, blocks(versioning.OutcomeNoVersions, 0, "its manifest lists no versions")},
+		{"Available absent", "Degraded=False", "operator=2", "operator=2", versioning.ModeUpdate, blocks(versioning.OutcomeNotAvailable, 0, "Available is not reported")},
+		{"Available Unknown comes first", "Available=Unknown Degraded=True", "", "operator=2", versioning.ModeInstall, blocks(versioning.OutcomeNotAvailable, 0, "Available is Unknown")},
+		{"Degraded absent", "Available=True Failing=False", "", "operator=2", versioning.ModeReconcile, blocks(versioning.OutcomeDegraded, 0, "Degraded is not reported")},
+		{"Degraded at the old version", "Available=True Degraded=True", "operator=1", "operator=2", versioning.ModeUpdate, blocks(versioning.OutcomeDegraded, 40, "Degraded is True")},
+		{"Degraded in an install", "Available=True Degraded=Unknown", "", "operator=2", versioning.ModeInstall, verdict{Outcome: versioning.OutcomeDegraded, Message: "Degraded is Unknown"}},
+		{"an operand is behind", good, "operator=2 oauth=1", "operator=2 oauth=2", versioning.ModeUpdate, blocks(versioning.OutcomeUpdating, 30, "upgrading oauth from 1 to 2")},
+		{"machine-config", good, "", "operator=2", versioning.ModeUpdate, blocks(versioning.OutcomeUpdating, 90, "waiting for operator to report 2")},
+		{"the first duplicate version counts", good, "operator=1 operator=2", "operator=2", versioning.ModeReconcile, blocks(versioning.OutcomeUpdating, 0, "upgrading operator from 1 to 2")},
+		{"an install ignores versions", good, "", "operator=2", versioning.ModeInstall, ready},
+		{"any good duplicate condition passes", "Available=False " + good, "operator=2", "operator=2", versioning.ModeUpdate, ready},
+		{"the rest plays no part", good + " Progressing=True Upgradeable=False", "extra=1 operator=2", "operator=2", versioning.ModeUpdate, ready},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -57,5 +57,5 @@ func TestJudge(t *testing.T) {
 			assert.Empty(t, cmp.Diff(tt.want, versioning.Judge(co, entries(tt.expected), tt.mode)))
 		})
 	}
-	assert.Equal(t, versioning.NotFound, versioning.Judge(nil, entries("operator=2"), versioning.Update).Outcome)
+	assert.Equal(t, versioning.OutcomeNotFound, versioning.Judge(nil, entries("operator=2"), versioning.ModeUpdate).Outcome)
 }

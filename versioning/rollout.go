@@ -86,7 +86,6 @@ func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Repor
 	}
 	counts := fmt.Sprintf("%d of %d pods updated, %d available", r.updated, r.wanted, r.available)
 
-	changing := true
 	switch {
 	case !isApplied:
 		add(conditions.Progressing, reasonNotApplied, "not updated for this release yet")
@@ -96,13 +95,10 @@ func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Repor
 		add(conditions.Progressing, reasonRollingOut, "its controller has not seen the change yet")
 	case r.rolling:
 		add(conditions.Progressing, reasonRollingOut, counts)
-	default:
-		changing = false
-		if r.lingering || r.complete() && o.anyOld(pods) {
-			add(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
-		} else if !r.complete() {
-			add(conditions.Unfinished, reasonPodsUnavailable, counts)
-		}
+	case r.lingering || r.complete() && o.anyOld(pods):
+		add(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
+	case !r.complete():
+		add(conditions.Unfinished, reasonPodsUnavailable, counts)
 	}
 
 	overdue := r.overdue && isObserved
@@ -111,7 +107,7 @@ func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Repor
 	}
 	switch {
 	case r.wanted > 0 && r.available <= 0:
-		add(conditions.Unavailable, reasonNoPods, "no pod is available").NormalInRollout = !overdue && (changing || !r.idle)
+		add(conditions.Unavailable, reasonNoPods, "no pod is available").NormalInRollout = !overdue && (!isObserved || r.rolling || !r.idle)
 	case r.wanted-r.available > r.tolerated:
 		f := add(conditions.Degraded, reasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", r.available, r.wanted))
 		f.Delay, f.NormalInRollout = max(shortDelay, o.Delays.Degraded), true

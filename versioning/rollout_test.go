@@ -100,6 +100,14 @@ func TestReports(t *testing.T) {
 			p.Status.ContainerStatuses[0].State, p.Status.ContainerStatuses[0].LastTerminationState = run, run
 		}
 	}
+	restarted := func(unreadySince time.Duration) func(*corev1.Pod) {
+		return func(p *corev1.Pod) {
+			exited(90 * time.Second)(p)
+			c := &p.Status.ContainerStatuses[0]
+			c.RestartCount, c.State = 83, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Time{Time: fx.FailedAt}}}
+			p.Status.Conditions = []corev1.PodCondition{{Type: "Ready", Status: "False", LastTransitionTime: metav1.Time{Time: fx.FailedAt.Add(unreadySince)}}}
+		}
+	}
 	tests := []struct {
 		name       string
 		got        conditions.Report
@@ -119,7 +127,12 @@ func TestReports(t *testing.T) {
 		{"no pod in a settled Deployment is an outage", deployment(func(d *dep) { d.Status.AvailableReplicas = 0 }), unfinished + " " + noPods, ""},
 		{"Recreate passes through no pods", deployment(func(d *dep) {
 			d.Spec.Strategy.Type, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas = "Recreate", 0, 0, 0
-		}), unfinished + " " + noPods + "?", ""},
+		}), rolling + " " + noPods + "?", ""},
+		{"unlike the eviction of all its pods", deployment(func(d *dep) {
+			d.Spec.Strategy.Type, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas, d.Status.UnavailableReplicas = "Recreate", 0, 0, 0, 3
+		}), unfinished + " " + noPods, ""},
+		{"an outage before the new release is applied", web.Deployment(edited(fx.Deployment("web", oldImage, 3), func(d *dep) { d.Status.AvailableReplicas = 0 })),
+			notApplied + " " + noPods, ""},
 		{"past the deadline it is an outage", deployment(func(d *dep) {
 			d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 0, "ProgressDeadlineExceeded"
 		}),
@@ -145,6 +158,8 @@ func TestReports(t *testing.T) {
 
 		{"a crash loop beside healthy pods", deployment(oneShort, pod(image, "CrashLoopBackOff", nil)), "Degraded/CrashLoopBackOff " + short, "container main of deployment/web"},
 		{"a crash loop between restarts", deployment(oneShort, pod(image, "x", exited(time.Second))), "Degraded/CrashLoopBackOff " + short, ""},
+		{"a crash loop in its next run", deployment(oneShort, pod(image, "x", restarted(-time.Minute))), "Degraded/CrashLoopBackOff " + short, ""},
+		{"but not if that run got ready", deployment(oneShort, pod(image, "x", restarted(time.Hour))), short, ""},
 		{"the end of a long run is none", deployment(oneShort, pod(image, "x", exited(time.Hour))), short, ""},
 		{"a pull failure has one name", deployment(oneShort, pod(image, "ErrImagePull", ownedBy("ReplicaSet", "web-5d"))), "Degraded/ImagePullBackOff " + short, ""},
 		{"an unschedulable pod is only named", deployment(oneShort, pod(image, "", func(p *corev1.Pod) {
@@ -166,6 +181,11 @@ func TestReports(t *testing.T) {
 		{"an OnDelete DaemonSet with old pods", daemonSet(func(d *ds) { d.Spec.UpdateStrategy.Type, d.Status.UpdatedNumberScheduled = "OnDelete", 3 }), rolling, "delete the old pods"},
 
 		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished, ""},
+		{"no pod in a settled StatefulSet is an outage", statefulSet(func(s *sts) { s.Generation, s.Status.ObservedGeneration, s.Status.AvailableReplicas = 2, 2, 0 }),
+			unfinished + " " + noPods, ""},
+		{"OnDelete with pods on a revision in between", statefulSet(func(s *sts) {
+			s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.CurrentReplicas, s.Status.UpdatedReplicas = "OnDelete", "c", 0, 0
+		}), rolling, "OnDelete"},
 		{"a partition never finishes", statefulSet(func(s *sts) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
 			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2

@@ -28,7 +28,7 @@ func podTrouble(pods []*corev1.Pod, owner string) (findings []conditions.Finding
 			}
 		}
 		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			cause := containerTrouble(&c)
+			cause := containerTrouble(pod, &c)
 			if cause == "" {
 				continue
 			}
@@ -50,7 +50,7 @@ func podTrouble(pods []*corev1.Pod, owner string) (findings []conditions.Finding
 }
 
 // containerTrouble gives one name to all the states that a failing container cycles through.
-func containerTrouble(c *corev1.ContainerStatus) string {
+func containerTrouble(pod *corev1.Pod, c *corev1.ContainerStatus) string {
 	if waiting := c.State.Waiting; waiting != nil {
 		switch waiting.Reason {
 		case reasonCrashLoop, "CreateContainerConfigError", "CreateContainerError":
@@ -59,10 +59,19 @@ func containerTrouble(c *corev1.ContainerStatus) string {
 			return reasonPullFailure
 		}
 	}
-	if crashedSoon(c.State.Terminated) && crashedSoon(c.LastTerminationState.Terminated) {
+	if crashedSoon(c.LastTerminationState.Terminated) && (crashedSoon(c.State.Terminated) || retrying(pod, c)) {
 		return reasonCrashLoop
 	}
 	return ""
+}
+
+// retrying reports whether a container that has restarted again and again is in a run in which
+// its pod has not been ready yet.
+func retrying(pod *corev1.Pod, c *corev1.ContainerStatus) bool {
+	run := c.State.Running
+	return run != nil && !c.Ready && c.RestartCount >= 3 && !slices.ContainsFunc(pod.Status.Conditions, func(p corev1.PodCondition) bool {
+		return p.Type == corev1.PodReady && p.LastTransitionTime.After(run.StartedAt.Time)
+	})
 }
 
 // crashedSoon tells a crash from the end of a long run, such as a reboot brings.

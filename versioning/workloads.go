@@ -43,8 +43,10 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		case "NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated":
 			r.rolling = !r.complete()
 		case "NewReplicaSetAvailable":
-			// A Recreate rollout keeps the last rollout's reason until its old pods are gone.
-			r.idle = status.Replicas > 0 || d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType
+			// A Recreate rollout keeps the last rollout's reason until its old pods are gone. Unlike an
+			// eviction it has scaled their ReplicaSet down, so that no replica even counts as unavailable.
+			recreating := d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && r.wanted > 0 && status.Replicas == 0 && status.UnavailableReplicas == 0
+			r.rolling, r.idle = r.rolling || recreating, true
 		}
 	}
 	if d.Spec.Paused && r.rolling {
@@ -92,14 +94,18 @@ func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditio
 	r.lingering = status.Replicas > r.wanted
 
 	// An eviction lowers the updated count too, so the revisions decide. Under OnDelete, many
-	// servers never advance the current revision; there, pods still on it are the proof.
+	// servers never advance the current revision; there, the proof is pods
+	// still on it, or several pods and none updated.
 	newRevision := status.CurrentRevision != status.UpdateRevision
 	switch strategy := s.Spec.UpdateStrategy; {
 	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
-		if r.rolling = newRevision && status.CurrentReplicas > 0; r.rolling {
+		r.rolling = newRevision && (status.CurrentReplicas > 0 || status.UpdatedReplicas == 0 && status.AvailableReplicas > 1)
+		if newRevision && status.Replicas > status.UpdatedReplicas {
 			r.obstacle = obstacleOnDelete
 		}
-	case newRevision && !r.complete():
+	case !newRevision:
+		r.idle = s.Generation > 1 // a first rollout has only one revision too
+	case !r.complete():
 		r.rolling = true
 		if update := strategy.RollingUpdate; update != nil && update.Partition != nil && *update.Partition > 0 {
 			r.obstacle = "its partition keeps old pods: lower it to 0"

@@ -31,7 +31,7 @@ func Example() {
 		panic(err)
 	}
 
-	// Each controller reports at the end of every reconcile.
+	// Each controller reports at the end of every reconcile, under a name from Sources.
 	err = errors.Join(status.Report(conditions.Report{Source: "web"}), status.Report(conditions.Report{Source: "imports"}))
 	// With controller-runtime, mgr.Add(status) starts it.
 	if err := errors.Join(err, status.Start(ctx)); err != nil {

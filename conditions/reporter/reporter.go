@@ -63,8 +63,9 @@ type Reporter struct {
 	running atomic.Bool
 
 	// These belong to the goroutine that runs Start.
-	stored      configv1.ClusterOperatorStatus  // the last status confirmed
-	unconfirmed *configv1.ClusterOperatorStatus // the status before a write that OnChange has not heard of
+	stored  *configv1.ClusterOperatorStatus // the last status confirmed
+	sent    *write                          // the last write, until it is confirmed
+	offered []configv1.OperandVersion       // the last new versions sent, which a request that timed out may yet store
 }
 
 // New returns a Reporter, which does nothing until it is started.
@@ -118,7 +119,7 @@ func (r *Reporter) Start(ctx context.Context) error {
 		return errors.New("the reporter is running already")
 	}
 	defer r.running.Store(false)
-	r.config.Policy.Started = r.config.Clock.Now()
+	r.config.Policy.Started, r.stored, r.sent, r.offered = r.config.Clock.Now(), nil, nil, nil
 
 	for failures := 0; ctx.Err() == nil; {
 		next, err := r.sync(ctx)

@@ -178,6 +178,32 @@ func TestReporter(t *testing.T) {
 			assert.Len(t, r.status().Conditions, 5)
 			assert.Equal(t, related, r.status().RelatedObjects)
 		},
+		"an edited version does not end an upgrade": func(t *testing.T, r *rig) {
+			r.prepare("2")
+			r.start()
+			r.report(conditions.Unfinished)
+			for _, edit := range []configv1.OperandVersion{{Name: "operator", Version: "2"}, {Name: "other", Version: "1"}} {
+				_, err := update.Status(t.Context(), r, "x", func(o *co) error { o.Status.Versions[0] = edit; return nil })
+				require.NoError(t, err)
+				r.after(time.Minute, moving)
+			}
+		},
+		"a change whose reply was lost is announced although the next undoes it": func(t *testing.T, r *rig) {
+			r.Inject(conditionstest.LostReply)
+			r.report(conditions.Progressing)
+			r.report()
+			r.after(time.Second, steady)
+			changes, _ := r.heard()
+			assert.Equal(t, []string{"Progressing=True", "Progressing=False"}, changes)
+		},
+		"a version whose reply was lost is not taken for an edit": func(_ *testing.T, r *rig) {
+			r.prepare("2")
+			r.start()
+			r.Inject(conditionstest.LostReply)
+			r.report()
+			r.report(conditions.Unfinished)
+			r.after(time.Second, state{Available: true, Version: "2"})
+		},
 		"a deletion in an upgrade is repaired in full": func(t *testing.T, r *rig) {
 			r.prepare("2")
 			r.start()

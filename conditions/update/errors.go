@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -92,7 +93,10 @@ func tooLarge(err error) bool {
 
 // retryable reports whether the same update may succeed later.
 func retryable(err error) bool {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrInvalid) {
+	// The timeout of one HTTP request passes. A bare context error is the client's last word.
+	var request *url.Error
+	timedOut := errors.Is(err, context.DeadlineExceeded) && !errors.As(err, &request)
+	if timedOut || errors.Is(err, context.Canceled) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrInvalid) {
 		return false
 	}
 	if code := statusCode(err); code != 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -132,6 +133,7 @@ func TestWhatPassesIsRetried(t *testing.T) {
 		{"a timeout", func(s *hooked) { s.Inject(conditionstest.Timeout) }, []string{"Mine"}, 0},
 		{"a lost reply", func(s *hooked) { s.Inject(conditionstest.LostReply) }, []string{"Mine"}, 0},
 		{"a refused connection", fails(&net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}), []string{"Mine"}, 0},
+		{"one request's timeout", fails(&url.Error{Op: "Put", Err: context.DeadlineExceeded}), []string{"Mine"}, 0},
 		{"a server error", fails(apierrors.NewInternalError(errors.New("etcdserver: leader changed"))), []string{"Mine"}, 0},
 		{"Retry-After is honoured", fails(apierrors.NewTooManyRequests("later", 7)), []string{"Mine"}, 7 * time.Second},
 		{"a delete and recreate", meanwhile(func(s *hooked) { s.remove(); s.create() }), []string{"Mine"}, 0},

@@ -104,9 +104,9 @@ func (a *audit) judge(set *input.Set) {
 	}
 
 	// An install is the mode in which versions are not compared.
-	mode := versioning.Update
+	mode := versioning.ModeUpdate
 	if a.release == "" {
-		mode = versioning.Install
+		mode = versioning.ModeInstall
 	}
 	for _, co := range input.All[configv1.ClusterOperator](set) {
 		verdict := versioning.Judge(&co, []configv1.OperandVersion{{Name: "operator", Version: a.release}}, mode)
@@ -118,6 +118,6 @@ func (a *audit) judge(set *input.Set) {
 }
 
 func (e entry) fails() bool {
-	return e.Verdict != versioning.Ready ||
+	return e.Verdict != versioning.OutcomeReady ||
 		slices.ContainsFunc(e.Violations, func(v conditions.Violation) bool { return v.Severity == conditions.SeverityError })
 }

@@ -98,11 +98,11 @@ func TestCorpusAgreesWithOc(t *testing.T) {
 			prefix := strings.TrimSuffix(path, ".output")
 			got := verdicts(t, prefix+"-co.yaml", prefix+"-cv.yaml")
 			if strings.Contains(string(printed), "not updating") {
-				assert.Equal(t, map[versioning.Outcome]int{versioning.Ready: 33}, got)
+				assert.Equal(t, map[versioning.Outcome]int{versioning.OutcomeReady: 33}, got)
 				return
 			}
 			assert.Equal(t, []int{oc("Healthy"), oc("Unavailable"), oc("Available but degraded")},
-				[]int{got[versioning.Ready] + got[versioning.Updating], got[versioning.NotAvailable], got[versioning.Degraded]})
+				[]int{got[versioning.OutcomeReady] + got[versioning.OutcomeUpdating], got[versioning.OutcomeNotAvailable], got[versioning.OutcomeDegraded]})
 		})
 	}
 }
@@ -110,7 +110,7 @@ func TestCorpusAgreesWithOc(t *testing.T) {
 func TestCorpusHealthyClusters(t *testing.T) {
 	for folder, operators := range map[string]int{"must-gather-aws": 31, "must-gather-metal": 32, "insights-archive-ccx": 33, "insights-testdata": 30} {
 		t.Run(folder, func(t *testing.T) {
-			assert.Equal(t, map[versioning.Outcome]int{versioning.Ready: operators}, verdicts(t, corpus.Glob(t, folder)...))
+			assert.Equal(t, map[versioning.Outcome]int{versioning.OutcomeReady: operators}, verdicts(t, corpus.Glob(t, folder)...))
 		})
 	}
 }

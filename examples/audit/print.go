@@ -24,7 +24,7 @@ func (a *audit) forPeople() []byte {
 	}
 	page.Table("", rows)
 	page.Heading(fmt.Sprintf("Operator health: %d healthy (%d still to update), %d unavailable, %d available but degraded",
-		count[versioning.Ready]+count[versioning.Updating], count[versioning.Updating], count[versioning.NotAvailable], count[versioning.Degraded]))
+		count[versioning.OutcomeReady]+count[versioning.OutcomeUpdating], count[versioning.OutcomeUpdating], count[versioning.OutcomeNotAvailable], count[versioning.OutcomeDegraded]))
 
 	section := func(title string, items []string) {
 		if len(items) > 0 {
@@ -47,13 +47,13 @@ func (a *audit) blockers() []string {
 	var faults, working, waiting []string
 	for _, e := range a.entries {
 		switch progressing := e.condition(configv1.OperatorProgressing); {
-		case e.Verdict == versioning.NotAvailable:
+		case e.Verdict == versioning.OutcomeNotAvailable:
 			faults = append(faults, e.Name+a.lasting(e.condition(configv1.OperatorAvailable).LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.Degraded:
+		case e.Verdict == versioning.OutcomeDegraded:
 			faults = append(faults, e.Name+a.lasting(e.condition(configv1.OperatorDegraded).LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.Updating && progressing.Status == configv1.ConditionTrue:
+		case e.Verdict == versioning.OutcomeUpdating && progressing.Status == configv1.ConditionTrue:
 			working = append(working, e.Name+a.lasting(progressing.LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.Updating:
+		case e.Verdict == versioning.OutcomeUpdating:
 			waiting = append(waiting, e.Name)
 		}
 	}

@@ -118,6 +118,14 @@ func TestFlags(t *testing.T) {
 	}
 }
 
+func TestTheOrderOfOperandsDoesNotMatter(t *testing.T) {
+	workloads := document(t, fx.Deployment("web", "new", 1)) + document(t, fx.DaemonSet("web", "old", 1))
+	const common = "- --release 1 --now 2030-01-01T00:00:00Z -o json"
+	_, one := operator(t, workloads, strings.Fields(common+" --operand deploy/web=new --operand ds/web=new")...)
+	_, other := operator(t, workloads, strings.Fields(common+" --operand ds/web=new --operand deploy/web=new")...)
+	assert.Empty(t, cmp.Diff(one, other))
+}
+
 func TestBadUsage(t *testing.T) {
 	twice := document(t, fx.Deployment("web", "i", 1)) + document(t, fx.DaemonSet("web", "i", 1))
 	tests := []struct{ stdin, args, want string }{

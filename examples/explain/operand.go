@@ -92,8 +92,9 @@ func (e *explanation) reportOperands(opts options, set *input.Set) error {
 		if !found {
 			e.warnings = append(e.warnings, fmt.Sprintf("no workload in the input matches --operand %s, so it counts as absent", flag))
 		}
-		if slices.ContainsFunc(e.reports, func(r conditions.Report) bool { return r.Source == report.Source }) {
-			report.Source = "operand/" + flag.String() // it shares its name with another workload, or with the imports
+		namesake := slices.ContainsFunc(opts.operands, func(other operandFlag) bool { return other.name == flag.name && other != flag })
+		if namesake || flag.name == "imports" || flag.name == "samples" {
+			report.Source = "operand/" + flag.String()
 		}
 		if slices.ContainsFunc(opts.operands[:i], func(other operandFlag) bool { return other.String() == flag.String() }) {
 			return fmt.Errorf("--operand %s is given twice", flag)

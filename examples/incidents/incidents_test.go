@@ -127,7 +127,7 @@ func TestTheCheckerFlagsWhatHappened(t *testing.T) {
 			}
 			assert.Equal(t, tt.want, got)
 			expected := []configv1.OperandVersion{{Name: "operator", Version: "0.10"}, {Name: "integrated-oauth-server", Version: "0.10"}}
-			assert.Contains(t, versioning.Judge(&operator, expected, versioning.Update).Message, tt.verdict)
+			assert.Contains(t, versioning.Judge(&operator, expected, versioning.ModeUpdate).Message, tt.verdict)
 		})
 	}
 }

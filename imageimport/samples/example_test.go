@@ -15,14 +15,14 @@ func ExampleEvaluate() {
 		Release:   "4.21.0",
 		Inventory: samples.Inventory{Templates: []string{"django", "rails"}},
 	}
-	for {
+	for range 2 {
+		// One reconcile, with in.Config and in.Streams freshly read.
 		result := samples.Evaluate(in, time.Now())
 		in.Config.Status = result.Status // store it, and hand result.Report to the reporter
-		if result.Work.Action == samples.None {
-			break
+		if result.Work.Action != samples.None {
+			fmt.Printf("%s %+v\n", result.Work.Action, result.Work.Templates) // do the work, then requeue
+			in.Done = result.Work
 		}
-		fmt.Printf("%s %+v\n", result.Work.Action, result.Work.Templates) // do the work
-		in.Done = result.Work
 	}
 	fmt.Println(in.Config.Status.ManagementState, in.Config.Status.Version)
 	// Output:

@@ -101,7 +101,7 @@ func (m *machine) needsWrite() bool {
 		return m.in.Done.Generation != m.in.Config.Generation
 	}
 	return status.ManagementState != operatorv1.Managed || status.Version != m.in.Release ||
-		m.was(samplesv1.ImageChangesInProgress) || m.was(samplesv1.RemovePending)
+		m.was(samplesv1.ImageChangesInProgress) || m.was(samplesv1.RemovePending) || findCondition(*status, samplesv1.ConfigurationValid).Status == no
 }
 
 // judgeImports reports on the inventory's streams, and returns whether any is absent or of another release.
@@ -113,7 +113,7 @@ func (m *machine) judgeImports() (outdated bool) {
 	}))
 	var stale []conditions.Finding
 	present := map[string]bool{}
-	skipped := sortedSet(source.Skip)
+	inventory, skipped := sortedSet(m.in.Inventory.Streams), sortedSet(source.Skip)
 	for i := range m.in.Streams {
 		stream := &m.in.Streams[i]
 		if !contains(source.Expect, stream.Name) {
@@ -121,7 +121,7 @@ func (m *machine) judgeImports() (outdated bool) {
 		}
 		m.Streams, present[stream.Name] = append(m.Streams, *stream), true
 		version, annotated := lookUp(stream.Annotations, "version")
-		if version != m.in.Release && (annotated || !m.in.observed) && !contains(skipped, stream.Name) {
+		if version != m.in.Release && (annotated || !m.in.observed) && contains(inventory, stream.Name) && !contains(skipped, stream.Name) {
 			m.pending, outdated = append(m.pending, stream.Name), true
 			stale = append(stale, conditions.Finding{
 				Effect: conditions.Progressing, Reason: "WritingSamples", Message: "not updated for this release yet",
@@ -140,7 +140,7 @@ func (m *machine) judgeImports() (outdated bool) {
 			m.failures = append(m.failures, tag)
 		}
 	}
-	return outdated || slices.ContainsFunc(m.in.Inventory.Streams, func(name string) bool { return !present[name] && !contains(skipped, name) })
+	return outdated || slices.ContainsFunc(inventory, func(name string) bool { return !present[name] && !contains(skipped, name) })
 }
 
 func (m *machine) add(f conditions.Finding) { m.Report.Findings = append(m.Report.Findings, f) }

@@ -275,6 +275,24 @@ func TestStories(t *testing.T) {
 			o.look()
 			assert.Equal(o.t, samples.Write, o.result.Work.Action)
 		},
+		"nor one that an invalid configuration held up": func(o *operator) {
+			*o.edit() = samplesv1.ConfigSpec{ManagementState: operatorv1.Unmanaged, Architectures: []string{"sparc"}}
+			o.work()
+			o.edit().ManagementState = operatorv1.Managed
+			o.work()
+			o.restartAs("1")
+			o.edit().Architectures = nil
+			o.look()
+			assert.Equal(o.t, samples.Write, o.result.Work.Action)
+		},
+		"a further expected stream is waited for, but is not the operator's to write": func(o *operator) {
+			o.in.Imports.Expect = []string{"cli"}
+			o.work()
+			o.Expect(moving)
+			o.in.Streams = append(o.in.Streams, fx.Stream("cli"))
+			o.work()
+			o.expect(steady, settled)
+		},
 		"1677236: skipped samples are labelled unmanaged, and removal leaves them": func(o *operator) {
 			*o.edit() = samplesv1.ConfigSpec{SkippedImagestreams: []string{"nodejs", "nodejs:1"}, SkippedTemplates: []string{"pipeline", "typo"}}
 			o.work()

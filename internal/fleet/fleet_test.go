@@ -180,7 +180,7 @@ func (r *run) advance() {
 
 	// The machine-config operator's turn comes once this operator has passed and nothing is rolling.
 	expected := []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
-	if !r.rebooting && r.upgradedOnce && versioning.Judge(r.api.live, expected, versioning.Update).Outcome == versioning.Ready {
+	if !r.rebooting && r.upgradedOnce && versioning.Judge(r.api.live, expected, versioning.ModeUpdate).Outcome == versioning.OutcomeReady {
 		r.rebooting = true
 		r.after(time.Minute, r.rebootNodes)
 	}

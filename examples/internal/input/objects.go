@@ -104,15 +104,20 @@ func checkEnding(data []byte, last *yaml.Node) (doubt string, err error) {
 		}
 		openList, last = true, items.Content[len(items.Content)-1]
 	}
-	fromServer := lookUp(last, "metadata", "uid") != nil
+	fromServer := scalar(lookUp(last, "metadata", "uid"))+scalar(lookUp(last, "metadata", "creationTimestamp")) != ""
 	noStatus := lookUp(last, "status") == nil || lookUp(last, "status").ShortTag() == nullTag
+	// Without its status, a stream that has lost its tags too would pass for healthy.
+	spec, tags := lookUp(last, "spec"), lookUp(last, "spec", "tags")
+	noSpec := spec == nil || spec.ShortTag() == nullTag || lookUp(spec, "lookupPolicy") != nil && (tags == nil || len(tags.Content) == 0)
 	switch {
-	case openList && (noStatus || midLine && fromServer), midLine && fromServer && noStatus:
+	case openList && (noStatus || fromServer):
+		return "", errors.New("cut off: the list has no kind after its items; if it is whole, add kind: List")
+	case fromServer && noStatus && (midLine || noSpec):
 		return "", errors.New("cut off: it ends before its last object does")
 	case openList:
 		return "the list has no kind after its items; it may be cut off", nil
-	case midLine && fromServer:
-		return "it does not end with a newline; it may be cut off", nil
+	case fromServer && (midLine || noStatus):
+		return "it ends without a status or a newline; it may be cut off", nil
 	}
 	return "", nil
 }
