@@ -19,9 +19,9 @@ bench:
 
 FUZZTIME ?= 30s
 fuzz:
-	go test ./conditions -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME)
-	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME)
-	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)
+	go test ./conditions -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
+	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
+	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
 lint: $(GOLANGCI_LINT)
 	set -e; for module in $(MODULES); do \
