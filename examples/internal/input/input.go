@@ -21,7 +21,7 @@ var errTooLarge = errors.New("larger than 256 MiB; select fewer objects")
 // Read collects the objects of the wanted kinds from files, folders and, for "-", stdin.
 // A named file that cannot be read is an error. In a folder it is a warning.
 func Read(paths []string, stdin io.Reader, wanted ...Kind) (*Set, error) {
-	s := &Set{wanted: wanted, positions: map[identity]int{}}
+	s := &Set{wanted: wanted, positions: map[identity]int{}, named: map[identity]bool{}}
 	for _, path := range paths {
 		if err := s.readPath(path, stdin); err != nil {
 			return nil, fmt.Errorf("%s: %w", Name(path), withoutPath(err))
@@ -53,6 +53,8 @@ func (s *Set) readPath(path string, stdin io.Reader) error {
 }
 
 func (s *Set) readFolder(root string) error {
+	s.inFolder = true
+	defer func() { s.inFolder = false }()
 	// The separator makes the walk enter a root that is a symbolic link.
 	return filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

@@ -195,6 +195,10 @@ func TestFolder(t *testing.T) {
 	}, set.Warnings)
 	assert.Equal(t, time.Date(2021, time.August, 3, 10, 14, 13, 0, time.UTC), set.Gathered.UTC())
 
+	set, err = Read([]string{"-", root}, strings.NewReader(strings.Replace(streamYAML, "name: x", "name: named", 1)), ImageStream)
+	require.NoError(t, err)
+	assert.Equal(t, "ImageStream/a:named", summary(set), "a named file beats a folder's copy")
+
 	_, err = Read([]string{huge}, nil)
 	require.ErrorContains(t, err, huge+": larger than 256 MiB")
 	_, err = Read([]string{filepath.Join(root, "absent")}, nil)

@@ -20,6 +20,9 @@ type Set struct {
 	wanted    []Kind
 	objects   []metav1.Object
 	positions map[identity]int
+	// inFolder is whether a folder is being read, and named holds the objects that came from elsewhere.
+	inFolder bool
+	named    map[identity]bool
 }
 
 type identity struct {
@@ -50,17 +53,20 @@ func All[V any, P interface {
 
 func (s *Set) warn(path, message string) { s.Warnings = append(s.Warnings, path+": "+message) }
 
-// add keeps the newer of two copies of an object, or the later one read if that cannot be told.
+// add keeps the newer of two copies of an object. If that cannot be told, a file that was named
+// beats one in a folder, and otherwise the later one read wins.
 func (s *Set) add(path string, obj metav1.Object) {
 	id := identity{reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName()}
 	position, seen := s.positions[id]
+	outranked := s.inFolder && s.named[id]
+	s.named[id] = s.named[id] || !s.inFolder
 	if !seen {
 		s.positions[id] = len(s.objects)
 		s.objects = append(s.objects, obj)
 		return
 	}
 	switch age := compareAge(obj, s.objects[position]); {
-	case age < 0:
+	case age < 0, age == 0 && outranked:
 		return
 	case age == 0 && !reflect.DeepEqual(obj, s.objects[position]):
 		s.warn(path, id.kind.Elem().Name()+" "+id.name+" differs from a copy read earlier, and replaces it")
