@@ -42,7 +42,7 @@ func TestTheKitFailsWhenItShould(t *testing.T) {
 		{"a source twice", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{}), conditions.Report{Source: "a"}) }, "given twice"},
 		{"an unknown effect", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{Effect: "Upgradeable"})) }, "unknown effect"},
 		{"a sentence for a reason", func(_ *recorder, s *story) { s.Report(finds(conditions.Finding{Reason: "3 days left"})) }, "CamelCase"},
-		{"a misspelt condition", func(_ *recorder, s *story) { s.Condition("Degarded") }, "no Degarded condition"},
+		{"a condition that is not there", func(_ *recorder, s *story) { s.Condition("Failing") }, "no Failing condition"},
 		{"an outage while nodes reboot", func(r *recorder, s *story) {
 			s.ClusterUpgrading(true)
 			s.Report(finds(conditions.Finding{Effect: conditions.Unavailable}))
