@@ -52,6 +52,6 @@ for from in git zip; do
 	else
 		settings=("GOPROXY=file://$work/proxy,$dependencies")
 	fi
-	try "$from" "${settings[@]}" 2> >(grep -Ev '^go: (downloading|finding|found|added) ' >&2) >/dev/null
+	try "$from" "${settings[@]}" 2> >(grep -Ev '^go: (creating|downloading|finding|found|added) ' >&2) >/dev/null
 	echo "go get and go install work from $from."
 done
