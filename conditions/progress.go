@@ -35,21 +35,19 @@ func (e *evaluation) timeProgress(s *source) {
 	holds := s.holdsVersion()
 	switch {
 	case s.has(Progressing), holds && known && t.reason == reasonChanging:
-		t.reason = reasonChanging
+		t.reason, t.causes = reasonChanging, s.holders()
 	case holds && e.published != e.policy.Release:
-		t.reason = reasonHoldingVersion
-	case known && s.blind():
-		s.rolling, s.changing = !t.fired, t.reason == reasonChanging
-		e.timers = append(e.timers, t)
-		return
+		t.reason, t.causes = reasonHoldingVersion, s.holders()
+	case known && s.blind(): // the timer is only remembered, and stands still
 	default:
 		return
 	}
 	if !known {
 		t.since = e.now
 	}
-	t.fireAt(t.since.Add(s.delays.Stall), e.now)
-	t.causes = s.holders()
+	if len(t.causes) > 0 {
+		t.fireAt(t.since.Add(s.delays.Stall), e.now)
+	}
 	s.rolling, s.changing = !t.fired, t.reason == reasonChanging
 	e.timers = append(e.timers, t)
 }

@@ -68,15 +68,11 @@ const (
 // HoldsVersion reports whether r keeps a new version from being published.
 func (r Report) HoldsVersion() bool {
 	for i := range r.Findings {
-		if r.Findings[i].Effect.holdsVersion() {
+		if e := r.Findings[i].Effect; e == Progressing || e == Unfinished || e == Unavailable {
 			return true
 		}
 	}
 	return r.Err != nil
-}
-
-func (e Effect) holdsVersion() bool {
-	return e == Progressing || e == Unfinished || e == Unavailable
 }
 
 // Delays say how long something must last before it shows. A zero field takes the default,

@@ -40,14 +40,13 @@ type ResourceResult struct {
 // fail is mended, or dropped if its type is at fault. Operand versions and related objects have
 // no place in the result.
 func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now time.Time, reports ...Report) (ResourceResult, error) {
-	unchanged := ResourceResult{Status: ResourceStatus{slices.Clone(previous.Conditions), previous.Version}}
 	if generation < 0 {
-		return unchanged, fmt.Errorf("generation %d is negative", generation)
+		return previous.unchanged(), fmt.Errorf("generation %d is negative", generation)
 	}
 	before := previous.clusterOperatorStatus()
 	result, err := p.Evaluate(before, now, reports...)
 	if err != nil {
-		return unchanged, err
+		return previous.unchanged(), err
 	}
 
 	status := ResourceStatus{Version: Version(result.Status)}
@@ -68,6 +67,10 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 		Changes: Diff(before, after),
 		Next:    result.Next,
 	}, nil
+}
+
+func (s ResourceStatus) unchanged() ResourceResult {
+	return ResourceResult{Status: ResourceStatus{slices.Clone(s.Conditions), s.Version}}
 }
 
 func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {

@@ -22,7 +22,7 @@ type source struct {
 func (s *source) blind() bool { return s.report == nil || s.report.Err != nil }
 
 func (s *source) holdsVersion() bool {
-	return s.has(Progressing) || s.has(Unfinished) || s.has(Unavailable)
+	return Report{Findings: s.findings}.HoldsVersion()
 }
 
 func (s *source) has(effect Effect) bool {

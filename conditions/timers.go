@@ -76,10 +76,13 @@ func (s *source) hadFired(typ conditionType) bool {
 	return anyFired(s.stored, typ)
 }
 
+// turned reports whether the timer makes the condition unhealthy.
+func (t *timer) turned(typ conditionType) bool { return t.fired && t.kind.turns() == typ }
+
 // anyFired reports whether one of the timers makes the condition unhealthy.
 func anyFired(timers []timer, typ conditionType) bool {
 	for i := range timers {
-		if timers[i].fired && timers[i].kind.turns() == typ {
+		if timers[i].turned(typ) {
 			return true
 		}
 	}

@@ -72,15 +72,17 @@ func (e *evaluation) progressing(notes []*Finding) verdict {
 	if len(causes) == 0 && e.published == e.policy.Release {
 		return e.healthy(typ, configv1.ConditionFalse, notes, e.atVersion(typ, "Settled at version "))
 	}
-	if kept, ok := e.keptWording(typ, configv1.ConditionTrue); ok && e.onHold(func(t *timer) bool { return t.kind == progressTimer }) {
-		return kept
+	if e.onHold(func(t *timer) bool { return t.kind == progressTimer }) {
+		if kept, ok := e.keptWording(typ, configv1.ConditionTrue); ok {
+			return kept
+		}
 	}
 	return e.inProgress(causes, failing)
 }
 
 func (e *evaluation) isDegraded(s *source) bool {
 	for i := range e.timers {
-		if t := &e.timers[i]; t.source == s && t.fired && t.kind.turns() == configv1.OperatorDegraded {
+		if t := &e.timers[i]; t.source == s && t.turned(configv1.OperatorDegraded) {
 			return true
 		}
 	}
@@ -138,7 +140,7 @@ func (e *evaluation) healthy(typ conditionType, status configv1.ConditionStatus,
 
 // unhealthy words a condition from the fired timers that turn it.
 func (e *evaluation) unhealthy(typ conditionType, status configv1.ConditionStatus) verdict {
-	turns := func(t *timer) bool { return t.fired && t.kind.turns() == typ }
+	turns := func(t *timer) bool { return t.turned(typ) }
 	if e.onHold(turns) {
 		if kept, ok := e.keptWording(typ, status); ok {
 			return kept

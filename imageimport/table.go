@@ -32,7 +32,8 @@ type table struct {
 	index map[string]int
 }
 
-const scanLimit = 24
+// scanLimit counts spec and status tags together.
+const scanLimit = 48
 
 // entry is one tag. Either of spec and status may be nil.
 type entry struct {
@@ -67,9 +68,9 @@ func (t *table) join(stream *imagev1.ImageStream) {
 	t.stream, t.entries, t.index = stream, t.entries[:0], nil
 	size := len(stream.Spec.Tags) + len(stream.Status.Tags)
 	if size > cap(t.entries) {
-		t.entries = make([]entry, 0, max(size, 2*scanLimit))
+		t.entries = make([]entry, 0, max(size, scanLimit))
 	}
-	if size > 2*scanLimit {
+	if size > scanLimit {
 		t.index = make(map[string]int, max(len(stream.Spec.Tags), len(stream.Status.Tags)))
 	}
 	for i := range stream.Spec.Tags {

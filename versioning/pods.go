@@ -22,7 +22,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		return report
 	}
 	live := livePods(pods, func(*corev1.Pod) bool { return true })
-	var old, current, ready int
+	var old, ready int
 	var noContainer error
 	for _, pod := range live {
 		hasImage, err := o.runsImage(&pod.Spec)
@@ -32,16 +32,14 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		}
 		// A pod's image can be edited in place, and it stays ready until the kubelet acts on that.
 		stale := pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation && pod.DeletionTimestamp == nil
-		if hasImage && isApplied && !stale {
-			current++
-		} else {
+		if !hasImage || !isApplied || stale {
 			old++
 		}
 		if isReady(pod) {
 			ready++
 		}
 	}
-	if current == 0 && noContainer != nil {
+	if old == len(live) && noContainer != nil {
 		report.Err = noContainer
 		return report
 	}

@@ -49,6 +49,10 @@ type rollout struct {
 
 func (r *rollout) subject() string { return strings.ToLower(r.kind) + "/" + r.meta.Name }
 
+func (r *rollout) counts() string {
+	return fmt.Sprintf("%d of %d pods updated, %d available", r.updated, r.wanted, r.available)
+}
+
 func (r *rollout) complete() bool {
 	return !r.rolling && !r.lingering && r.updated >= r.wanted && r.available >= r.wanted
 }
@@ -62,6 +66,9 @@ func (o Operand) absent(kind string) conditions.Report {
 }
 
 func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Report {
+	if len(r.template.Spec.Containers) == 0 { // no stored workload lacks them: a Get left it empty after a NotFound
+		return o.absent(r.kind)
+	}
 	report := o.newReport()
 	if report.Err != nil {
 		return report
@@ -84,7 +91,6 @@ func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Repor
 		findings = append(findings, conditions.Finding{Effect: effect, Subject: r.subject(), Reason: reason, Message: withCauses(message, causes)})
 		return &findings[len(findings)-1]
 	}
-	counts := fmt.Sprintf("%d of %d pods updated, %d available", r.updated, r.wanted, r.available)
 
 	switch {
 	case !isApplied:
@@ -94,11 +100,11 @@ func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Repor
 	case !isObserved:
 		add(conditions.Progressing, reasonRollingOut, "its controller has not seen the change yet")
 	case r.rolling:
-		add(conditions.Progressing, reasonRollingOut, counts)
+		add(conditions.Progressing, reasonRollingOut, r.counts())
 	case r.lingering || r.complete() && o.anyOld(pods):
 		add(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
 	case !r.complete():
-		add(conditions.Unfinished, reasonPodsUnavailable, counts)
+		add(conditions.Unfinished, reasonPodsUnavailable, r.counts())
 	}
 
 	overdue := r.overdue && isObserved

@@ -18,7 +18,7 @@ const (
 
 // Deployment reports on an operand that runs as a Deployment.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
-	if d == nil || isBlank(&d.Spec.Template) {
+	if d == nil {
 		return o.absent(kindDeployment)
 	}
 	status := &d.Status
@@ -57,7 +57,7 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 
 // DaemonSet reports on an operand that runs as a DaemonSet. One that matches no node is healthy.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
-	if d == nil || isBlank(&d.Spec.Template) {
+	if d == nil {
 		return o.absent(kindDaemonSet)
 	}
 	status := &d.Status
@@ -82,7 +82,7 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 
 // StatefulSet reports on an operand that runs as a StatefulSet.
 func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditions.Report {
-	if s == nil || isBlank(&s.Spec.Template) {
+	if s == nil {
 		return o.absent(kindStatefulSet)
 	}
 	status := &s.Status
@@ -113,9 +113,6 @@ func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditio
 	}
 	return o.judgeRollout(&r, pods)
 }
-
-// isBlank tells the empty object that a Get leaves after a NotFound: no stored workload lacks containers.
-func isBlank(template *corev1.PodTemplateSpec) bool { return len(template.Spec.Containers) == 0 }
 
 func replicas(spec *int32) int32 {
 	if spec == nil {

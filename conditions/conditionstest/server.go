@@ -97,11 +97,7 @@ func (s *Server[O]) Create(ctx context.Context, obj O, _ metav1.CreateOptions) (
 		case exists:
 			return obj, apierrors.NewAlreadyExists(s.resource, obj.GetName())
 		}
-		statusFrom := s.blank()
-		if s.noSubresource {
-			statusFrom = obj
-		}
-		created, err := s.merge(obj, statusFrom)
+		created, err := s.mergeMain(obj, s.blank())
 		if err != nil {
 			return obj, err
 		}
@@ -118,11 +114,7 @@ func (s *Server[O]) Update(ctx context.Context, obj O, _ metav1.UpdateOptions) (
 		if err != nil {
 			return obj, err
 		}
-		statusFrom := live
-		if s.noSubresource {
-			statusFrom = obj
-		}
-		updated, err := s.merge(obj, statusFrom)
+		updated, err := s.mergeMain(obj, live)
 		if err != nil {
 			return obj, err
 		}

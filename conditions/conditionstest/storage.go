@@ -45,6 +45,14 @@ func (s *Server[O]) precondition(obj O) (O, error) {
 	return live, nil
 }
 
+// mergeMain is a write to the main resource, which keeps the old status if there is a subresource.
+func (s *Server[O]) mergeMain(obj, old O) (O, error) {
+	if s.noSubresource {
+		return s.merge(obj, obj)
+	}
+	return s.merge(obj, old)
+}
+
 // merge returns body with the status of statusFrom, as it would come back from storage.
 func (s *Server[O]) merge(body, statusFrom O) (O, error) {
 	merged := s.blank()

@@ -37,7 +37,7 @@ func (w *Writer[T]) send() {
 			}
 		default:
 			for _, c := range calls {
-				w.answer(c, outcome[T]{err: err})
+				c.answer(outcome[T]{err: err})
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (w *Writer[T]) attempt(calls []*call[T]) ([]*call[T], error) {
 		return nil, nil // start over without its mutation
 	}
 	if same {
-		w.confirm(batch, live, false)
+		confirm(batch, live, false)
 		return nil, nil
 	}
 
@@ -74,17 +74,18 @@ func (w *Writer[T]) attempt(calls []*call[T]) ([]*call[T], error) {
 	defer release()
 	stored, err := w.remote.write(ctx, obj)
 	if err == nil {
-		w.confirm(batch, stored, true)
-	}
-	for _, c := range batch {
-		c.maybeStored = c.maybeStored || err != nil && ambiguous(err)
+		confirm(batch, stored, true)
+	} else if ambiguous(err) {
+		for _, c := range batch {
+			c.maybeStored = true
+		}
 	}
 	return batch, err
 }
 
 // nextBatch takes all the calls, unless the oldest must be tried singly.
 func nextBatch[T Object](calls []*call[T]) []*call[T] {
-	if len(calls) > 0 && calls[0].alone {
+	if calls[0].alone {
 		return calls[:1]
 	}
 	return calls
@@ -116,9 +117,9 @@ func mutateAll[T Object](calls []*call[T], live T) ([]*call[T], T) {
 	return batch, obj
 }
 
-func (w *Writer[T]) confirm(batch []*call[T], stored T, written bool) {
+func confirm[T Object](batch []*call[T], stored T, written bool) {
 	for _, c := range batch {
-		w.answer(c, outcome[T]{result: Result[T]{Object: clone(stored), Written: written || c.maybeStored}})
+		c.answer(outcome[T]{result: Result[T]{Object: clone(stored), Written: written || c.maybeStored}})
 	}
 }
 

@@ -54,10 +54,9 @@ type call[T Object] struct {
 
 	// Only the sender uses these. alone is set once a batch that held the call has been refused,
 	// and maybeStored once a write of it has failed in a way that leaves that open.
-	alone, maybeStored bool
-	// These are guarded by the Writer's mutex.
-	answered bool
-	lastErr  error
+	alone, maybeStored, answered bool
+	// lastErr is guarded by the Writer's mutex.
+	lastErr error
 }
 
 type outcome[T Object] struct {
@@ -154,12 +153,8 @@ func (c *call[T]) left() bool {
 	return c.ctx.Err() != nil || !time.Now().Before(deadline)
 }
 
-// answer ends a call.
-func (w *Writer[T]) answer(c *call[T], o outcome[T]) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !c.answered {
-		c.answered = true
-		c.done <- o
-	}
+// answer ends the call.
+func (c *call[T]) answer(o outcome[T]) {
+	c.answered = true
+	c.done <- o
 }

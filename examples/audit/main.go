@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -72,9 +73,11 @@ func run(cmd cli.Command, args []string) int {
 		cmd.Warn("versions are not checked: give --release, or add the output of oc get clusterversion -o yaml")
 	}
 
-	output := a.forPeople()
+	var output []byte
 	if *format == "json" {
 		output, err = cli.JSON(a.entries)
+	} else {
+		output = a.forPeople()
 	}
 	if err == nil {
 		_, err = cmd.Stdout.Write(output)
@@ -89,11 +92,7 @@ func run(cmd cli.Command, args []string) int {
 }
 
 func (a *audit) judge(set *input.Set) {
-	for _, t := range []time.Time{set.Gathered, time.Now()} {
-		if a.now.IsZero() {
-			a.now = t
-		}
-	}
+	a.now = cmp.Or(a.now, set.Gathered, time.Now())
 	for _, cv := range input.All[configv1.ClusterVersion](set) {
 		if a.release == "" {
 			a.release = cv.Status.Desired.Version

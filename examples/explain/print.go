@@ -33,22 +33,26 @@ func (e *explanation) render(opts options) ([]byte, error) {
 	if opts.format == "" {
 		return e.forPeople(opts), nil
 	}
-	output, err := cli.JSON(e.operator)
-	if opts.tags {
-		tags := make([]tagJSON, len(e.tags))
-		for i, t := range e.tags {
-			tags[i] = tagJSON{t.Namespace, t.Stream, t.Name, t.State, t.Usable, t.Reason, t.Message}
-		}
-		output, err = cli.JSON(tags)
-	}
+	output, err := e.forPrograms(opts)
 	if err != nil || opts.format == "json" {
 		return output, err
 	}
 	asYAML, err := yaml.JSONToYAML(output)
-	if bytes.ContainsFunc(asYAML, func(r rune) bool { return r != '\n' && text.Unsafe(r) }) {
+	if bytes.ContainsFunc(asYAML, text.Unsafe) {
 		return output, nil // the YAML encoder lets direction overrides through, and JSON is YAML too
 	}
 	return asYAML, err
+}
+
+func (e *explanation) forPrograms(opts options) ([]byte, error) {
+	if !opts.tags {
+		return cli.JSON(e.operator)
+	}
+	tags := make([]tagJSON, len(e.tags))
+	for i, t := range e.tags {
+		tags[i] = tagJSON{t.Namespace, t.Stream, t.Name, t.State, t.Usable, t.Reason, t.Message}
+	}
+	return cli.JSON(tags)
 }
 
 // fewTags is how many tags are listed without --tags.

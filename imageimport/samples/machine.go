@@ -14,13 +14,12 @@ import (
 
 // machine is the working state of one call of Evaluate.
 type machine struct {
-	in Input
+	in Input // with its inventory sorted
 	Result
 	now time.Time
 
 	exist    bool   // samples have been written and not removed
 	writeDue bool   // they are not those of this release and configuration
-	removing bool   // a removal has been asked for and is not done
 	invalid  string // why the configuration cannot be used
 	pending  []string
 	failures []imageimport.Tag
@@ -49,7 +48,6 @@ func (m *machine) remove() {
 		m.rest(operatorv1.Removed, "CurrentlyRemoved", "the samples are removed")
 		return
 	}
-	m.removing = true
 	m.Work = m.work(Remove)
 	m.add(conditions.Finding{Effect: conditions.Progressing, Reason: "RemovingSamples", Message: "removing the samples"})
 }
@@ -113,7 +111,7 @@ func (m *machine) judgeImports() (outdated bool) {
 	}))
 	var stale []conditions.Finding
 	present := map[string]bool{}
-	inventory, skipped := sortedSet(m.in.Inventory.Streams), sortedSet(source.Skip)
+	inventory, skipped := m.in.Inventory.Streams, sortedSet(source.Skip)
 	for i := range m.in.Streams {
 		stream := &m.in.Streams[i]
 		if !contains(source.Expect, stream.Name) {

@@ -71,13 +71,13 @@ func Evaluate(in Input, now time.Time) Result {
 	if in.Config != nil {
 		result.Status = *in.Config.Status.DeepCopy()
 	}
-	result.Report = conditions.Report{Source: in.Imports.Name, Delays: in.Imports.Delays}
-	result.Report.Delays.Recovery = cmp.Or(in.Imports.Delays.Recovery, conditions.NoDelay)
+	result.Report = imageimport.Source{Name: in.Imports.Name, Delays: in.Imports.Delays}.Report(nil) // empty, with the imports' delays
 	if in.Config == nil || in.Release == "" {
 		result.Report.Err = errors.New("the samples need a Config and a release")
 		return result
 	}
 
+	in.Inventory = Inventory{sortedSet(in.Inventory.Streams), sortedSet(in.Inventory.Templates)}
 	m := machine{in: in, Result: result, now: time.Unix(now.Unix(), 0).UTC()}
 	m.takeInDone()
 	switch {

@@ -33,7 +33,7 @@ func (m *machine) writeConditions() {
 	m.set(samplesv1.ImportCredentialsExist, !m.in.CredentialsMissing, "", "")
 	m.set(samplesv1.ConfigurationValid, m.invalid == "", "", m.invalid)
 	m.set(samplesv1.ImageChangesInProgress, m.writeDue || len(m.pending) > 0, names(m.pending), "")
-	m.set(samplesv1.RemovePending, m.removing, "", "")
+	m.set(samplesv1.RemovePending, m.Work.Action == Remove, "", "")
 	m.set(samplesv1.MigrationInProgress, m.Status.Version != "" && m.Status.Version != m.in.Release, "", "")
 	m.set(samplesv1.ImportImageErrorsExist, len(failed) > 0, names(failed), strings.Join(sortedSet(details), "\n"))
 }

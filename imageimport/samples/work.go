@@ -69,7 +69,7 @@ func listSamples(names, skipped []string) []Sample {
 
 // mislabelled reports whether a stream of the inventory has a managed label that contradicts the skip list.
 func (m *machine) mislabelled() bool {
-	inventory, skipped := sortedSet(m.in.Inventory.Streams), sortedSet(m.in.Config.Spec.SkippedImagestreams)
+	inventory, skipped := m.in.Inventory.Streams, sortedSet(m.in.Config.Spec.SkippedImagestreams)
 	for i := range m.in.Streams {
 		stream := &m.in.Streams[i]
 		label, labelled := lookUp(stream.Labels, "managed")
@@ -92,7 +92,6 @@ func lookUp(from map[string]string, name string) (string, bool) {
 
 func (m *machine) unusedSkips() []string {
 	unknown := func(entries, inventory []string) []string {
-		inventory = sortedSet(inventory)
 		return slices.DeleteFunc(slices.Clone(entries), func(name string) bool { return contains(inventory, name) })
 	}
 	further := m.in.Imports

@@ -12,7 +12,7 @@ import (
 func Clean(s string) string {
 	if !printableASCII(s) {
 		s = strings.Map(func(r rune) rune {
-			if r != '\n' && Unsafe(r) {
+			if Unsafe(r) {
 				return ' '
 			}
 			return r // Map turns an invalid byte into U+FFFD.
@@ -29,9 +29,9 @@ func Line(s string) string {
 	return strings.ReplaceAll(Clean(s), "\n", " ")
 }
 
-// Unsafe reports whether a terminal would act on r instead of showing it.
+// Unsafe reports whether a terminal would act on r instead of showing it. A newline is safe.
 func Unsafe(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return r != '\n' && unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 func printableASCII(s string) bool {

@@ -25,7 +25,7 @@ func JSON[V any](value V) ([]byte, error) {
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
 	for _, r := range encoded.String() {
-		if r != '\n' && text.Unsafe(r) {
+		if text.Unsafe(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

@@ -58,8 +58,11 @@ func lookUp(n *yaml.Node, path ...string) *yaml.Node {
 	return n
 }
 
+// isNull also holds for a node that is not there.
+func isNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == nullTag }
+
 func scalar(n *yaml.Node) string {
-	if n == nil || n.ShortTag() == nullTag {
+	if isNull(n) {
 		return ""
 	}
 	return n.Value

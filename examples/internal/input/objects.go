@@ -105,10 +105,10 @@ func checkEnding(data []byte, last *yaml.Node) (doubt string, err error) {
 		openList, last = true, items.Content[len(items.Content)-1]
 	}
 	fromServer := scalar(lookUp(last, "metadata", "uid"))+scalar(lookUp(last, "metadata", "creationTimestamp")) != ""
-	noStatus := lookUp(last, "status") == nil || lookUp(last, "status").ShortTag() == nullTag
+	noStatus := isNull(lookUp(last, "status"))
 	// Without its status, a stream that has lost its tags too would pass for healthy.
 	spec, tags := lookUp(last, "spec"), lookUp(last, "spec", "tags")
-	noSpec := spec == nil || spec.ShortTag() == nullTag || lookUp(spec, "lookupPolicy") != nil && (tags == nil || len(tags.Content) == 0)
+	noSpec := isNull(spec) || lookUp(spec, "lookupPolicy") != nil && (tags == nil || len(tags.Content) == 0)
 	switch {
 	case openList && (noStatus || fromServer):
 		return "", errors.New("cut off: the list has no kind after its items; if it is whole, add kind: List")

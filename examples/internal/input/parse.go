@@ -49,7 +49,7 @@ func parse(data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents = slices.DeleteFunc(documents, func(n *yaml.Node) bool { return n.ShortTag() == nullTag })
+	documents = slices.DeleteFunc(documents, isNull)
 	if len(documents) == 0 {
 		return nil, errors.New("empty")
 	}
