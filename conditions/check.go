@@ -105,7 +105,7 @@ func (v *violations) checkWording(c condition) {
 		v.add(SeverityWarning, RuleReason, "%s has no reason", c.Type)
 	case !text.IsToken(c.Reason):
 		v.add(SeverityWarning, RuleReason, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
-	case broken && c.Reason == reasonAsExpected:
+	case broken && c.Reason == ReasonAsExpected:
 		v.add(SeverityWarning, RuleReason, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
 	}
 	switch {

@@ -152,7 +152,7 @@ func (s *source) faults(kind timerKind) []*Finding {
 		if s.report == nil || s.report.Err == nil {
 			return nil
 		}
-		return []*Finding{s.finding(reasonSourceError, "could not be checked: "+s.report.Err.Error())}
+		return []*Finding{s.finding(ReasonSourceError, "could not be checked: "+s.report.Err.Error())}
 	}
 	faults := s.pick(func(effect Effect) bool {
 		return effect == Unavailable && kind != upgradeTimer || effect == Degraded && kind == faultTimer || effect == NotUpgradeable && kind == upgradeTimer

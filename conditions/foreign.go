@@ -13,7 +13,7 @@ func (e *evaluation) appendForeign(list []condition) []condition {
 	var seen map[conditionType]bool
 	for i := range e.previous.Conditions {
 		c := &e.previous.Conditions[i]
-		if isCore(c.Type) || isTimer(c.Type) || seen[c.Type] || slices.Contains(e.policy.Retire, c.Type) {
+		if isCore(c.Type) || IsTimer(c.Type) || seen[c.Type] || slices.Contains(e.policy.Retire, c.Type) {
 			continue
 		}
 		if seen == nil {

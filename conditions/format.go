@@ -22,7 +22,9 @@ const (
 	maxKeyLength  = 63 // the name part of a metav1.Condition type
 )
 
-func isTimer(typ conditionType) bool { return strings.HasPrefix(string(typ), timerPrefix) }
+// IsTimer reports whether a condition type is one of this library's timers. Use it to leave
+// timers out of what you show. To learn what they mean, use [Policy.Explain].
+func IsTimer[T ~string](typ T) bool { return strings.HasPrefix(string(typ), timerPrefix) }
 
 // appendStored adds the timer's conditions to list: one, and a second during a recovery window.
 func (t *timer) appendStored(list []condition) []condition {
@@ -66,7 +68,7 @@ func (t *timer) spell(tag string) conditionType {
 func readTimers(list []condition, now time.Time) []timer {
 	var timers []timer
 	for i := range list {
-		if !isTimer(list[i].Type) {
+		if !IsTimer(list[i].Type) {
 			continue
 		}
 		if timers == nil {

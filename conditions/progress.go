@@ -14,7 +14,7 @@ const (
 // Any source that is blind or not finished may be its cause, and keeps it going.
 func (e *evaluation) adoptProgress() {
 	was := e.was(configv1.OperatorProgressing)
-	if was.Status != configv1.ConditionTrue || was.Reason == reasonAwaitingSources || Version(e.previous) != e.policy.Release {
+	if was.Status != configv1.ConditionTrue || was.Reason == ReasonAwaitingSources || Version(e.previous) != e.policy.Release {
 		return
 	}
 	id := timerID{progressTimer, usualDelay}

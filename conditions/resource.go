@@ -55,7 +55,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 			Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: generation,
 		}
-		if isCore(c.Type) || isTimer(c.Type) || previous.mendForeign(&converted) {
+		if isCore(c.Type) || IsTimer(c.Type) || previous.mendForeign(&converted) {
 			status.Conditions = append(status.Conditions, converted)
 		}
 	}

@@ -114,8 +114,8 @@ func (e *evaluation) timeAbsence(s *source) {
 		start = started
 	}
 	t.fireAt(start.Add(s.delays.Stall), e.now)
-	t.reason = reasonSourceAbsent
-	t.causes = []*Finding{s.finding(reasonSourceAbsent, "has not reported; see the operator's log")}
+	t.reason = ReasonSourceAbsent
+	t.causes = []*Finding{s.finding(ReasonSourceAbsent, "has not reported; see the operator's log")}
 	e.timers = append(e.timers, t)
 }
 

@@ -8,17 +8,9 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// The reasons that Evaluate gives by itself.
 const (
-	reasonAsExpected      = "AsExpected"
-	reasonInstalling      = "Installing"
-	reasonAwaitingSources = "AwaitingSources"
-	reasonStalled         = "ProgressStalled"
-	reasonSourceAbsent    = "SourceAbsent"
-	reasonSourceError     = "SourceError"
-	reasonInvalidVersion  = "InvalidVersion"
-	reasonWaiting         = "Waiting"
-	reasonUnknown         = "Unknown"
+	reasonWaiting = "Waiting"
+	reasonUnknown = "Unknown"
 )
 
 // verdict is what a condition says.
@@ -33,7 +25,7 @@ func (e *evaluation) available(notes []*Finding) verdict {
 	case anyFired(e.timers, typ):
 		return e.unhealthy(typ, configv1.ConditionFalse)
 	case e.published == "":
-		return verdict{configv1.ConditionFalse, reasonInstalling, "Version " + shortName(e.policy.Release) + " is not installed yet"}
+		return verdict{configv1.ConditionFalse, ReasonInstalling, "Version " + shortName(e.policy.Release) + " is not installed yet"}
 	}
 	return e.healthy(typ, configv1.ConditionTrue, notes, e.atVersion(typ, "Available at version "))
 }
@@ -102,7 +94,7 @@ func (e *evaluation) inProgress(causes []*Finding, failing bool) verdict {
 	}
 	doing += shortName(e.policy.Release) + ": "
 	if len(causes) == 0 {
-		return verdict{configv1.ConditionTrue, reasonAwaitingSources, doing + "waiting for every source to report"}
+		return verdict{configv1.ConditionTrue, ReasonAwaitingSources, doing + "waiting for every source to report"}
 	}
 	return verdict{configv1.ConditionTrue, pickReason(causes, e.previousReason(configv1.OperatorProgressing)), text.Cut(doing+brief(causes), shortLine)}
 }
@@ -129,7 +121,7 @@ func (e *evaluation) healthy(typ conditionType, status configv1.ConditionStatus,
 	}
 	switch {
 	case len(notes) == 0:
-		return verdict{status, reasonAsExpected, message}
+		return verdict{status, ReasonAsExpected, message}
 	case typ == configv1.OperatorProgressing:
 		message = text.Cut(text.Line(describe(notes, e.messageLimit())), shortLine)
 	default:
@@ -159,7 +151,7 @@ func (e *evaluation) unhealthy(typ conditionType, status configv1.ConditionStatu
 func (t *timer) appendCauses(causes []*Finding) []*Finding {
 	reason := t.reason
 	if t.kind == progressTimer {
-		reason = reasonStalled
+		reason = ReasonProgressStalled
 	}
 	switch {
 	case len(t.causes) == 0:

@@ -90,8 +90,8 @@ func unprovenVersions(reports []Report, doubtful map[string]bool) map[string][]F
 			}
 			message := `the version entry "` + v.Name + `" = "` + v.Version + `" is incomplete or contradicts another`
 			bySource[r.Source] = append(bySource[r.Source],
-				Finding{Effect: Unfinished, Reason: reasonInvalidVersion, Message: message},
-				Finding{Effect: Degraded, Reason: reasonInvalidVersion, Message: message})
+				Finding{Effect: Unfinished, Reason: ReasonInvalidVersion, Message: message},
+				Finding{Effect: Degraded, Reason: ReasonInvalidVersion, Message: message})
 		}
 	}
 	return bySource
