@@ -119,7 +119,9 @@ func (v *violations) checkWording(c condition) {
 }
 
 func (v *violations) checkVersions(status configv1.ClusterOperatorStatus) {
-	if c, _ := Find(status.Conditions, configv1.OperatorAvailable); c.Status == configv1.ConditionTrue && Version(status) == "" {
+	available, _ := Find(status.Conditions, configv1.OperatorAvailable)
+	progressing, _ := Find(status.Conditions, configv1.OperatorProgressing)
+	if available.Status == configv1.ConditionTrue && progressing.Status != configv1.ConditionTrue && Version(status) == "" {
 		v.add(SeverityError, RuleMissingVersion, "Available is True without an operator version, so installs and upgrades wait for ever")
 	}
 	seen := map[string]bool{}

@@ -45,6 +45,7 @@ func TestCheck(t *testing.T) {
 		{"a time is zero", func(s *status) { s.Conditions = append(s.Conditions, cond("Other", "True", time.Time{})) }, "error:zero-time"},
 		{"Available has no version", func(s *status) { s.Versions = nil }, "error:missing-version"},
 		{"an install needs none yet", func(s *status) { s.Versions, s.Conditions[0].Status = nil, "False" }, ""},
+		{"an install may be Available early", func(s *status) { s.Versions, s.Conditions[1].Status = nil, "True" }, ""},
 		{"the operator has the placeholder", func(s *status) { s.Versions[0].Version = "0.0.1-snapshot_openshift" }, "error:placeholder-version"},
 		{"an operand has the placeholder", operand("0.0.1-snapshot"), "warning:version-entry"},
 		{"an operand's version is empty", operand(""), "warning:version-entry"},
