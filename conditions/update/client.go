@@ -46,29 +46,6 @@ func (f Funcs[T]) UpdateStatus(ctx context.Context, obj T, _ metav1.UpdateOption
 	return f.UpdateStatusFunc(ctx, obj)
 }
 
-// Option changes how [Status] or a [Writer] works.
-type Option[T Object] struct {
-	create func(ctx context.Context, name string) (T, error)
-	err    error
-}
-
-// CreateIfMissing creates a copy of blank, under the name being updated, whenever the object does
-// not exist. The status is written afterwards, since the server drops it on create. Losing a race
-// to create it is no error. A clientset's Create method fits as it is.
-func CreateIfMissing[T Object](create func(context.Context, T, metav1.CreateOptions) (T, error), blank T) Option[T] {
-	if create == nil || isNil(blank) {
-		return Option[T]{err: errors.New("CreateIfMissing needs a function and an object")}
-	}
-	blank = clone(blank)
-	return Option[T]{create: func(ctx context.Context, name string) (T, error) {
-		obj := clone(blank)
-		obj.SetName(name)
-		obj.SetResourceVersion("")
-		obj.SetUID("")
-		return create(ctx, obj, metav1.CreateOptions{})
-	}}
-}
-
 // Result is the outcome of an update. It is zero if there is an error.
 type Result[T Object] struct {
 	// Object is the caller's own copy of the object on the server, with the mutation in it.

@@ -24,6 +24,9 @@ var (
 	ErrNoCRD = errors.New("resource not served")
 	// ErrGone means that the object does not exist. See [CreateIfMissing].
 	ErrGone = errors.New("object not found")
+	// ErrReplaced means that the object given to [SameUID] was deleted and another has its name.
+	// It matches ErrGone too.
+	ErrReplaced = fmt.Errorf("%w, and another has its name", ErrGone)
 	// ErrForbidden means that the request is not allowed. The message names the RBAC rule.
 	ErrForbidden = errors.New("forbidden")
 	// ErrInvalid means that the status breaks the schema or cannot be encoded.

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // remote makes the requests for one object and names what is wrong when they fail.
@@ -14,6 +15,7 @@ type remote[T Object] struct {
 	client Client[T]
 	name   string
 	create func(ctx context.Context, name string) (T, error)
+	uid    *types.UID
 }
 
 // errRaced says that the object came or went between two requests, so that it is worth starting over.
@@ -37,7 +39,16 @@ func (r remote[T]) read(ctx context.Context) (T, error) {
 
 func (r remote[T]) get(ctx context.Context) (T, error) {
 	obj, err := r.client.Get(ctx, r.name, metav1.GetOptions{})
-	return obj, r.check(obj, err, verbGet)
+	if err := r.check(obj, err, verbGet); err != nil {
+		return obj, err
+	}
+	switch {
+	case r.uid == nil || *r.uid == obj.GetUID():
+		return obj, nil
+	case *r.uid == "":
+		return obj, fmt.Errorf("SameUID was given an object without a UID; pass %q as it was read from the server", r.name)
+	}
+	return obj, fmt.Errorf("%w: %q has the UID %s, not %s; read it again and work out its status afresh", ErrReplaced, r.name, obj.GetUID(), *r.uid)
 }
 
 // write stores the status. A 404 reads the same for a deleted object and for a missing status

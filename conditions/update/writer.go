@@ -34,14 +34,8 @@ type Writer[T Object] struct {
 
 // NewWriter returns a Writer for the named object.
 func NewWriter[T Object](client Client[T], name string, opts ...Option[T]) *Writer[T] {
-	w := &Writer[T]{remote: remote[T]{client: client, name: name}}
-	for _, opt := range opts {
-		w.misuse = errors.Join(w.misuse, opt.err)
-		if opt.create != nil {
-			w.remote.create = opt.create
-		}
-	}
-	return w
+	remote, misuse := newRemote(client, name, opts)
+	return &Writer[T]{remote: remote, misuse: misuse}
 }
 
 // call is one Update. The sender passes it an object on try and hears back on tried, so that the
