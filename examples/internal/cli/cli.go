@@ -66,6 +66,18 @@ func (c Command) Read(paths []string, kinds ...input.Kind) (*input.Set, error) {
 	return set, nil
 }
 
+// ReadHistory reads the paths as recordings of oc get -w, and prints the warnings.
+func (c Command) ReadHistory(paths []string) (*input.History, error) {
+	history, err := input.ReadHistory(paths, c.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range history.Warnings {
+		c.Warn(warning)
+	}
+	return history, nil
+}
+
 // Warn prints a warning on standard error.
 func (c Command) Warn(message string) { c.complain("warning: " + message) }
 

@@ -21,13 +21,23 @@ var errTooLarge = errors.New("larger than 256 MiB; select fewer objects")
 // Read collects the objects of the wanted kinds from files, folders and, for "-", stdin.
 // A named file that cannot be read is an error. In a folder it is a warning.
 func Read(paths []string, stdin io.Reader, wanted ...Kind) (*Set, error) {
-	s := &Set{wanted: wanted, positions: map[identity]int{}, named: map[identity]bool{}}
-	for _, path := range paths {
-		if err := s.readPath(path, stdin); err != nil {
-			return nil, fmt.Errorf("%s: %w", Name(path), withoutPath(err))
-		}
+	s := &Set{wanted: wanted}
+	if err := s.read(paths, stdin); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Set) read(paths []string, stdin io.Reader) error {
+	for _, path := range paths {
+		if err := s.readPath(path, stdin); err != nil {
+			return fmt.Errorf("%s: %w", Name(path), withoutPath(err))
+		}
+	}
+	objects, warnings := newest(s.records)
+	s.objects, s.Warnings = objects, append(s.Warnings, warnings...)
+	s.Recorded = slices.Compact(slices.Sorted(slices.Values(s.Recorded)))
+	return nil
 }
 
 // Name returns how to call a path in a message.
@@ -123,27 +133,21 @@ func (s *Set) readStream(name string, r io.Reader) error {
 	if data, err = toUTF8(data); err != nil {
 		return err
 	}
-	documents, err := parse(data)
-	if err != nil {
+	f := file{path: name, wanted: s.wanted, watched: s.history}
+	if err := f.read(data); err != nil {
 		return err
 	}
-	f := file{path: name, wanted: s.wanted}
-	for _, document := range documents {
-		if err := f.collect(document, ""); err != nil {
-			return err
+	for _, warning := range f.warnings {
+		s.warn(name, warning)
+	}
+	for id := range changing(f.records) {
+		if id.kind.Elem().Name() == string(ClusterOperator) {
+			s.Recorded = append(s.Recorded, id.name)
 		}
 	}
-	if !isJSON(data) {
-		doubt, err := checkEnding(data, documents[len(documents)-1])
-		if err != nil {
-			return err
-		}
-		if doubt != "" && len(f.objects) > 0 {
-			s.warn(name, doubt)
-		}
-	}
-	for _, obj := range f.objects {
-		s.add(name, obj)
+	for _, r := range f.records {
+		r.named = !s.inFolder
+		s.records = append(s.records, r)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,17 +12,11 @@ import (
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 )
 
-// file gathers the objects of one file.
-type file struct {
-	path    string
-	wanted  []Kind
-	objects []metav1.Object
-}
-
-// collect takes the objects from a document, which may be a list. listed is the kind that the
-// enclosing list gives its items.
+// collect takes the objects from a document, which may be a list, a Template or a watch event.
+// listed is the kind that the enclosing list gives its items.
 func (f *file) collect(n *yaml.Node, listed Kind) error {
 	n = resolve(n)
 	top, err := entries(n)
@@ -31,24 +24,55 @@ func (f *file) collect(n *yaml.Node, listed Kind) error {
 		return err
 	}
 	kind := scalar(top["kind"])
-	if itemKind, isList := strings.CutSuffix(kind, "List"); top["items"] != nil && (isList || kind == "") {
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	switch {
+	case eventType(n) != "":
+		return f.collectEvent(n)
+	case top["items"] != nil && (isList || kind == ""):
 		n, listed = top["items"], Kind(itemKind)
 	}
-	if n.Kind == yaml.SequenceNode {
-		for _, item := range n.Content {
-			if err := f.collect(item, listed); err != nil {
-				return err
-			}
-		}
-		return nil
+	if n.Kind != yaml.SequenceNode {
+		return f.collectObject(n, listed, false)
 	}
+	for _, item := range n.Content {
+		if err := f.collect(item, listed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-	info, known := recognise(n, listed, f.path)
-	if n.Kind != yaml.MappingNode || !known || !slices.Contains(f.wanted, info.kind) {
+// eventType returns the type of what --output-watch-events prints, and nothing for anything else.
+func eventType(n *yaml.Node) watch.EventType {
+	typ := watch.EventType(scalar(lookUp(n, "type")))
+	known := []watch.EventType{watch.Added, watch.Modified, watch.Deleted, watch.Bookmark, watch.Error}
+	if lookUp(n, "object") == nil || !slices.Contains(known, typ) {
+		return ""
+	}
+	return typ
+}
+
+func (f *file) collectEvent(n *yaml.Node) error {
+	f.watched = true
+	typ, object := eventType(n), lookUp(n, "object")
+	switch typ {
+	case watch.Bookmark:
+		return nil
+	case watch.Error:
+		f.warnings = append(f.warnings, "the watch failed, so states may be missing: "+scalar(lookUp(object, "message")))
+		return nil
+	default:
+		return f.collectObject(object, "", typ == watch.Deleted)
+	}
+}
+
+func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
+	info, wanted := f.recognise(n, listed)
+	if n.Kind != yaml.MappingNode || !wanted {
 		return nil
 	}
 	obj := info.blank()
-	err = decode(n, obj)
+	err := decode(n, obj)
 	if err == nil {
 		err = checkWhole(obj)
 	}
@@ -59,7 +83,8 @@ func (f *file) collect(n *yaml.Node, listed Kind) error {
 	if typed, ok := obj.(interface{ GetObjectKind() schema.ObjectKind }); ok {
 		typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: info.group, Version: "v1", Kind: string(info.kind)})
 	}
-	f.objects = append(f.objects, obj)
+	obj.SetManagedFields(nil) // oc get hides them, and a must-gather does not
+	f.records = append(f.records, record{object: obj, deleted: deleted, path: f.path})
 	return nil
 }
 
@@ -91,33 +116,4 @@ func checkWhole(obj metav1.Object) error {
 		return errors.New(missing + "; is the file cut off?")
 	}
 	return nil
-}
-
-// checkEnding looks for signs that YAML, which has no end mark, was cut off. oc ends its output
-// with a newline, a list with its kind and metadata, and an object with its status.
-func checkEnding(data []byte, last *yaml.Node) (doubt string, err error) {
-	midLine := !bytes.HasSuffix(data, []byte("\n"))
-	openList := false
-	if items := lookUp(last, "items"); items != nil && len(items.Content) > 0 {
-		if lookUp(last, "kind") != nil || lookUp(last, "metadata") != nil || lookUp(last, "apiVersion") == nil {
-			return "", nil
-		}
-		openList, last = true, items.Content[len(items.Content)-1]
-	}
-	fromServer := scalar(lookUp(last, "metadata", "uid"))+scalar(lookUp(last, "metadata", "creationTimestamp")) != ""
-	noStatus := isNull(lookUp(last, "status"))
-	// Without its status, a stream that has lost its tags too would pass for healthy.
-	spec, tags := lookUp(last, "spec"), lookUp(last, "spec", "tags")
-	noSpec := isNull(spec) || lookUp(spec, "lookupPolicy") != nil && (tags == nil || len(tags.Content) == 0)
-	switch {
-	case openList && (noStatus || fromServer):
-		return "", errors.New("cut off: the list has no kind after its items; if it is whole, add kind: List")
-	case fromServer && noStatus && (midLine || noSpec):
-		return "", errors.New("cut off: it ends before its last object does")
-	case openList:
-		return "the list has no kind after its items; it may be cut off", nil
-	case fromServer && (midLine || noStatus):
-		return "it ends without a status or a newline; it may be cut off", nil
-	}
-	return "", nil
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ var (
 )
 
 // parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
+// If only the last one is broken, as a cut leaves it, those before it come with the error.
 func parse(data []byte) ([]*yaml.Node, error) {
 	start := bytes.TrimSpace(data)
 	switch {
@@ -45,13 +47,10 @@ func parse(data []byte) ([]*yaml.Node, error) {
 	if isJSON(data) {
 		read = parseJSON
 	}
-	documents, err := read(data)
-	if err != nil {
-		return nil, err
-	}
+	documents, readErr := read(data)
 	documents = slices.DeleteFunc(documents, isNull)
 	if len(documents) == 0 {
-		return nil, errors.New("empty")
+		return nil, cmp.Or(readErr, errors.New("empty"))
 	}
 	if !slices.ContainsFunc(documents, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode }) {
 		return nil, errors.New("plain text, not Kubernetes objects; use oc get with -o yaml")
@@ -64,7 +63,7 @@ func parse(data []byte) ([]*yaml.Node, error) {
 			return nil, err
 		}
 	}
-	return documents, nil
+	return documents, readErr
 }
 
 func countAny(data []byte, chars string) (n int) {
@@ -82,6 +81,15 @@ func isJSON(data []byte) bool {
 }
 
 func parseYAML(data []byte) ([]*yaml.Node, error) {
+	documents, err := parseYAMLStream(data)
+	lastStart := bytes.LastIndex(data, []byte("\n---"))
+	if err != nil && lastStart >= 0 {
+		documents, _ = parseYAMLStream(data[:lastStart+1]) // none, if the fault is not in the last
+	}
+	return documents, err
+}
+
+func parseYAMLStream(data []byte) ([]*yaml.Node, error) {
 	var documents []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -107,7 +115,11 @@ func parseJSON(data []byte) ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF) && len(open) == 1:
 			return root.Content, nil
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, errors.New("cut off: the JSON ends unexpectedly")
+			whole := root.Content
+			if len(open) > 1 {
+				whole = whole[:len(whole)-1]
+			}
+			return whole, errors.New("cut off: the JSON ends unexpectedly")
 		case err != nil:
 			line := 1 + bytes.Count(data[:decoder.InputOffset()], []byte("\n"))
 			return nil, fmt.Errorf("not valid JSON near line %d: %w", line, err)

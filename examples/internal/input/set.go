@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -14,20 +15,26 @@ import (
 type Set struct {
 	// Warnings name a file and say what was doubtful about it.
 	Warnings []string
-	// Gathered is when a must-gather among the paths was taken, or zero.
+	// Gathered is when a must-gather or an Insights archive among the paths was taken, or zero.
 	Gathered time.Time
+	// Recorded names, in order, the ClusterOperators of which one file held several states, as
+	// the output of oc get -w does. The set has only the last.
+	Recorded []string
 
-	wanted    []Kind
-	objects   []metav1.Object
-	positions map[identity]int
-	// inFolder is whether a folder is being read, and named holds the objects that came from elsewhere.
+	wanted   []Kind
+	history  bool
 	inFolder bool
-	named    map[identity]bool
+	records  []record
+	objects  []metav1.Object
 }
 
 type identity struct {
 	kind            reflect.Type
 	namespace, name string
+}
+
+func identify(obj metav1.Object) identity {
+	return identity{reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName()}
 }
 
 // All returns the objects of one type, sorted by namespace and name.
@@ -51,37 +58,64 @@ func All[V any, P interface {
 	return values
 }
 
+// ClusterVersion returns the cluster's ClusterVersion, or nil if none was read.
+func (s *Set) ClusterVersion() *configv1.ClusterVersion {
+	all := All[configv1.ClusterVersion](s)
+	if len(all) == 0 {
+		return nil
+	}
+	// The cluster-version operator ignores any other name.
+	named := slices.IndexFunc(all, func(cv configv1.ClusterVersion) bool { return cv.Name == "version" })
+	return &all[max(named, 0)]
+}
+
 func (s *Set) warn(path, message string) { s.Warnings = append(s.Warnings, path+": "+message) }
 
-// add keeps the newer of two copies of an object. If that cannot be told, a file that was named
-// beats one in a folder, and otherwise the later one read wins.
-func (s *Set) add(path string, obj metav1.Object) {
-	id := identity{reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName()}
-	position, seen := s.positions[id]
-	outranked := s.inFolder && s.named[id]
-	s.named[id] = s.named[id] || !s.inFolder
-	if !seen {
-		s.positions[id] = len(s.objects)
-		s.objects = append(s.objects, obj)
-		return
+// newest keeps one copy of each object that still exists. If the newer of two cannot be told, a
+// file that was named beats one in a folder, and otherwise the later one read wins.
+func newest(records []record) (objects []metav1.Object, warnings []string) {
+	var kept []record
+	positions := map[identity]int{}
+	for _, r := range records {
+		id := identify(r.object)
+		position, seen := positions[id]
+		if !seen {
+			positions[id] = len(kept)
+			kept = append(kept, r)
+			continue
+		}
+		old := kept[position]
+		switch age := compareAge(r.object, old.object); {
+		case age < 0, age == 0 && old.named && !r.named:
+			continue
+		case age == 0 && !r.deleted && !old.deleted && !reflect.DeepEqual(r.object, old.object):
+			warnings = append(warnings, r.path+": "+id.kind.Elem().Name()+" "+id.name+" differs from a copy read earlier, and replaces it")
+		}
+		kept[position] = r
 	}
-	switch age := compareAge(obj, s.objects[position]); {
-	case age < 0, age == 0 && outranked:
-		return
-	case age == 0 && !reflect.DeepEqual(obj, s.objects[position]):
-		s.warn(path, id.kind.Elem().Name()+" "+id.name+" differs from a copy read earlier, and replaces it")
+	for _, r := range kept {
+		if !r.deleted {
+			objects = append(objects, r.object)
+		}
 	}
-	s.objects[position] = obj
+	return objects, warnings
 }
 
 func compareAge(a, b metav1.Object) int {
-	versionA, errA := strconv.ParseUint(a.GetResourceVersion(), 10, 64)
-	versionB, errB := strconv.ParseUint(b.GetResourceVersion(), 10, 64)
-	if errA == nil && errB == nil && versionA != versionB {
-		return cmp.Compare(versionA, versionB)
+	if revisionA, revisionB := revision(a), revision(b); revisionA != 0 && revisionB != 0 && revisionA != revisionB {
+		return cmp.Compare(revisionA, revisionB)
 	}
 	if a.GetUID() != b.GetUID() || a.GetGeneration() == 0 || b.GetGeneration() == 0 {
 		return 0
 	}
 	return cmp.Compare(a.GetGeneration(), b.GetGeneration())
+}
+
+// revision is the resourceVersion as a number, or 0 if it is not one.
+func revision(obj metav1.Object) uint64 {
+	n, err := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
 }
