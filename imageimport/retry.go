@@ -6,7 +6,6 @@ import (
 	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -29,7 +28,7 @@ type RetryPlan struct {
 	Imports []imagev1.ImageStreamImport
 	// Attempts is for the next call. It counts Imports as made and forgets streams that recovered.
 	Attempts Attempts
-	// Next is when to ask again. Zero means that nothing is failing.
+	// Next is when to ask again. Zero means that there is nothing to retry.
 	Next time.Time
 }
 
@@ -40,6 +39,10 @@ const (
 
 // Retry plans new imports for failed tags, and for pending ones whose last attempt failed.
 // The first is due a minute after the failure, and the wait doubles up to 30 minutes.
+//
+// A retry never changes the source or the policies of a tag in the stream's spec. What cannot be
+// retried without that risk is left out: a whole repository if the stream has any spec tag, and
+// a repository's tag that is in the spec without a source.
 func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time.Time) RetryPlan {
 	plan := RetryPlan{Attempts: Attempts{}}
 	skip := newSkipList(s.Skip)
@@ -51,7 +54,7 @@ func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time
 			continue
 		}
 		table.judge(stream, skip)
-		spec, failedAt := table.retrySpec(now)
+		spec, failedAt := request(stream, table.entries, now)
 		if spec.Repository == nil && len(spec.Images) == 0 {
 			continue
 		}
@@ -84,52 +87,4 @@ func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time
 
 func (a Attempt) due() time.Time {
 	return a.Last.Add(min(firstRetry<<min(max(a.Count, 0), 10), slowestRetry))
-}
-
-// retrySpec asks for all that failed in the stream, and returns when the earliest of it failed.
-func (t *table) retrySpec(now time.Time) (imagev1.ImageStreamImportSpec, time.Time) {
-	spec, earliest := imagev1.ImageStreamImportSpec{Import: true}, now
-	noteFailure := func(at time.Time) {
-		if at.Before(earliest) {
-			earliest = at
-		}
-	}
-	if whole, ok := repositoryVerdict(t.stream); ok && whole.State == Failed {
-		spec.Repository = t.repositoryImport()
-		noteFailure(whole.Since)
-	}
-	for i := range t.entries {
-		e := &t.entries[i]
-		if !e.needsAttention() || e.verdict == importing {
-			continue
-		}
-		if e.verdict == failed { // a stale error says nothing of when the last attempt was
-			noteFailure(e.failure().LastTransitionTime.Time)
-		}
-		if e.spec == nil || e.spec.From == nil {
-			spec.Repository = t.repositoryImport()
-			continue
-		}
-		spec.Images = append(spec.Images, imagev1.ImageImportSpec{
-			From:            corev1.ObjectReference{Kind: "DockerImage", Name: e.spec.From.Name},
-			To:              &corev1.LocalObjectReference{Name: e.name},
-			ImportPolicy:    t.importPolicy(e.spec.ImportPolicy),
-			ReferencePolicy: e.spec.ReferencePolicy,
-		})
-	}
-	slices.SortFunc(spec.Images, func(a, b imagev1.ImageImportSpec) int { return cmp.Compare(a.To.Name, b.To.Name) })
-	return spec, earliest
-}
-
-func (t *table) repositoryImport() *imagev1.RepositoryImportSpec {
-	return &imagev1.RepositoryImportSpec{
-		From:         corev1.ObjectReference{Kind: "DockerImage", Name: t.stream.Spec.DockerImageRepository},
-		ImportPolicy: t.importPolicy(imagev1.TagImportPolicy{}),
-	}
-}
-
-// importPolicy adds the stream-wide insecure annotation to a tag's own policy.
-func (t *table) importPolicy(policy imagev1.TagImportPolicy) imagev1.TagImportPolicy {
-	policy.Insecure = policy.Insecure || t.stream.Annotations[imagev1.InsecureRepositoryAnnotation] == "true"
-	return policy
 }

@@ -29,6 +29,8 @@ func TestRetryAsksForWhatFailed(t *testing.T) {
 	whole := &imagev1.RepositoryImportSpec{
 		From: corev1.ObjectReference{Kind: "DockerImage", Name: "registry.example.com/all"}, ImportPolicy: imagev1.TagImportPolicy{Insecure: true},
 	}
+	fromRepository := image("a")
+	fromRepository.From.Name, fromRepository.ImportPolicy.Insecure = "registry.example.com/all:a", true
 	insecure, done := fx.Annotated(imagev1.InsecureRepositoryAnnotation, "true"), checked("2029-01-01T00:00:00Z")
 	type spec = imagev1.ImageStreamImportSpec
 	tests := []struct {
@@ -41,7 +43,13 @@ func TestRetryAsksForWhatFailed(t *testing.T) {
 		{"the policies are kept", []fx.Tag{fx.Wants("a", 2), fx.NotFound("a"), policy}, []spec{{Import: true, Images: []imagev1.ImageImportSpec{withPolicy}}}},
 		{"a pending tag whose last attempt failed", []fx.Tag{fx.Wants("a", 3), fx.NotFound("a")}, []spec{{Import: true, Images: []imagev1.ImageImportSpec{image("a")}}}},
 		{"a failed repository", []fx.Tag{repository, done, insecure}, []spec{{Import: true, Repository: whole}}},
-		{"a failed tag of a repository", []fx.Tag{repository, done, insecure, fx.NotFound("a")}, []spec{{Import: true, Repository: whole}}},
+		{"a failed tag of a repository, alone", []fx.Tag{repository, done, insecure, fx.Wants("pin", 2), fx.Has("pin", 2), fx.NotFound("a")},
+			[]spec{{Import: true, Images: []imagev1.ImageImportSpec{fromRepository}}}},
+		{"the stream's insecure annotation stays out of a spec tag", []fx.Tag{insecure, fx.Wants("a", 2), fx.NotFound("a")},
+			[]spec{{Import: true, Images: []imagev1.ImageImportSpec{image("a")}}}},
+		{"no repository beside a spec tag, even a skipped one", []fx.Tag{repository, checked("x509: bad"), fx.Wants("skipped", 2)}, nil},
+		{"nothing that would give a spec tag a source", []fx.Tag{repository, done, fx.NoSource("a"), fx.NotFound("a")}, nil},
+		{"no name that would get the whole request refused", []fx.Tag{repository, done, fx.NotFound(""), fx.NotFound("a+b"), fx.NotFound(".a")}, nil},
 		{"nothing for a skipped tag or a leftover error", []fx.Tag{fx.Wants("skipped", 2), fx.NotFound("skipped"), fx.NotFound("old")}, nil},
 	}
 	for _, tt := range tests {
@@ -75,4 +83,15 @@ func TestRetryBacksOffAlthoughTheStreamNeverChanges(t *testing.T) {
 	assert.Equal(t, []int{1, 2, 4, 8, 16, 30, 30, 30}, waits)
 	assert.Len(t, source.Retry(broken, nil, now).Imports, 1, "after a restart an old failure is due at once")
 	assert.Equal(t, imageimport.RetryPlan{Attempts: imageimport.Attempts{}}, source.Retry(streams{fx.Jenkins(fx.Has("2", 2))}, plan.Attempts, now))
+}
+
+func TestRetryWakesForTheStreamThatIsDueFirst(t *testing.T) {
+	broken := func(name string) imagev1.ImageStream { return fx.Stream(name, fx.Wants("1", 2), fx.NotFound("1")) }
+	attempts := imageimport.Attempts{
+		{Namespace: "openshift", Name: "a"}: {Last: fx.FailedAt, Count: 3},
+		{Namespace: "openshift", Name: "b"}: {Last: fx.FailedAt, Count: 1},
+		{Namespace: "openshift", Name: "c"}: {Last: fx.FailedAt, Count: 2},
+	}
+	plan := imageimport.Source{}.Retry(streams{broken("a"), broken("b"), broken("c")}, attempts, fx.FailedAt)
+	assert.Equal(t, fx.FailedAt.Add(2*time.Minute), plan.Next)
 }
