@@ -14,6 +14,7 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
+	templatev1 "github.com/openshift/api/template/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/imageimport"
@@ -25,6 +26,9 @@ type Input struct {
 	Release string
 	// Streams are those in the samples' namespace. Any outside the inventory are not waited for.
 	Streams []imagev1.ImageStream
+	// Templates are those in the samples' namespace. Nil means that the operator does not read
+	// them: none is then removed, since its label is not known.
+	Templates *templatev1.TemplateList
 	// Inventory is what this release ships for the cluster's architecture. It may be empty.
 	Inventory Inventory
 	// Done is the last [Result].Work that this process completed. It is zero after a restart.

@@ -17,7 +17,7 @@ const (
 	// samplesv1.SamplesManagedLabel "true" and the release in samplesv1.SamplesVersionAnnotation.
 	// Of an unmanaged one, if it exists, only set that label to "false".
 	Write Action = "Write"
-	// Remove means: delete each managed sample, and leave the others.
+	// Remove means: delete each listed sample. Only those labelled as managed are listed.
 	Remove Action = "Remove"
 )
 
@@ -40,22 +40,27 @@ type Sample struct {
 
 func (m *machine) work(action Action) Work {
 	spec := m.in.Config.Spec.DeepCopy()
-	streams, leave := slices.Clone(m.in.Inventory.Streams), slices.Clone(spec.SkippedImagestreams)
-	if action == Remove {
-		// The label decides deletion: it also covers streams that earlier releases shipped.
-		for i := range m.in.Streams {
-			switch label, _ := lookUp(m.in.Streams[i].Labels, "managed"); label {
-			case "true":
-				streams = append(streams, m.in.Streams[i].Name)
-			case "false":
-				leave = append(leave, m.in.Streams[i].Name)
+	work := Work{Action: action, Generation: m.in.Config.Generation, Spec: *spec}
+	if action == Write {
+		work.Streams = listSamples(m.in.Inventory.Streams, spec.SkippedImagestreams)
+		work.Templates = listSamples(m.in.Inventory.Templates, spec.SkippedTemplates)
+		return work
+	}
+	var streams, templates []string
+	for _, stream := range m.in.Streams {
+		if label, _ := lookUp(stream.Labels, "managed"); label == "true" && !slices.Contains(spec.SkippedImagestreams, stream.Name) {
+			streams = append(streams, stream.Name)
+		}
+	}
+	if m.in.Templates != nil {
+		for _, template := range m.in.Templates.Items {
+			if label, _ := lookUp(template.Labels, "managed"); label == "true" && !slices.Contains(spec.SkippedTemplates, template.Name) {
+				templates = append(templates, template.Name)
 			}
 		}
 	}
-	return Work{
-		Action: action, Generation: m.in.Config.Generation, Spec: *spec,
-		Streams: listSamples(streams, leave), Templates: listSamples(m.in.Inventory.Templates, spec.SkippedTemplates),
-	}
+	work.Streams, work.Templates = listSamples(streams, nil), listSamples(templates, nil)
+	return work
 }
 
 func listSamples(names, skipped []string) []Sample {
