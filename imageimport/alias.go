@@ -1,14 +1,18 @@
 package imageimport
 
 import (
+	"maps"
 	"strings"
 
 	imagev1 "github.com/openshift/api/image/v1"
-	corev1 "k8s.io/api/core/v1"
 )
 
-// aliasTarget returns the tag that from names, and whether it is a tag of the same stream.
-func aliasTarget(stream *imagev1.ImageStream, from *corev1.ObjectReference) (string, bool) {
+// aliasTarget returns the tag that spec follows, if that is a tag of the same stream.
+func aliasTarget(stream *imagev1.ImageStream, spec *imagev1.TagReference) (string, bool) {
+	if spec == nil || spec.From == nil {
+		return "", false
+	}
+	from := spec.From
 	if from.Kind != "ImageStreamTag" || from.Namespace != "" && from.Namespace != stream.Namespace {
 		return "", false
 	}
@@ -18,26 +22,43 @@ func aliasTarget(stream *imagev1.ImageStream, from *corev1.ObjectReference) (str
 	return from.Name, true
 }
 
-// followAlias gives start, and every alias on its chain, the verdict at the chain's end.
-// Each alias is followed once and without recursion, so a chain of any length costs its length.
-func (t *table) followAlias(start *entry) {
-	end := start
-	for end != nil && end.verdict == undecided {
-		target, _ := aliasTarget(t.stream, end.spec.From)
-		end.verdict, end.origin = following, t.find(target)
-		end = end.origin
+// chainEnds takes each alias's target, and returns the name at the end of each alias's chain.
+// An alias that leads into a circle is left out. Each alias is followed once, so a chain of any
+// length costs its length.
+func chainEnds(targets map[string]string) map[string]string {
+	isAlias := func(name string) bool {
+		_, found := targets[name]
+		return found
 	}
-
-	outcome, origin := unresolvable, (*entry)(nil)
-	if end != nil && end.verdict != following && end.verdict != unresolvable {
-		outcome, origin = end.verdict, end
-		if end.origin != nil {
-			origin = end.origin
+	ends, followed := map[string]string{}, map[string]bool{}
+	for name := range targets {
+		var chain []string
+		for ; isAlias(name) && !followed[name]; name = targets[name] {
+			chain, followed[name] = append(chain, name), true
+		}
+		if end, joinsEarlierChain := ends[name]; joinsEarlierChain {
+			name = end
+		}
+		for _, alias := range chain {
+			ends[alias] = name
 		}
 	}
-	for e := start; e != nil && e.verdict == following; {
-		next := e.origin
-		e.verdict, e.origin = outcome, origin
-		e = next
+	maps.DeleteFunc(ends, func(_, end string) bool { return isAlias(end) })
+	return ends
+}
+
+// aliasVerdict is the origin's verdict, unless the origin's image never reached the alias. The
+// server can miss an alias of an alias, and no import will make up for that.
+func aliasVerdict(alias, origin entry) verdict {
+	if origin.verdict != imported {
+		return origin.verdict
 	}
+	if !alias.usable() {
+		return unfilled
+	}
+	has, wanted := alias.status.Items[0], origin.status.Items[0]
+	if has.Image != wanted.Image && has.Generation < wanted.Generation {
+		return unfilled
+	}
+	return imported
 }

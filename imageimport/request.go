@@ -20,7 +20,7 @@ func request(stream *imagev1.ImageStream, entries []entry, now time.Time) (image
 
 	// A repository may hold a tag of any name. Listing the spec tags beside it is no protection:
 	// one whose own import fails is left with the repository's source.
-	if whole, ok := repositoryVerdict(stream); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
+	if whole, ok := repositoryVerdict(stream, entries); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
 		spec.Repository = &imagev1.RepositoryImportSpec{From: dockerImage(stream.Spec.DockerImageRepository), ImportPolicy: repositoryPolicy(stream)}
 		failures = append(failures, whole.Since)
 	}

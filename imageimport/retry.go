@@ -46,15 +46,13 @@ const (
 func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time.Time) RetryPlan {
 	plan := RetryPlan{Attempts: Attempts{}}
 	skip := newSkipList(s.Skip)
-	var table table
 	for i := range streams {
 		stream := &streams[i]
 		key := types.NamespacedName{Namespace: stream.Namespace, Name: stream.Name}
 		if _, twice := plan.Attempts[key]; twice || skip.stream(stream.Name) {
 			continue
 		}
-		table.judge(stream, skip)
-		spec, failedAt := request(stream, table.entries, now)
+		spec, failedAt := request(stream, judge(stream, skip), now)
 		if spec.Repository == nil && len(spec.Images) == 0 {
 			continue
 		}

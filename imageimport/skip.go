@@ -20,9 +20,6 @@ func parseSkip(entry string) skipEntry {
 type skipList map[skipEntry]bool
 
 func newSkipList(entries []string) skipList {
-	if len(entries) == 0 {
-		return nil
-	}
 	list := make(skipList, len(entries))
 	for _, entry := range entries {
 		list[parseSkip(entry)] = true
@@ -30,17 +27,14 @@ func newSkipList(entries []string) skipList {
 	return list
 }
 
-func (l skipList) stream(name string) bool { return l != nil && l[skipEntry{stream: name}] }
+func (l skipList) stream(name string) bool { return l[skipEntry{stream: name}] }
 
-func (l skipList) tag(stream, tag string) bool { return l != nil && l[skipEntry{stream, tag, true}] }
+func (l skipList) tag(stream, tag string) bool { return l[skipEntry{stream, tag, true}] }
 
 // UnusedSkips returns, sorted, the entries of Skip that match no stream or tag and no expected
 // stream. They are usually typos: log them or show them as a Note.
 func (s Source) UnusedSkips(streams []imagev1.ImageStream) []string {
 	unused := newSkipList(s.Skip)
-	if unused == nil {
-		return nil
-	}
 	for name := range s.expected() {
 		delete(unused, skipEntry{stream: name})
 	}

@@ -63,15 +63,15 @@ func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 		return report
 	}
 
-	s.walk(streams, (*entry).needsAttention, func(t Tag) {
+	for _, t := range s.verdicts(streams, entry.needsAttention) {
 		if t.State == Failed {
 			report.Findings = s.appendFailure(report.Findings, t)
-			return
+			continue
 		}
 		report.Findings = append(report.Findings, conditions.Finding{
 			Effect: conditions.Progressing, Subject: t.String(), Reason: reasonPending, Message: text.Cut(t.Message, longestError),
 		})
-	})
+	}
 	return report
 }
 

@@ -66,10 +66,3 @@ func TestUnusedSkips(t *testing.T) {
 	}
 	assert.Equal(t, []string{"jenkin", "jenkins:3"}, source.UnusedSkips(streams{fx.Jenkins(fx.Has("pushed", 1))}))
 }
-
-func TestHealthyStreamsCostOneAllocation(t *testing.T) {
-	for _, n := range []int{50, 500} {
-		given := fx.Samples(n)
-		assert.LessOrEqual(t, testing.AllocsPerRun(5, func() { imageimport.Source{}.Report(given) }), 1.0)
-	}
-}

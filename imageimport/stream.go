@@ -1,37 +1,60 @@
 package imageimport
 
 import (
+	"maps"
 	"slices"
-	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
 
 	"github.com/steadystate/steadystate/internal/applied"
 )
 
-// expected returns the streams that must exist, each marked as not seen yet.
-func (s Source) expected() map[string]bool {
-	if len(s.Expect)+len(s.Generations) == 0 {
-		return nil
-	}
-	names := make(map[string]bool, len(s.Expect))
-	for _, name := range s.Expect {
-		names[name] = false
-	}
-	for name := range s.Generations {
-		names[name] = false
-	}
-	return names
-}
+// The reasons of a stream that the operator has yet to write.
+const (
+	reasonAbsent     = "Absent"
+	reasonNotApplied = "NotApplied"
+)
 
-func absent(expected map[string]bool) []string {
-	var names []string
-	for name, seen := range expected {
-		if !seen {
-			names = append(names, name)
+// verdicts returns every verdict on a whole stream, and those on the tags that are wanted.
+func (s Source) verdicts(streams []imagev1.ImageStream, wanted func(entry) bool) []Tag {
+	var tags []Tag
+	skip, expected := newSkipList(s.Skip), s.expected()
+	absent := maps.Clone(expected)
+	for i := range streams {
+		stream := &streams[i]
+		delete(absent, stream.Name)
+		entries := judge(stream, skip)
+		repository, unsettled := repositoryVerdict(stream, entries)
+		switch {
+		case skip.stream(stream.Name):
+		case (expected[stream.Name] || len(s.Expect) == 0) && !s.applied(stream):
+			tags = append(tags, streamVerdict(stream, Pending, reasonNotApplied, "not updated for this release yet"))
+		case unsettled:
+			tags = append(tags, repository)
+		}
+		for _, e := range entries {
+			if wanted(e) {
+				tags = append(tags, describe(stream, e))
+			}
 		}
 	}
-	slices.Sort(names)
+	for _, name := range slices.Sorted(maps.Keys(absent)) {
+		if !skip.stream(name) {
+			tags = append(tags, Tag{Stream: name, State: Pending, Reason: reasonAbsent, Message: "does not exist yet"})
+		}
+	}
+	return tags
+}
+
+// expected returns the set of streams that must exist.
+func (s Source) expected() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range s.Expect {
+		names[name] = true
+	}
+	for name := range s.Generations {
+		names[name] = true
+	}
 	return names
 }
 
@@ -41,29 +64,4 @@ func (s Source) applied(stream *imagev1.ImageStream) bool {
 
 func streamVerdict(stream *imagev1.ImageStream, state State, reason, message string) Tag {
 	return Tag{Namespace: stream.Namespace, Stream: stream.Name, State: state, Reason: reason, Message: message}
-}
-
-// repositoryVerdict judges a whole-repository import, if there is one and it has not succeeded.
-// The server stamps the annotation on success and failure alike, and stores no error when it
-// cannot list the repository. Very old servers put the error in the annotation.
-func repositoryVerdict(stream *imagev1.ImageStream) (Tag, bool) {
-	repository := stream.Spec.DockerImageRepository
-	if repository == "" {
-		return Tag{}, false
-	}
-	check := stream.Annotations[imagev1.DockerImageRepositoryCheckAnnotation]
-	checked, err := time.Parse(time.RFC3339, check)
-	switch {
-	case check == "":
-		return streamVerdict(stream, Pending, "Importing", "waiting for the import of its repository"), true
-	case err != nil:
-		t := streamVerdict(stream, Failed, "RepositoryError", check)
-		t.Cause = classify("", check, repository)
-		return t, true
-	case len(stream.Status.Tags) == 0:
-		t := streamVerdict(stream, Failed, "RepositoryEmpty", "the repository "+repository+" gave no tags; it is empty or could not be listed")
-		t.Cause, t.Since = CauseUnknown, checked
-		return t, true
-	}
-	return Tag{}, false
 }

@@ -1,132 +1,100 @@
 package imageimport
 
 import (
-	"cmp"
-
 	imagev1 "github.com/openshift/api/image/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
-// verdict is a row of the truth table in docs/imports.md.
+// verdict is a row of the table of verdicts in docs/imports.md.
 type verdict uint8
 
 const (
-	undecided verdict = iota // an alias that has not been followed yet
-	following                // an alias on the chain being followed
-	imported
+	imported verdict = iota
 	importing
-	lastAttemptFailed // the spec is newer than the error: a retry is under way, or failed the same way
+	lastAttemptFailed // the spec is newer than the error: an import is under way, or failed the same way
 	failed
 	skipped
 	pushed
 	copied
 	reference
-	unresolvable
+	unresolvable // an alias that leads to no tag
+	unfilled     // an alias that the server did not give its target's image
 )
 
-// table joins the spec and status tags of one stream. It is reused from stream to stream.
-type table struct {
-	stream  *imagev1.ImageStream
-	entries []entry
-	// index is used for large streams only: for a few tags, a scan is faster.
-	index map[string]int
-}
-
-// scanLimit counts spec and status tags together.
-const scanLimit = 48
-
-// entry is one tag. Either of spec and status may be nil.
+// entry is one tag of a stream. Either of spec and status may be nil.
 type entry struct {
 	name    string
 	spec    *imagev1.TagReference
 	status  *imagev1.NamedTagEventList
 	verdict verdict
-	// origin is, for an alias, the tag whose verdict it shares.
+	// origin is, for an alias, the tag at the end of its chain.
 	origin *entry
 }
 
-// judge fills the table with the stream's tags and their verdicts.
-func (t *table) judge(stream *imagev1.ImageStream, skip skipList) {
-	t.join(stream)
-	skipStream := skip.stream(stream.Name)
-	for i := range t.entries {
-		if e := &t.entries[i]; skipStream || skip.tag(stream.Name, e.name) {
-			e.verdict = skipped
-		} else {
-			e.verdict = t.ownVerdict(e)
+// judge returns the stream's tags with their verdicts.
+func judge(stream *imagev1.ImageStream, skip skipList) []entry {
+	entries, position := join(stream)
+	targets := map[string]string{}
+	for i, e := range entries {
+		target, isAlias := aliasTarget(stream, e.spec)
+		switch {
+		case skip.stream(stream.Name) || skip.tag(stream.Name, e.name):
+			entries[i].verdict = skipped
+		case isAlias:
+			entries[i].verdict, targets[e.name] = unresolvable, target
+		default:
+			entries[i].verdict = ownVerdict(stream, e)
 		}
 	}
-	for i := range t.entries {
-		if t.entries[i].verdict == undecided {
-			t.followAlias(&t.entries[i])
+	for name, end := range chainEnds(targets) {
+		if i, exists := position[end]; exists {
+			alias := &entries[position[name]]
+			alias.verdict, alias.origin = aliasVerdict(*alias, entries[i]), &entries[i]
 		}
 	}
+	return entries
 }
 
-// join matches tags by name, never by position or count. Of two with one name, the first counts.
-func (t *table) join(stream *imagev1.ImageStream) {
-	t.stream, t.entries, t.index = stream, t.entries[:0], nil
-	size := len(stream.Spec.Tags) + len(stream.Status.Tags)
-	if size > cap(t.entries) {
-		t.entries = make([]entry, 0, max(size, scanLimit))
-	}
-	if size > scanLimit {
-		t.index = make(map[string]int, max(len(stream.Spec.Tags), len(stream.Status.Tags)))
-	}
+// join matches spec and status tags by name, never by position or count, and returns where each
+// name is in the result. Of two tags with one name, the first counts.
+func join(stream *imagev1.ImageStream) ([]entry, map[string]int) {
+	entries, position := make([]entry, 0, len(stream.Spec.Tags)), map[string]int{}
 	for i := range stream.Spec.Tags {
-		if spec := &stream.Spec.Tags[i]; t.find(spec.Name) == nil {
-			t.add(entry{name: spec.Name, spec: spec})
+		spec := &stream.Spec.Tags[i]
+		if _, known := position[spec.Name]; !known {
+			position[spec.Name] = len(entries)
+			entries = append(entries, entry{name: spec.Name, spec: spec})
 		}
 	}
 	for i := range stream.Status.Tags {
 		status := &stream.Status.Tags[i]
-		if e := t.find(status.Tag); e == nil {
-			t.add(entry{name: status.Tag, status: status})
-		} else if e.status == nil {
-			e.status = status
+		if at, known := position[status.Tag]; !known {
+			position[status.Tag] = len(entries)
+			entries = append(entries, entry{name: status.Tag, status: status})
+		} else if entries[at].status == nil {
+			entries[at].status = status
 		}
 	}
+	return entries, position
 }
 
-func (t *table) add(e entry) {
-	if t.index != nil {
-		t.index[e.name] = len(t.entries)
-	}
-	t.entries = append(t.entries, e)
-}
-
-func (t *table) find(name string) *entry {
-	if t.index != nil {
-		if i, ok := t.index[name]; ok {
-			return &t.entries[i]
-		}
-		return nil
-	}
-	for i := range t.entries {
-		if t.entries[i].name == name {
-			return &t.entries[i]
-		}
-	}
-	return nil
-}
-
-// ownVerdict judges a tag by itself. A local alias stays undecided.
-func (t *table) ownVerdict(e *entry) verdict {
+// ownVerdict judges a tag that is neither skipped nor an alias.
+func ownVerdict(stream *imagev1.ImageStream, e entry) verdict {
 	switch {
-	case e.spec == nil || e.spec.From == nil:
-		if e.failure() != nil && t.stream.Spec.DockerImageRepository != "" {
-			return failed
-		}
-		return pushed
-	case e.spec.From.Kind != "DockerImage":
-		if _, local := aliasTarget(t.stream, e.spec.From); local {
-			return undecided
-		}
-		return copied
-	case e.spec.Reference:
+	case e.importable():
+		return importVerdict(e)
+	case e.hasSource() && e.spec.From.Kind == "DockerImage":
 		return reference
+	case e.hasSource():
+		return copied
+	case e.failure() != nil && stream.Spec.DockerImageRepository != "":
+		return failed
 	}
+	return pushed
+}
 
+// importVerdict holds the spec tag's generation against those of its error and its newest image.
+func importVerdict(e entry) verdict {
 	var wanted int64
 	if e.spec.Generation != nil {
 		wanted = *e.spec.Generation
@@ -143,10 +111,17 @@ func (t *table) ownVerdict(e *entry) verdict {
 	return importing
 }
 
-func (e *entry) usable() bool { return e.status != nil && len(e.status.Items) > 0 }
+func (e entry) hasSource() bool { return e.spec != nil && e.spec.From != nil }
+
+// importable reports whether OpenShift imports the tag from a source of its own.
+func (e entry) importable() bool {
+	return e.hasSource() && e.spec.From.Kind == "DockerImage" && !e.spec.Reference
+}
+
+func (e entry) usable() bool { return e.status != nil && len(e.status.Items) > 0 }
 
 // failure returns the tag's newest ImportSuccess=False condition, if it has one.
-func (e *entry) failure() *imagev1.TagEventCondition {
+func (e entry) failure() *imagev1.TagEventCondition {
 	if e.status == nil {
 		return nil
 	}
@@ -161,54 +136,6 @@ func (e *entry) failure() *imagev1.TagEventCondition {
 }
 
 // needsAttention reports whether the tag is pending or failed in its own right, not as an alias.
-func (e *entry) needsAttention() bool {
+func (e entry) needsAttention() bool {
 	return e.origin == nil && (e.verdict == importing || e.verdict == lastAttemptFailed || e.verdict == failed)
-}
-
-// tag puts an entry's verdict into words.
-func (t *table) tag(e *entry) Tag {
-	tag := Tag{Namespace: t.stream.Namespace, Stream: t.stream.Name, Name: e.name, Usable: e.usable()}
-	tag.State, tag.Reason, tag.Message = e.verdict.explain()
-	origin := e
-	if e.origin != nil {
-		origin, tag.AliasOf = e.origin, e.origin.name
-	}
-
-	failure, prefix := e.failure(), "a leftover error, which nothing retries: "
-	switch {
-	case e.verdict == failed:
-		failure, prefix = origin.failure(), ""
-	case e.verdict == lastAttemptFailed:
-		failure, prefix = origin.failure(), "waiting for the import; the last attempt failed: "
-	case failure == nil, e.verdict == skipped, e.verdict == imported && e.origin == nil:
-		return tag
-	}
-	image := ""
-	if origin.spec != nil && origin.spec.From != nil {
-		image = origin.spec.From.Name
-	}
-	tag.Reason, tag.Message = failure.Reason, prefix+cmp.Or(failure.Message, "no error text")
-	tag.Cause, tag.Since = classify(failure.Reason, failure.Message, image), failure.LastTransitionTime.UTC()
-	return tag
-}
-
-func (v verdict) explain() (state State, reason, message string) {
-	switch v {
-	case imported:
-		return Imported, "", ""
-	case importing, lastAttemptFailed:
-		return Pending, "Importing", "waiting for the import"
-	case failed:
-		return Failed, "", ""
-	case skipped:
-		return Skipped, "Skipped", "on the skip list"
-	case pushed:
-		return NotImported, "NoSource", "has no source to import from; it is filled by a push or a repository import"
-	case copied:
-		return NotImported, "Copied", "copied once from another stream or image"
-	case reference:
-		return NotImported, "Reference", "refers to an image that is never checked"
-	default:
-		return NotImported, "Unresolvable", "an alias that leads to no tag, or in a circle"
-	}
 }

@@ -46,7 +46,13 @@ func checked(value string) fx.Tag {
 func TestTruthTable(t *testing.T) {
 	fail := func(tag string, generation int64) fx.Tag { return fx.Failed(tag, generation, "NotFound", "gone") }
 	noGeneration := fx.From("a", "DockerImage", "", "registry.example.com/a")
-	noSource := func(s *imagev1.ImageStream) { s.Spec.Tags = append(s.Spec.Tags, imagev1.TagReference{Name: "a"}) }
+	noSource := fx.NoSource("a")
+	olderImage := func(pullSpec string) fx.Tag {
+		return func(s *imagev1.ImageStream) {
+			s.Status.Tags[0].Items = append(s.Status.Tags[0].Items, imagev1.TagEvent{DockerImageReference: pullSpec})
+		}
+	}
+	sameImage := func(s *imagev1.ImageStream) { s.Status.Tags[1].Items[0].Image = s.Status.Tags[0].Items[0].Image }
 	reference := func(s *imagev1.ImageStream) { s.Spec.Tags[0].Reference = true }
 	succeeded := func(s *imagev1.ImageStream) { s.Status.Tags[0].Conditions[0].Status = "True" }
 	done := checked("2029-01-01T00:00:00Z")
@@ -58,6 +64,7 @@ func TestTruthTable(t *testing.T) {
 	}{
 		{"row 1: failed with no image", tags{fx.Wants("a", 2), fail("a", 2)}, "a=Failed!NotFound"},
 		{"row 1: no generations at all", tags{noGeneration, fail("a", 0)}, "a=Failed!NotFound"},
+		{"row 1: of several errors the newest counts", tags{fx.Wants("a", 3), fail("a", 1), fx.Failed("a", 3, "Unauthorized", "no"), fail("a", 2)}, "a=Failed!Unauthorized"},
 		{"row 2: failed with an older image", tags{fx.Wants("a", 3), fx.Has("a", 2), fail("a", 3)}, "a=Failed+image!NotFound"},
 		{"row 2: an image's raised generation does not end the failure", tags{fx.Wants("a", 3), fx.Has("a", 9), fail("a", 3)}, "a=Failed+image!NotFound"},
 		{"row 3: imported", tags{fx.Wants("a", 2), fx.Has("a", 2)}, "a=Imported+image"},
@@ -72,7 +79,9 @@ func TestTruthTable(t *testing.T) {
 		{"row 7: an alias of a failure has no status entry", tags{fx.Wants("a", 2), fail("a", 2), fx.Alias("b", "a")}, "a=Failed!NotFound b=Failed!NotFound"},
 		{"row 7: a chain in every spelling", tags{fx.Alias("c", "s:b"), fx.From("b", "ImageStreamTag", "openshift", "a"), fx.Wants("a", 1), fx.Alias("d", "c")},
 			"a=Pending b=Pending c=Pending d=Pending"},
-		{"row 7: usable goes by the alias's own image", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a")}, "a=Imported+image b=Imported"},
+		{"row 7: an alias with its target's image", tags{fx.Wants("a", 3), fx.Has("a", 3), fx.Alias("b", "a"), fx.Has("b", 2), sameImage}, "a=Imported+image b=Imported+image"},
+		{"row 7: an alias that got no image", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a")}, "a=Imported+image b=NotImported"},
+		{"row 7: an alias that missed the new image", tags{fx.Wants("a", 3), fx.Has("a", 3), fx.Alias("b", "a"), fx.Has("b", 2)}, "a=Imported+image b=NotImported+image"},
 		{"row 8: an alias of a pushed tag", tags{fx.Alias("b", "a"), fx.Has("a", 1)}, "a=NotImported+image b=NotImported"},
 		{"row 9: a cycle, and an alias into it", tags{fx.Alias("c", "a"), fx.Alias("a", "b"), fx.Alias("b", "a"), fx.Alias("d", "b")},
 			"a=NotImported b=NotImported c=NotImported d=NotImported"},
@@ -83,13 +92,17 @@ func TestTruthTable(t *testing.T) {
 		{"row 12: no source", tags{noSource}, "a=NotImported"},
 		{"row 13: only in the status", tags{fx.Has("a", 1)}, "a=NotImported+image"},
 		{"row 14: a leftover error", tags{fail("a", 1)}, "a=NotImported!NotFound"},
-		{"row 14: an alias's own leftover error", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a"), fail("b", 9)}, "a=Imported+image b=Imported!NotFound"},
+		{"row 14: an alias's own leftover error", tags{fx.Wants("a", 2), fx.Has("a", 2), fx.Alias("b", "a"), fx.Has("b", 2), fail("b", 9)}, "a=Imported+image b=Imported+image!NotFound"},
 		{"row 14: real under a repository import", tags{repository, done, noSource, fail("a", 1), fail("b", 9)}, "a=Failed!NotFound b=Failed!NotFound"},
 		{"row 14: not if the tag has a source of its own", tags{repository, done, fx.Wants("a", 2), reference, fail("a", 2)}, "a=NotImported!NotFound"},
 		{"a repository not checked yet", tags{repository}, "=Pending"},
 		{"a repository with an error for a time", tags{repository, checked("x509: bad")}, "=Failed!TLS"},
 		{"a repository that gave nothing", tags{repository, done}, "=Failed!Unknown"},
 		{"a repository that gave tags", tags{repository, done, fx.Has("a", 1)}, "a=NotImported+image"},
+		{"a repository that gave nothing, beside a tag from elsewhere", tags{repository, done, fx.Wants("a", 2), fx.Has("a", 2), olderImage("registry.example.com/all-in-one:a")},
+			"=Failed!Unknown a=Imported+image"},
+		{"a repository whose only tag is pinned elsewhere", tags{repository, done, fx.Wants("a", 2), fx.Has("a", 2), olderImage("registry.example.com/all@sha256:0")}, "a=Imported+image"},
+		{"a repository whose tag the server added to the spec", tags{repository, done, fx.From("a", "DockerImage", "", "registry.example.com/all:a"), fx.Has("a", 2)}, "a=Imported+image"},
 		{"no tags and no repository", tags{checked("an old error")}, ""},
 		{"of two tags with one name the first counts", tags{fx.Wants("a", 2), fx.Wants("a", 9), fx.Has("a", 2)}, "a=Imported+image"},
 	}
@@ -97,13 +110,6 @@ func TestTruthTable(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			stream := fx.Stream("s", tt.tags...)
 			assert.Empty(t, cmp.Diff(tt.want, summary(imageimport.Source{}.Tags(streams{stream}))))
-
-			// A large stream is indexed rather than scanned, which must make no difference.
-			for i := range 100 {
-				fx.Wants("padding"+strconv.Itoa(i), 1)(&stream)
-			}
-			got := slices.DeleteFunc(imageimport.Source{}.Tags(streams{stream}), func(t imageimport.Tag) bool { return strings.HasPrefix(t.Name, "padding") })
-			assert.Empty(t, cmp.Diff(tt.want, summary(got)))
 		})
 	}
 }

@@ -14,14 +14,15 @@ type State string
 const (
 	// Imported means that the tag has the image that its spec asks for.
 	Imported State = "Imported"
-	// Pending means that an import is still to come.
+	// Pending means that an import is still to come. If the tag has a Cause, the last
+	// attempt failed, and the stream cannot show whether this one has failed the same way.
 	Pending State = "Pending"
 	// Failed means that the import failed. OpenShift does not try again unless the tag is scheduled.
 	Failed State = "Failed"
 	// Skipped means that the skip list covers the tag, or the tag that it is an alias of.
 	Skipped State = "Skipped"
 	// NotImported means that no import will come, by design: the tag is pushed, copied,
-	// a reference, or an alias that cannot resolve.
+	// a reference, or an alias that leads nowhere or that the server did not fill.
 	NotImported State = "NotImported"
 )
 
@@ -34,12 +35,13 @@ type Tag struct {
 	State State
 	// Usable is whether the tag has an image, which a failed or pending tag may still have.
 	Usable bool
-	// AliasOf is the tag at the end of a local alias chain. An alias shares its verdict.
+	// AliasOf is set for an alias, a tag that follows another of its stream. It names the tag at
+	// the end of the chain, whose verdict the alias shares.
 	AliasOf string
 	// Reason and Message explain the state. For an import error they are the server's own,
 	// as they came: clean them up before printing.
 	Reason, Message string
-	// Cause is set if the tag has an import error, also a stale or leftover one.
+	// Cause is set if the tag has an import error, whatever its state.
 	Cause Cause
 	// Since is when that error's text first appeared.
 	Since time.Time
@@ -60,45 +62,65 @@ func (t Tag) String() string {
 // Tags returns a verdict for every tag in the spec or status of the streams, and for each
 // stream that is itself pending or failed, sorted by namespace, stream and name.
 func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
-	size := 0
-	for i := range streams {
-		size += max(len(streams[i].Spec.Tags), len(streams[i].Status.Tags))
+	tags := s.verdicts(streams, func(entry) bool { return true })
+	if tags == nil {
+		return []Tag{}
 	}
-	tags := make([]Tag, 0, size)
-	s.walk(streams, func(*entry) bool { return true }, func(t Tag) { tags = append(tags, t) })
 	slices.SortStableFunc(tags, func(a, b Tag) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Name, b.Name))
 	})
 	return tags
 }
 
-// walk gives visit every verdict on a whole stream, and those on the tags that are wanted.
-func (s Source) walk(streams []imagev1.ImageStream, wanted func(*entry) bool, visit func(Tag)) {
-	skip, expected := newSkipList(s.Skip), s.expected()
-	var table table
-	for i := range streams {
-		stream := &streams[i]
-		_, isExpected := expected[stream.Name]
-		if isExpected {
-			expected[stream.Name] = true
-		}
-		if !skip.stream(stream.Name) {
-			if (isExpected || len(s.Expect) == 0) && !s.applied(stream) {
-				visit(streamVerdict(stream, Pending, "NotApplied", "not updated for this release yet"))
-			} else if t, ok := repositoryVerdict(stream); ok {
-				visit(t)
-			}
-		}
-		table.judge(stream, skip)
-		for j := range table.entries {
-			if e := &table.entries[j]; wanted(e) {
-				visit(table.tag(e))
-			}
-		}
+// describe puts an entry's verdict into words.
+func describe(stream *imagev1.ImageStream, e entry) Tag {
+	tag := Tag{Namespace: stream.Namespace, Stream: stream.Name, Name: e.name, Usable: e.usable()}
+	tag.State, tag.Reason, tag.Message = e.verdict.explain()
+	origin := e
+	if e.origin != nil {
+		origin, tag.AliasOf = *e.origin, e.origin.name
 	}
-	for _, name := range absent(expected) {
-		if !skip.stream(name) {
-			visit(Tag{Stream: name, State: Pending, Reason: "Absent", Message: "does not exist yet"})
-		}
+	switch {
+	case e.verdict == failed:
+		return tag.withError("", origin)
+	case e.verdict == lastAttemptFailed:
+		return tag.withError("waiting for the import; the last attempt failed: ", origin)
+	case e.failure() == nil, e.verdict == skipped, e.verdict == imported && e.origin == nil:
+		return tag
+	}
+	return tag.withError("a leftover error, which nothing retries: ", e)
+}
+
+// withError returns the verdict with the import error of e, which must have one.
+func (t Tag) withError(prefix string, e entry) Tag {
+	failure, image := e.failure(), ""
+	if e.hasSource() {
+		image = e.spec.From.Name
+	}
+	t.Reason, t.Message = failure.Reason, prefix+cmp.Or(failure.Message, "no error text")
+	t.Cause, t.Since = classify(failure.Reason, failure.Message, image), failure.LastTransitionTime.UTC()
+	return t
+}
+
+func (v verdict) explain() (state State, reason, message string) {
+	switch v {
+	case imported:
+		return Imported, "", ""
+	case importing, lastAttemptFailed:
+		return Pending, "Importing", "waiting for the import"
+	case failed:
+		return Failed, "", ""
+	case skipped:
+		return Skipped, "Skipped", "on the skip list"
+	case pushed:
+		return NotImported, "NoSource", "has no source to import from; it is filled by a push or a repository import"
+	case copied:
+		return NotImported, "Copied", "copied once from another stream or image"
+	case reference:
+		return NotImported, "Reference", "refers to an image that is never checked"
+	case unfilled:
+		return NotImported, "AliasNotFilled", "an alias that was not given the imported image; point it straight at the tag that is imported"
+	default:
+		return NotImported, "Unresolvable", "an alias that leads to no tag, or in a circle"
 	}
 }
