@@ -10,18 +10,26 @@ import (
 // Cause is why an import failed, as far as the server's reason and message tell.
 type Cause string
 
-// The causes of an import error. Later releases may recognise more messages.
+// The causes of an import error. Later releases may recognise more messages and add causes.
 const (
-	CauseNotFound     Cause = "NotFound"
-	CauseUnauthorized Cause = "Unauthorized"
-	CauseRateLimited  Cause = "RateLimited"
-	CauseTLS          Cause = "TLS"
-	CauseUnreachable  Cause = "Unreachable"
-	CauseUnknown      Cause = "Unknown"
+	CauseNotFound      Cause = "NotFound"      // the registry lacks the image
+	CauseUnauthorized  Cause = "Unauthorized"  // the registry refuses access
+	CauseRateLimited   Cause = "RateLimited"   // the registry has had too many requests
+	CauseTLS           Cause = "TLS"           // its certificate is not accepted
+	CausePlainHTTP     Cause = "PlainHTTP"     // it does not speak TLS
+	CauseUnreachable   Cause = "Unreachable"   // it does not answer
+	CauseRegistryError Cause = "RegistryError" // it answers with an error of its own
+	CauseProxy         Cause = "Proxy"         // the cluster's proxy is down or refuses the request
+	CauseBlocked       Cause = "Blocked"       // the cluster's image configuration forbids the registry
+	CauseInvalidName   Cause = "InvalidName"   // the source is no image name, or its host no registry
+	CauseInvalidImage  Cause = "InvalidImage"  // what the registry serves is no usable image
+	CauseQuota         Cause = "Quota"         // a limit of the namespace forbids the image
+	CauseUnknown       Cause = "Unknown"
 )
 
-// Remedy tells an admin what to do about the cause.
+// Remedy tells an admin what to do about the cause, in one sentence without a full stop.
 func (c Cause) Remedy() string {
+	const imageConfig = "image.config.openshift.io/cluster"
 	switch c {
 	case CauseNotFound:
 		return "The image was not found: correct its name, or publish or mirror it"
@@ -30,11 +38,28 @@ func (c Cause) Remedy() string {
 	case CauseRateLimited:
 		return "The registry's rate limit was reached: retry later, log in to it or use a mirror"
 	case CauseTLS:
-		return "TLS failed: add the registry's CA certificate to additionalTrustedCA in image.config.openshift.io/cluster"
+		return "TLS failed: add the registry's CA certificate to additionalTrustedCA in " + imageConfig +
+			", or replace its certificate if that has expired or is for another name"
+	case CausePlainHTTP:
+		return "The registry speaks plain HTTP: give it TLS, set importPolicy.insecure on the tag, " +
+			"or add it to registrySources.insecureRegistries in " + imageConfig
 	case CauseUnreachable:
 		return "The registry is unreachable: check the network, DNS and proxy and retry, or use a mirror"
+	case CauseRegistryError:
+		return "The registry has a fault of its own: look at its log or status page, or use a mirror"
+	case CauseProxy:
+		return "The proxy did not pass the request on: check its address and credentials in proxy.config.openshift.io/cluster " +
+			"and that it allows the registry, or add the registry to noProxy"
+	case CauseBlocked:
+		return "The cluster forbids the registry: allow it in registrySources and allowedRegistriesForImport in " + imageConfig + ", or import from another"
+	case CauseInvalidName:
+		return "The source names no image in a registry: correct it"
+	case CauseInvalidImage:
+		return "The registry holds no usable container image under that name: push it again, or choose another"
+	case CauseQuota:
+		return "A limit of the namespace was reached: raise its LimitRange or ResourceQuota, or delete tags that are not needed"
 	default:
-		return "Run oc import-image to retry and see the whole error"
+		return "The cause is not known: check the image's name and the registry's log"
 	}
 }
 
@@ -52,23 +77,42 @@ func classify(reason, message, image string) Cause {
 	if strings.Contains(image, "/") {
 		message = strings.ReplaceAll(message, image, "")
 	}
-	message = strings.ToLower(message)
+	return classifyMessage(strings.ToLower(message))
+}
+
+// classifyMessage tries the causes in order, since a message can fit several. A proxy's error
+// quotes the words of others, and plain HTTP is reported by the TLS client. With mirrors, one
+// message holds an error for each: "not found" is what the others say when only one has the image.
+func classifyMessage(message string) Cause {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 	}
-	// With mirrors, one message holds several errors. "Not found" is what the others say when only
-	// one has the image, so it comes last.
 	switch {
-	case says("x509:", "tls: ", "certificate signed", "is http only", "http response to https"):
+	case says("proxyconnect", "proxy authentication required", `/": forbidden`): // the last is Go's wording of a refused CONNECT
+		return CauseProxy
+	case says("is http only", "http response to https", "does not look like a tls handshake", "oversized record received"):
+		return CausePlainHTTP
+	case says("x509:", "tls: ", "certificate signed"):
 		return CauseTLS
 	case says("toomanyrequests", "too many requests", "rate limit"):
 		return CauseRateLimited
-	case says("unauthorized:", "401 unauthorized", "403 forbidden", "authentication required", "incorrect username", "may not have access", "denied:"):
+	case says("unauthorized:", ": unauthorized", "401 unauthorized", "403 forbidden", "authentication required", "incorrect username",
+		"may not have access", "denied:", ": denied", "no basic auth credentials"):
 		return CauseUnauthorized
 	case says("i/o timeout", "timeout exceeded", "handshake timeout", "gateway time", "timed out", "deadline exceeded", "no such host", "no route to host",
 		"connection refused", "connection reset", "is unreachable", "server misbehaving", "service unavailable", "bad gateway", "please try again", ": eof"):
 		return CauseUnreachable
-	case says("not found", "manifest unknown", "name unknown"):
+	case says("internal server error", "http status: 5"):
+		return CauseRegistryError
+	case says("registry ") && says(" blocked", "not allowed by whitelist"), says("importing images from registry"):
+		return CauseBlocked
+	case says("exceeded quota", "exceeds the maximum limit"):
+		return CauseQuota
+	case says("invalid name", "invalid reference format", "repository name is not valid", "does not support the v2 registry api"):
+		return CauseInvalidName
+	case says("manifest invalid", "missing signature key", "no manifests in manifest list", "unsupported manifest", "unsupported image manifest"):
+		return CauseInvalidImage
+	case says("not found", "manifest unknown", "name unknown", "deleted or has expired"):
 		return CauseNotFound
 	}
 	return CauseUnknown

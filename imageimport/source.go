@@ -22,12 +22,16 @@ type Source struct {
 	Skip []string
 	// OnFailure is what a failed tag does. The default is [Block].
 	OnFailure FailureMode
+	// NoWait keeps an import that is under way from holding the version or being Progressing.
+	// A stream that is absent or not applied yet still does both.
+	NoWait bool
 
-	// Annotations must be on the expected streams, or on all if Expect is empty. Until then the
-	// source is Progressing. Put the release in one when you apply the streams, so that the old
-	// release's healthy streams cannot publish the new version.
+	// Annotations show that a stream has been applied for this release. Until the expected streams
+	// have them, or all streams if Expect is empty, the source is Progressing. Put the release in
+	// one, so that the old release's healthy streams cannot publish the new version.
 	Annotations map[string]string
-	// Generations does the same by the generation that applying each stream returned.
+	// Generations shows the same in another way: for each stream's name, the metadata.generation
+	// that applying it returned. These streams must exist too.
 	Generations map[string]int64
 
 	// Delays override the policy's. Recovery defaults to none, since import status does not flap.
@@ -53,6 +57,9 @@ const (
 
 // Report says how the imports are. A pending tag is Progressing, and a failed one does what
 // OnFailure says. A failure is named once, however many aliases lead to it.
+//
+// A pending tag whose last attempt failed counts as failed too: if the new attempt ends in the
+// same error, the server writes nothing and the tag stays pending for good.
 func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 	report := conditions.Report{Source: cmp.Or(s.Name, "imports"), Delays: s.Delays}
 	report.Delays.Recovery = cmp.Or(s.Delays.Recovery, conditions.NoDelay)
@@ -64,29 +71,50 @@ func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 	}
 
 	for _, t := range s.verdicts(streams, entry.needsAttention) {
-		if t.State == Failed {
-			report.Findings = s.appendFailure(report.Findings, t)
-			continue
+		subject := t.String()
+		switch {
+		case s.Awaits(t):
+			report.Findings = append(report.Findings, conditions.Finding{
+				Effect: conditions.Progressing, Subject: subject, Reason: reasonPending, Message: text.Cut(t.Message, longestError),
+			})
+		case t.Failing() && s.blocks():
+			report.Findings = append(report.Findings, conditions.Finding{
+				Effect: conditions.Unfinished, Subject: subject, Reason: reasonFailed, Message: "import failed",
+			})
 		}
-		report.Findings = append(report.Findings, conditions.Finding{
-			Effect: conditions.Progressing, Subject: t.String(), Reason: reasonPending, Message: text.Cut(t.Message, longestError),
-		})
+		if t.Failing() {
+			report.Findings = append(report.Findings, s.failure(t))
+		}
 	}
 	return report
 }
 
+// Awaits reports whether the verdict makes the source Progressing: it is Pending, and neither
+// NoWait nor OnFailure says to go on without it.
+func (s Source) Awaits(t Tag) bool {
+	switch {
+	case t.State != Pending:
+		return false
+	case t.unwritten():
+		return true
+	}
+	return !s.NoWait && (s.blocks() || !t.Failing())
+}
+
+func (s Source) blocks() bool { return s.OnFailure == "" || s.OnFailure == Block }
+
 // longestError leaves room in a message for the remedy, and for other tags.
 const longestError = 600
 
-func (s Source) appendFailure(findings []conditions.Finding, t Tag) []conditions.Finding {
-	f := conditions.Finding{Effect: conditions.Degraded, Subject: t.String(), Reason: reasonFailed, Since: t.Since}
-	f.Message = "import failed: " + text.Cut(text.Line(t.Message), longestError) + ". " + t.Cause.Remedy() + ", or put the stream on the skip list."
-	switch s.OnFailure {
-	case ReportOnly:
-		f.Effect = conditions.Note
-	case Degrade:
-	default:
-		findings = append(findings, conditions.Finding{Effect: conditions.Unfinished, Subject: f.Subject, Reason: reasonFailed, Message: "import failed"})
+// failure is the finding that names a failing tag, its error and the remedy.
+func (s Source) failure(t Tag) conditions.Finding {
+	f := conditions.Finding{Effect: conditions.Degraded, Subject: t.String(), Reason: reasonFailed}
+	f.Message = text.Cut(text.Line(t.Message), longestError) + ". " + t.Cause.Remedy() + ", or put the stream on the skip list."
+	if t.State == Failed { // a pending tag's error is older than its attempt, which gets the whole delay
+		f.Message, f.Since = "import failed: "+f.Message, t.Since
 	}
-	return append(findings, f)
+	if s.OnFailure == ReportOnly {
+		f.Effect = conditions.Note
+	}
+	return f
 }

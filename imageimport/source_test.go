@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/imageimport"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
@@ -16,6 +17,7 @@ func TestReport(t *testing.T) {
 	type source = imageimport.Source
 	broken, sound := streams{fx.Jenkins(fx.NotFound("2"))}, streams{fx.Jenkins(fx.Has("2", 2), fx.Annotated("v", "1"))}
 	blocked := []string{"Unfinished openshift/jenkins:2", "Degraded openshift/jenkins:2"}
+	pending, repeating := streams{fx.Jenkins()}, streams{fx.Jenkins(fx.Failed("2", 1, "NotFound", "gone"))}
 	notApplied := []string{"Progressing openshift/jenkins"}
 	tests := []struct {
 		name    string
@@ -24,10 +26,19 @@ func TestReport(t *testing.T) {
 		want    []string
 	}{
 		{"healthy streams give no finding", source{}, sound, nil},
-		{"a pending tag is Progressing, once", source{}, streams{fx.Jenkins()}, []string{"Progressing openshift/jenkins:2"}},
+		{"a pending tag is Progressing, once", source{}, pending, []string{"Progressing openshift/jenkins:2"}},
 		{"a failure blocks by default, once", source{}, broken, blocked},
 		{"degrade does not hold the version", source{OnFailure: imageimport.Degrade}, broken, blocked[1:]},
 		{"report is only a note", source{OnFailure: imageimport.ReportOnly}, broken, []string{"Note openshift/jenkins:2"}},
+		{"an error that may have repeated is awaited, and Degraded if it lasts", source{}, repeating, []string{"Progressing openshift/jenkins:2", blocked[1]}},
+		{"under degrade it holds nothing", source{OnFailure: imageimport.Degrade}, repeating, blocked[1:]},
+		{"nor under report", source{OnFailure: imageimport.ReportOnly}, repeating, []string{"Note openshift/jenkins:2"}},
+		{"NoWait leaves out a pending tag", source{NoWait: true}, pending, nil},
+		{"and a pending repository", source{NoWait: true}, streams{fx.Stream("s", repository)}, nil},
+		{"but not a failure", source{NoWait: true}, broken, blocked},
+		{"nor one that may have repeated", source{NoWait: true}, repeating, blocked},
+		{"nor a stream that is yet to be written", source{NoWait: true, Expect: []string{"jenkins", "ruby"}, Annotations: map[string]string{"v": "2"}}, sound,
+			[]string{"Progressing openshift/jenkins", "Progressing ruby"}},
 		{"a skipped stream is left out", source{Skip: []string{"jenkins"}}, broken, nil},
 		{"a skipped tag takes its aliases along", source{Skip: []string{"jenkins:2"}}, broken, nil},
 		{"a skipped alias does not take its target along", source{Skip: []string{"jenkins:latest"}}, broken, blocked},
@@ -50,6 +61,16 @@ func TestReport(t *testing.T) {
 			assert.Empty(t, cmp.Diff(tt.want, got))
 		})
 	}
+}
+
+func TestANewAttemptGetsTheWholeDelay(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})
+	story.Report(imageimport.Source{}.Report(streams{fx.Jenkins(fx.Failed("2", 1, "NotFound", "gone an hour ago"))}))
+	story.Advance(119 * time.Second)
+	story.Expect(conditionstest.State{Progressing: true})
+	story.Advance(time.Second)
+	story.Expect(conditionstest.State{Progressing: true, Degraded: true})
+	assert.Contains(t, story.Condition("Degraded").Message, "gone an hour ago")
 }
 
 func TestReportSettings(t *testing.T) {

@@ -125,7 +125,22 @@ func TestCauses(t *testing.T) {
 		{"InternalError", "Get https://r/v2/: unauthorized: Please login to the registry", imageimport.CauseUnauthorized},
 		{"InternalError", "toomanyrequests: You have reached your pull rate limit", imageimport.CauseRateLimited},
 		{"InternalError", "x509: certificate signed by unknown authority", imageimport.CauseTLS},
-		{"BadRequest", "registry r is HTTP only and requires the insecure flag", imageimport.CauseTLS},
+		{"BadRequest", "registry r is HTTP only and requires the insecure flag", imageimport.CausePlainHTTP},
+		{"InternalError", "tls: first record does not look like a TLS handshake", imageimport.CausePlainHTTP},
+		{"InternalError", "http: server gave HTTP response to HTTPS client", imageimport.CausePlainHTTP},
+		{"InternalError", `Get "https://r/v2/": Proxy Authentication Required`, imageimport.CauseProxy},
+		{"InternalError", `Get "https://r/v2/": Forbidden`, imageimport.CauseProxy},
+		{"InternalError", "proxyconnect tcp: tls: first record does not look like a TLS handshake", imageimport.CauseProxy},
+		{"InternalError", "proxyconnect tcp: dial tcp: connection refused", imageimport.CauseProxy},
+		{"Forbidden", "forbidden: registry r blocked", imageimport.CauseBlocked},
+		{"Forbidden", `registry "r" not allowed by whitelist`, imageimport.CauseBlocked},
+		{"Forbidden", "exceeded quota: images", imageimport.CauseQuota},
+		{"Forbidden", "requested usage of openshift.io/images exceeds the maximum limit per openshift.io/ImageStream", imageimport.CauseQuota},
+		{"Invalid", "from.name: invalid name: invalid reference format", imageimport.CauseInvalidName},
+		{"InternalError", "r/a: manifest invalid", imageimport.CauseInvalidImage},
+		{"InternalError", "r/a: denied", imageimport.CauseUnauthorized},
+		{"InternalError", "r/a: Tag a was deleted or has expired", imageimport.CauseNotFound},
+		{"InternalError", "received unexpected HTTP status: 500 Internal Server Error", imageimport.CauseRegistryError},
 		{"InternalError", "net/http: TLS handshake timeout", imageimport.CauseUnreachable},
 		{"InternalError", "received unexpected HTTP status: 503 Service Unavailable", imageimport.CauseUnreachable},
 		{"InternalError", "request canceled (Client.Timeout exceeded while awaiting headers)", imageimport.CauseUnreachable},
@@ -142,8 +157,13 @@ func TestCauses(t *testing.T) {
 			require.Len(t, findings, 1)
 			assert.Contains(t, findings[0].Message, tt.message)
 			assert.Contains(t, findings[0].Message, tt.want.Remedy())
+			assert.Equal(t, tt.want == imageimport.CauseUnknown, tt.want.Remedy() == imageimport.CauseUnknown.Remedy(), "a known cause has a remedy of its own")
 		})
 	}
+}
+
+func TestAnUnknownCausePromisesNoRetry(t *testing.T) {
+	assert.NotRegexp(t, "retry|again", imageimport.CauseUnknown.Remedy())
 }
 
 // chain is one stream whose n tags are a single alias chain, far end first, to a failed tag.

@@ -59,6 +59,15 @@ func (t Tag) String() string {
 	return name
 }
 
+// Failing reports whether the last attempt to import the tag failed: it is Failed, or Pending
+// with an error.
+func (t Tag) Failing() bool { return t.State == Failed || t.State == Pending && t.Cause != "" }
+
+// unwritten reports whether the verdict waits on the operator rather than on an import.
+func (t Tag) unwritten() bool {
+	return t.Name == "" && (t.Reason == reasonAbsent || t.Reason == reasonNotApplied)
+}
+
 // Tags returns a verdict for every tag in the spec or status of the streams, and for each
 // stream that is itself pending or failed, sorted by namespace, stream and name.
 func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
