@@ -228,7 +228,7 @@ func TestReporter(t *testing.T) {
 				time.Sleep(100 * time.Millisecond)
 			}
 			_, errs := r.heard()
-			require.Len(t, errs, 6)
+			require.Len(t, errs, 5)
 			require.ErrorIs(t, errs[0], update.ErrNoStatusSubresource)
 			r.SetStatusSubresource(true)
 			r.after(32*time.Second, moving)

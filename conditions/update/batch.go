@@ -1,180 +1,171 @@
 package update
 
 import (
-	"context"
-	"errors"
-	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
+
+// mutationLimit is how long one mutation may keep other callers waiting.
+const mutationLimit = 2 * time.Second
 
 // send serves the queue until it is empty.
 func (w *Writer[T]) send() {
-	for failures := 0; ; {
-		calls := w.waiting()
+	var failures streak
+	for {
+		calls, notBefore := w.waiting()
 		if len(calls) == 0 {
 			return
 		}
-		if wait := time.Until(w.notBefore); wait > 0 {
+		if wait := time.Until(notBefore); wait > 0 {
 			pause(calls, wait)
 			continue
 		}
+		batch, err := w.attempt(w.remote.within(failures.requestLimit()), nextBatch(calls))
+		if err == nil {
+			failures = streak{}
+			continue
+		}
+		failures = w.handleFailure(batch, err, failures.add(err, time.Now()))
+	}
+}
 
-		calls, err := w.attempt(nextBatch(calls))
-		switch {
-		case err == nil:
-			failures = 0
-		case !slices.ContainsFunc(calls, func(c *call[T]) bool { return !c.left() }):
-		case retryable(err):
-			w.backOff(calls, err, failures)
-			failures++
-		case len(calls) > 1 && (errors.Is(err, ErrInvalid) || errors.Is(err, ErrTooLarge)):
-			for _, c := range calls {
-				c.alone = true
-			}
-		default:
-			for _, c := range calls {
-				c.answer(outcome[T]{err: err})
-			}
+// handleFailure waits for the next attempt, splits the batch or gives its callers the error. It
+// returns what is left of the streak.
+func (w *Writer[T]) handleFailure(batch []*call[T], err error, failures streak) streak {
+	doubtWait, doubted := failures.nextCheck(time.Now())
+	switch {
+	case statusCode(err) == 0 && !slices.ContainsFunc(batch, stillWaits):
+		return failures // the request was cut short because its callers left
+	case retryable(err):
+		w.noteFailure(err)
+		pause(batch, failures.backoff())
+		return failures
+	case doubted:
+		w.noteFailure(unconfirmed{failures.doubt})
+		pause(batch, doubtWait)
+		return failures
+	case len(batch) > 1 && blamesContent(err):
+		for _, c := range batch {
+			c.batchLimit = len(batch) / 2
+		}
+	default:
+		for _, c := range batch {
+			c.answer(outcome[T]{err: err})
 		}
 	}
+	return streak{}
+}
+
+func stillWaits[T Object](c *call[T]) bool { return !c.over() }
+
+// nextBatch takes all the calls, unless the oldest was in a batch that is being split.
+func nextBatch[T Object](calls []*call[T]) []*call[T] {
+	if limit := calls[0].batchLimit; limit > 0 {
+		return calls[:min(limit, len(calls))]
+	}
+	return calls
 }
 
 // attempt reads, mutates and writes once. It answers the calls on success, and otherwise returns
 // those that the error concerns. Calls that arrive meanwhile wait for the next attempt, so that
 // every mutation sees an object read after its Update began.
-func (w *Writer[T]) attempt(calls []*call[T]) ([]*call[T], error) {
+func (w *Writer[T]) attempt(server remote[T], calls []*call[T]) ([]*call[T], error) {
 	ctx, release := whileAnyWaits(calls)
-	live, err := w.remote.read(ctx)
+	live, err := server.read(ctx)
 	release()
 	if err != nil {
 		return calls, err
 	}
 
-	batch, obj := mutateAll(calls, live)
-	if len(batch) == 0 {
-		return nil, nil
+	d, err := w.prepare(calls, live)
+	if err != nil || len(d.calls) == 0 {
+		return d.calls, err
 	}
-	same, err := sameStatus(live, obj)
-	if err != nil {
-		return batch, err
-	}
-	if slices.ContainsFunc(batch, (*call[T]).left) {
-		return nil, nil // start over without its mutation
-	}
-	if same {
-		confirm(batch, live, false)
+	if d.unchanged {
+		confirm(d.calls, live, false)
 		return nil, nil
 	}
 
-	ctx, release = whileAnyWaits(batch)
+	ctx, release = whileAnyWaits(d.calls)
 	defer release()
-	stored, err := w.remote.write(ctx, obj)
+	stored, err := server.write(ctx, d.object)
 	if err == nil {
-		confirm(batch, stored, true)
+		confirm(d.calls, stored, true)
 	} else if ambiguous(err) {
-		for _, c := range batch {
+		for _, c := range d.calls {
 			c.maybeStored = true
 		}
 	}
-	return batch, err
+	return d.calls, err
 }
 
-// nextBatch takes all the calls, unless the oldest must be tried singly.
-func nextBatch[T Object](calls []*call[T]) []*call[T] {
-	if calls[0].alone {
-		return calls[:1]
+// draft is the live object after the mutations of some calls.
+type draft[T Object] struct {
+	calls     []*call[T]
+	object    T
+	unchanged bool
+}
+
+// prepare returns a draft whose callers all still wait. If one leaves while it is being made, it is
+// made again with at most half of the calls, the oldest. So callers that keep leaving cannot starve
+// one that stays.
+func (w *Writer[T]) prepare(calls []*call[T], live T) (d draft[T], err error) {
+	for {
+		d.calls, d.object = w.mutateAll(calls, live)
+		if len(d.calls) == 0 {
+			return d, nil
+		}
+		d.unchanged, err = sameStatus(live, d.object)
+		stayed := slices.DeleteFunc(slices.Clone(d.calls), (*call[T]).over)
+		if len(stayed) == len(d.calls) {
+			return d, err
+		}
+		half := (len(d.calls) + 1) / 2
+		calls = stayed[:min(half, len(stayed))]
 	}
-	return calls
 }
 
-// mutateAll runs each call's mutation on a copy, and keeps the copy only if the mutation succeeds.
-func mutateAll[T Object](calls []*call[T], live T) ([]*call[T], T) {
-	var batch []*call[T]
+// mutateAll runs each call's mutation on a copy, and keeps the copy's status if the mutation succeeds.
+func (w *Writer[T]) mutateAll(calls []*call[T], live T) ([]*call[T], T) {
+	var succeeded []*call[T]
 	obj := live
 	for _, c := range calls {
-		select {
-		case c.try <- clone(obj):
-		case <-c.ctx.Done():
-			continue
+		if mutated, ok := w.mutate(c, obj); ok {
+			succeeded, obj = append(succeeded, c), withStatusOf(live, mutated)
 		}
+	}
+	return succeeded, obj
+}
+
+// mutate has the caller run its mutation on a copy of obj.
+func (w *Writer[T]) mutate(c *call[T], obj T) (mutated T, ok bool) {
+	if c.over() {
+		return mutated, false
+	}
+	select {
+	case c.try <- clone(obj):
+	case <-c.ctx.Done():
+		return mutated, false
+	}
+	patience := time.NewTicker(mutationLimit)
+	defer patience.Stop()
+	for {
 		select {
 		case mutated := <-c.tried:
-			batch, obj = append(batch, c), mutated
+			return mutated, true
 		case <-c.ctx.Done(): // also when the mutation failed, since Update then returns
+			return mutated, false
+		case <-patience.C:
+			if w.othersWait(c) {
+				c.answer(outcome[T]{tooSlow: true, result: Result[T]{Written: c.maybeStored}})
+				return mutated, false
+			}
 		}
 	}
-	if len(batch) > 0 {
-		// A mutation must not aim the write at another object, or switch off the conflict check.
-		obj.SetName(live.GetName())
-		obj.SetNamespace(live.GetNamespace())
-		obj.SetUID(live.GetUID())
-		obj.SetResourceVersion(live.GetResourceVersion())
-	}
-	return batch, obj
 }
 
 func confirm[T Object](batch []*call[T], stored T, written bool) {
 	for _, c := range batch {
 		c.answer(outcome[T]{result: Result[T]{Object: clone(stored), Written: written || c.maybeStored}})
-	}
-}
-
-// backOff waits a random time below a bound that doubles from 10 ms to 1 s.
-func (w *Writer[T]) backOff(calls []*call[T], err error, failures int) {
-	w.mu.Lock()
-	for _, c := range w.queue {
-		c.lastErr = err
-	}
-	w.mu.Unlock()
-	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
-		w.notBefore = time.Now().Add(time.Duration(seconds) * time.Second)
-	}
-	bound := min(10*time.Millisecond<<min(failures, 7), time.Second)
-	pause(calls, bound/10+rand.N(bound-bound/10))
-}
-
-// pause sleeps, but no longer than the calls wait.
-func pause[T Object](calls []*call[T], d time.Duration) {
-	ctx, release := whileAnyWaits(calls)
-	defer release()
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-}
-
-// whileAnyWaits returns a context for work that the calls share. It has the first one's values,
-// and ends when the last one has left.
-func whileAnyWaits[T Object](calls []*call[T]) (context.Context, func()) {
-	if len(calls) == 1 {
-		return calls[0].ctx, func() {}
-	}
-	var last time.Time
-	for _, c := range calls {
-		if deadline, _ := c.ctx.Deadline(); deadline.After(last) {
-			last = deadline
-		}
-	}
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(calls[0].ctx), last)
-	var gone atomic.Int64
-	stops := make([]func() bool, len(calls))
-	for i, c := range calls {
-		stops[i] = context.AfterFunc(c.ctx, func() {
-			if gone.Add(1) == int64(len(calls)) {
-				cancel()
-			}
-		})
-	}
-	return ctx, func() {
-		for _, stop := range stops {
-			stop()
-		}
-		cancel()
 	}
 }

@@ -3,7 +3,6 @@ package update
 import (
 	"context"
 	"errors"
-	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -48,25 +47,17 @@ func (f Funcs[T]) UpdateStatus(ctx context.Context, obj T, _ metav1.UpdateOption
 
 // Result is the outcome of an update. It is zero if there is an error.
 type Result[T Object] struct {
-	// Object is the caller's own copy of the object on the server, with the mutation in it.
+	// Object is the caller's own copy of the object on the server, with the mutation's status in it.
 	Object T
 	// Written is false if the status was as wanted already. It is true if a request with the mutation
 	// in it was stored, or may have been. In a batch, the change may be another caller's.
 	Written bool
 }
 
-// Status applies mutate to the named object and stores its status.
+// Status applies mutate to the named object, and returns nil once the server has the resulting
+// status. Changes to the spec or the metadata are dropped, and are no error.
+//
 // For several goroutines and one object, share a [Writer].
 func Status[T Object](ctx context.Context, client Client[T], name string, mutate func(T) error, opts ...Option[T]) (Result[T], error) {
 	return NewWriter(client, name, opts...).Update(ctx, mutate)
-}
-
-func isNil[T Object](obj T) bool {
-	value := reflect.ValueOf(obj)
-	return !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil()
-}
-
-func clone[T Object](obj T) T {
-	copied, _ := obj.DeepCopyObject().(T)
-	return copied
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,10 +17,21 @@ type remote[T Object] struct {
 	name   string
 	create func(ctx context.Context, name string) (T, error)
 	uid    *types.UID
+	// limit is how long one request may take.
+	limit time.Duration
 }
 
-// errRaced says that the object came or went between two requests, so that it is worth starting over.
-var errRaced = errors.New("the object was created or deleted meanwhile")
+var (
+	// errRaced says that the object came or went between two requests, so that it is worth starting over.
+	errRaced = errors.New("the object was created or deleted meanwhile")
+	// errNoAnswer says that a request ran into its time limit.
+	errNoAnswer = errors.New("no answer")
+)
+
+func (r remote[T]) within(limit time.Duration) remote[T] {
+	r.limit = limit
+	return r
+}
 
 // read returns the live object, creating it if it may.
 func (r remote[T]) read(ctx context.Context) (T, error) {
@@ -30,19 +42,20 @@ func (r remote[T]) read(ctx context.Context) (T, error) {
 	if err := ctx.Err(); err != nil {
 		return obj, err
 	}
-	obj, err = r.create(ctx, r.name)
+	obj, err = r.request(ctx, verbCreate, func(ctx context.Context) (T, error) { return r.create(ctx, r.name) })
 	if apierrors.IsAlreadyExists(err) {
 		return obj, errRaced
 	}
-	return obj, r.check(obj, err, verbCreate)
+	return obj, diagnose(err, r.name, verbCreate)
 }
 
 func (r remote[T]) get(ctx context.Context) (T, error) {
-	obj, err := r.client.Get(ctx, r.name, metav1.GetOptions{})
-	if err := r.check(obj, err, verbGet); err != nil {
-		return obj, err
-	}
+	obj, err := r.request(ctx, verbGet, func(ctx context.Context) (T, error) {
+		return r.client.Get(ctx, r.name, metav1.GetOptions{})
+	})
 	switch {
+	case err != nil:
+		return obj, diagnose(err, r.name, verbGet)
 	case r.uid == nil || *r.uid == obj.GetUID():
 		return obj, nil
 	case *r.uid == "":
@@ -55,26 +68,35 @@ func (r remote[T]) get(ctx context.Context) (T, error) {
 // subresource, so a Get tells them apart.
 func (r remote[T]) write(ctx context.Context, obj T) (T, error) {
 	uid := obj.GetUID() // some clients overwrite obj
-	stored, err := r.client.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
+	stored, err := r.request(ctx, verbUpdate, func(ctx context.Context) (T, error) {
+		return r.client.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
+	})
 	if !apierrors.IsNotFound(err) {
-		return stored, r.check(stored, err, verbUpdate)
+		return stored, diagnose(err, r.name, verbUpdate)
 	}
 	again, getErr := r.get(ctx)
 	switch {
 	case getErr == nil && again.GetUID() == uid:
-		return stored, fmt.Errorf("%w: %q exists but its status cannot be written; add `subresources: {status: {}}` to its CRD: %w", ErrNoStatusSubresource, r.name, err)
+		return stored, noSubresource(err, r.name)
 	case getErr == nil, r.create != nil && errors.Is(getErr, ErrGone):
 		return stored, errRaced
 	}
 	return stored, getErr
 }
 
-func (r remote[T]) check(obj T, err error, v verb) error {
-	if err != nil {
-		return diagnose(err, r.name, v)
+// request makes one call of the client, within the time limit.
+func (r remote[T]) request(ctx context.Context, v verb, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, r.limit, errNoAnswer)
+	defer cancel()
+	ctx, asked := withAskedWait(ctx)
+	obj, err := do(ctx)
+	switch {
+	case err == nil && isNil(obj):
+		return obj, fmt.Errorf("the client returned neither an object nor an error from %s %q", v, r.name)
+	case err == nil:
+		return obj, nil
+	case errors.Is(context.Cause(ctx), errNoAnswer) && statusCode(err) == 0:
+		return obj, fmt.Errorf("%w to %s %q within %s", errNoAnswer, v, r.name, r.limit)
 	}
-	if isNil(obj) {
-		return fmt.Errorf("the client returned neither an object nor an error from %s %q", v, r.name)
-	}
-	return nil
+	return obj, asked.attachTo(err)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"syscall"
 	"testing"
@@ -134,6 +133,10 @@ func TestWhatPassesIsRetried(t *testing.T) {
 		{"a lost reply", func(s *hooked) { s.Inject(conditionstest.LostReply) }, []string{"Mine"}, 0},
 		{"a refused connection", fails(&net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}), []string{"Mine"}, 0},
 		{"one request's timeout", fails(&url.Error{Op: "Put", Err: context.DeadlineExceeded}), []string{"Mine"}, 0},
+		{"an HTTP/2 reset in the reply", fails(errors.New("stream error: stream ID 3; INTERNAL_ERROR; received from peer")), []string{"Mine"}, 0},
+		{"the client's timeout in the reply", fails(fmt.Errorf("unexpected error when reading response body: %w", context.DeadlineExceeded)), []string{"Mine"}, 0},
+		{"a reply that is cut short", fails(errors.New("json parse error: unexpected end of JSON input")), []string{"Mine"}, 0},
+		{"a long queue in the client's rate limiter", fails(errors.New("rate: Wait(n=1) would exceed context deadline")), []string{"Mine"}, 0},
 		{"a server error", fails(apierrors.NewInternalError(errors.New("etcdserver: leader changed"))), []string{"Mine"}, 0},
 		{"Retry-After is honoured", fails(apierrors.NewTooManyRequests("later", 7)), []string{"Mine"}, 7 * time.Second},
 		{"a delete and recreate", meanwhile(func(s *hooked) { s.remove(); s.create() }), []string{"Mine"}, 0},
@@ -162,7 +165,6 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 	writeFails := func(err error) func(*hooked) { return func(s *hooked) { s.onWrite = always(err) } }
 	getFails := func(err error) func(*hooked) { return func(s *hooked) { s.onGet = always(err) } }
 	forbidden := apierrors.NewForbidden(resource, "x", errors.New("no"))
-	noRoute := apierrors.NewGenericServerResponse(http.StatusNotFound, "put", resource, "x", "404 page not found", 0, true)
 	mine := errors.New("mine")
 	tests := []struct {
 		name      string
@@ -172,15 +174,19 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 		remedy    string
 		requests  int
 	}{
-		{"no subresource", func(s *hooked) { s.SetStatusSubresource(false) }, update.ErrNoStatusSubresource, apierrors.IsNotFound, "subresources: {status: {}}", 3},
-		{"no subresource, worded as in bug 1626425", writeFails(noRoute), update.ErrNoStatusSubresource, apierrors.IsNotFound, "CRD", 3},
-		{"no CRD", getFails(noRoute), update.ErrNoCRD, apierrors.IsNotFound, "install the CRD", 1},
-		{"no CRD for a REST mapper", getFails(&meta.NoKindMatchError{}), update.ErrNoCRD, meta.IsNoMatchError, "install the CRD", 1},
+		{"no subresource", func(s *hooked) { s.SetStatusSubresource(false) }, update.ErrNoStatusSubresource, apierrors.IsNotFound, "subresources: {status: {}}", 12},
+		{"no subresource, worded as in bug 1626425", writeFails(noRoute), update.ErrNoStatusSubresource, apierrors.IsNotFound, "CRD", 12},
+		{"no CRD", getFails(noRoute), update.ErrNoCRD, apierrors.IsNotFound, "install the CRD", 4},
+		{"no CRD for a REST mapper", getFails(&meta.NoKindMatchError{}), update.ErrNoCRD, meta.IsNoMatchError, "install the CRD", 4},
 		{"no object", (*hooked).remove, update.ErrGone, apierrors.IsNotFound, "CreateIfMissing", 1},
 		{"deleted before the write", func(s *hooked) { s.onWrite = once(func() error { s.remove(); return nil }) }, update.ErrGone, apierrors.IsNotFound, "create", 3},
-		{"may not read", getFails(forbidden), update.ErrForbidden, apierrors.IsForbidden, `resources: ["clusteroperators"], verbs: ["get"]`, 1},
+		{"may not read", getFails(forbidden), update.ErrForbidden, apierrors.IsForbidden, `resources: ["clusteroperators"], verbs: ["get"]`, 4},
 		{"may not write", writeFails(forbidden), update.ErrForbidden, apierrors.IsForbidden,
-			`{apiGroups: ["config.openshift.io"], resources: ["clusteroperators/status"], verbs: ["update"]}`, 2},
+			`{apiGroups: ["config.openshift.io"], resources: ["clusteroperators/status"], verbs: ["update"]}`, 8},
+		{"RBAC is named when the server names it", writeFails(noRole), update.ErrForbidden, apierrors.IsForbidden, "needs the RBAC rule", 8},
+		{"bad credentials", getFails(apierrors.NewUnauthorized("")), update.ErrUnauthorized, apierrors.IsUnauthorized, "token", 4},
+		{"an unknown resource in a built-in group", getFails(notFound(&metav1.StatusDetails{})), update.ErrNoCRD, apierrors.IsNotFound, "install the CRD", 4},
+		{"a 404 that names nothing", getFails(notFound(nil)), update.ErrGone, apierrors.IsNotFound, "create", 4},
 		{"invalid", writeFails(apierrors.NewInvalid(schema.GroupKind{}, "x", nil)), update.ErrInvalid, apierrors.IsInvalid, "correct", 2},
 		{"too large for etcd", writeFails(apierrors.NewInternalError(errors.New("etcdserver: request is too large"))), update.ErrTooLarge, apierrors.IsInternalError, "shorten", 2},
 		{"too large for the server", writeFails(apierrors.NewRequestEntityTooLargeError("limit")), update.ErrTooLarge, apierrors.IsRequestEntityTooLargeError, "shorten", 2},
@@ -190,9 +196,10 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 	}
 	for _, tt := range tests {
 		bubble(t, tt.name, func(t *testing.T) {
-			s := newServer(t)
+			s, start := newServer(t), time.Now()
 			tt.arrange(s)
 			result, err := update.Status(t.Context(), s, "x", set("Mine"))
+			assert.LessOrEqual(t, time.Since(start), 5*time.Second)
 			require.ErrorIs(t, err, tt.want)
 			require.ErrorContains(t, err, tt.remedy)
 			assert.True(t, tt.predicate == nil || tt.predicate(err))

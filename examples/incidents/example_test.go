@@ -114,10 +114,10 @@ func Example_noStatusSubresource() {
 	o := newOperator()
 	o.server.SetStatusSubresource(false)
 	err := o.reconcile("", "3.11", conditions.Report{Source: "catalog"})
-	fmt.Println(errors.Is(err, update.ErrNoStatusSubresource), "after", o.server.StatusWrites(), "write")
+	fmt.Println(errors.Is(err, update.ErrNoStatusSubresource), "after", o.server.StatusWrites(), "writes")
 	fmt.Println(err)
 	// Output:
-	// true after 1 write
+	// true after 4 writes
 	// no status subresource: "example" exists but its status cannot be written; add `subresources: {status: {}}` to its CRD: clusteroperators "example" not found
 }
 

@@ -1,0 +1,114 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+)
+
+const (
+	// firstRequestLimit leaves a caller with the default deadline time for another attempt.
+	firstRequestLimit = 10 * time.Second
+	// doubtPeriod is how long a refusal that a starting server also gives must last to be believed.
+	doubtPeriod = 5 * time.Second
+)
+
+// streak is a run of failed attempts. It decides how long to wait, and when to stop doubting.
+type streak struct {
+	failures int
+	// unanswered counts the requests that ran into their time limit.
+	unanswered int
+	// doubt is the last failure, if a starting server could have given it. Every attempt since
+	// doubtSince has failed in the same way.
+	doubt      *refusal
+	doubtSince time.Time
+}
+
+func (s streak) add(err error, now time.Time) streak {
+	next := streak{failures: s.failures + 1, unanswered: s.unanswered}
+	if errors.Is(err, errNoAnswer) {
+		next.unanswered++
+	}
+	var r *refusal
+	if errors.As(err, &r) && r.basis == maybeStartup {
+		next.doubt, next.doubtSince = r, now
+		if s.doubt != nil && errors.Is(s.doubt.kind, r.kind) && s.doubt.verb == r.verb {
+			next.doubtSince = s.doubtSince
+		}
+	}
+	return next
+}
+
+// nextCheck returns how long to wait before testing a doubted refusal again. It returns false if
+// there is no doubt, or none left.
+func (s streak) nextCheck(now time.Time) (wait time.Duration, doubted bool) {
+	if s.doubt == nil {
+		return 0, false
+	}
+	lasted := now.Sub(s.doubtSince)
+	for _, check := range []time.Duration{500 * time.Millisecond, 2 * time.Second, doubtPeriod} {
+		if lasted < check {
+			return check - lasted, true
+		}
+	}
+	return 0, false
+}
+
+// backoff is a random time below a bound that doubles from 10 ms to 1 s.
+func (s streak) backoff() time.Duration {
+	bound := min(10*time.Millisecond<<min(s.failures-1, 7), time.Second)
+	return bound/10 + rand.N(bound-bound/10)
+}
+
+// requestLimit doubles after each request that ran into it, so that a server which is only slow
+// gets to answer in the end.
+func (s streak) requestLimit() time.Duration {
+	return firstRequestLimit << min(s.unanswered, 3)
+}
+
+// retryable reports whether the same update is expected to succeed later.
+func retryable(err error) bool {
+	var refused *refusal
+	switch {
+	case errors.Is(err, errRaced), errors.Is(err, errNoAnswer):
+		return true
+	case errors.As(err, &refused), errors.Is(err, ErrInvalid), errors.Is(err, context.Canceled):
+		return false
+	case errors.Is(err, context.DeadlineExceeded):
+		// The timeout of one HTTP request passes. A bare context error is the client's last word.
+		var request *url.Error
+		return errors.As(err, &request) || brokenReply(err)
+	}
+	if code := statusCode(err); code != 0 {
+		return apierrors.IsConflict(err) || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout ||
+			code >= http.StatusInternalServerError && code != http.StatusNotImplemented
+	}
+	// client-go's rate limiter fails at once if its queue is longer than the request's time limit.
+	return brokenConnection(err) || brokenReply(err) || mentions(err, "would exceed context deadline")
+}
+
+func brokenConnection(err error) bool {
+	var netErr net.Error
+	return errors.As(err, &netErr) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+// brokenReply reports whether a reply began and did not end. It has to read the text, since net/http
+// exports no type for an HTTP/2 reset. A reply without a length that is cut short fails only in the decoder.
+func brokenReply(err error) bool {
+	return mentions(err, "when reading response body", "stream error: stream ID", "unexpected end of JSON input")
+}
+
+// ambiguous reports whether a write that failed so may have been stored all the same.
+func ambiguous(err error) bool {
+	code := statusCode(err)
+	return retryable(err) && !errors.Is(err, errRaced) && (code == 0 || code >= http.StatusInternalServerError)
+}
