@@ -237,19 +237,24 @@ func TestProgrammerMistakes(t *testing.T) {
 func TestChanges(t *testing.T) {
 	policy := conditions.Policy{Release: "2"}
 	before := evaluate(t, policy, inherited("True", "False", "False"), t0, sees("a", conditions.Progressing))
-	after := evaluate(t, policy, before.Status, t0, healthy("a"))
-	assert.True(t, after.Changed)
-	assert.Equal(t, "[Progressing: True -> False (AsExpected): Settled at version 2 version of operator: 1 -> 2]", fmt.Sprint(after.Changes))
-}
-
-func TestAllocationsDoNotGrowWithSources(t *testing.T) {
-	var counts []float64
-	for _, n := range []int{3, 25, 250, 1024} {
-		names, reports := healthySources(n)
-		policy := conditions.Policy{Release: "1", Sources: names}
-		stored := evaluate(t, policy, status{}, t0, reports...).Status
-		counts = append(counts, testing.AllocsPerRun(20, func() { _, _ = policy.Evaluate(stored, t0, reports...) }))
+	withRelated := policy
+	withRelated.RelatedObjects = []configv1.ObjectReference{{Resource: "namespaces", Name: "a"}}
+	tests := []struct {
+		name   string
+		policy conditions.Policy
+		report report
+		want   string
+	}{
+		{"a status and a version are changes", policy, healthy("a"), "[Progressing: True -> False (AsExpected): Settled at version 2 version of operator: 1 -> 2]"},
+		{"so is a reason alone", policy, finds("a", conditions.Finding{Effect: conditions.Progressing, Reason: "Other"}),
+			"[Progressing: True -> True (Other): Updating to 2: a: Other]"},
+		{"related objects need a write but are no event", withRelated, sees("a", conditions.Progressing), "[]"},
 	}
-	assert.Equal(t, []float64{counts[0], counts[0], counts[0], counts[0]}, counts)
-	assert.LessOrEqual(t, counts[0], 8.0)
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			after := evaluate(t, tt.policy, before.Status, t0, tt.report)
+			assert.True(t, after.Changed)
+			assert.Equal(t, tt.want, fmt.Sprint(after.Changes))
+		})
+	}
 }

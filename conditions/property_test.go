@@ -23,7 +23,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for a random seed.
@@ -44,6 +43,7 @@ var (
 
 func oneOf[V any](t *rapid.T, values ...V) V { return rapid.SampledFrom(values).Draw(t, "choice") }
 
+// drawReport draws any report. A plain one has the default delays and no versions.
 func drawReport(t *rapid.T, now time.Time, plain bool) report {
 	r := report{Source: oneOf(t, sourceNames...), Err: oneOf(t, nil, nil, nil, nil, errors.New("blind\x00"))}
 	for range oneOf(t, 0, 0, 1, 1, 2, 3) {
@@ -51,11 +51,9 @@ func drawReport(t *rapid.T, now time.Time, plain bool) report {
 			Effect: oneOf(t, effects...), Subject: oneOf(t, "", "x", "y\n"), Reason: oneOf(t, "Alpha", "Beta", "not camel", ""),
 			Message: oneOf(t, "", "broken", "two\nlines", "\x1b[0m\xff", strings.Repeat("ü", 3000)),
 		}
-		if !plain {
-			f.Since = oneOf(t, time.Time{}, time.Time{}, now.Add(-50*time.Second), now.Add(-time.Hour), now.Add(time.Minute))
-			f.Delay = oneOf(t, 0, 0, conditions.NoDelay, 1500*time.Millisecond, 5*time.Minute)
-			f.NormalInRollout = rapid.Bool().Draw(t, "normal")
-		}
+		f.Since = oneOf(t, time.Time{}, time.Time{}, time.Time{}, now.Add(-50*time.Second), now.Add(-time.Hour), now.Add(time.Minute))
+		f.Delay = oneOf(t, 0, 0, 0, conditions.NoDelay, 1500*time.Millisecond, 5*time.Minute)
+		f.NormalInRollout = rapid.Bool().Draw(t, "normal")
 		r.Findings = append(r.Findings, f)
 	}
 	if !plain {
@@ -226,88 +224,6 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			operandFlip := v.Rule == conditions.RuleVersionFlip && strings.Contains(v.Message, "version of web")
 			require.True(t, v.Severity == conditions.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)
 		}
-	})
-}
-
-// watch is a second, plain account of how long a source has shown something.
-type watch struct {
-	since, gone time.Time // gone is when it was first seen to be over
-	now         bool
-}
-
-func (w *watch) see(now time.Time, shows, blind bool, window time.Duration) {
-	if !w.gone.IsZero() && now.Sub(w.gone) >= window && (shows || !blind) {
-		*w = watch{}
-	}
-	switch w.now = shows; {
-	case shows && w.since.IsZero():
-		w.since = now
-	case shows:
-		w.gone = time.Time{}
-	case !blind && window == 0:
-		*w = watch{}
-	case !blind && !w.since.IsZero() && w.gone.IsZero():
-		w.gone = now
-	}
-}
-
-// TestPropertiesOfTheDelays holds rules 4 and 6 to 10 against the reports themselves, with the default delays.
-func TestPropertiesOfTheDelays(t *testing.T) {
-	type watches struct{ outage, fault, err, absent, busy watch }
-	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t, status{})
-		seen, changing := map[string]*watches{}, map[string]bool{}
-		for _, name := range sourceNames {
-			seen[name] = &watches{}
-		}
-		w.run(t, true, func(before status) {
-			was, is := conditionstest.StateOf(before), conditionstest.StateOf(w.status)
-			was.Degraded = was.Degraded && len(before.Conditions) > 0
-			lasted := func(x watch, d time.Duration) bool { return x.now && w.now.Sub(x.since) >= d }
-			var held, outageDue, outageOpen, faultDue, faultNow, faultOpen, busy, blocked, anyBlind bool
-			for _, name := range sourceNames {
-				r, present := w.reports[name]
-				has := func(effect conditions.Effect) bool {
-					return slices.ContainsFunc(r.Findings, func(f conditions.Finding) bool { return f.Effect == effect })
-				}
-				blind, s := !present || r.Err != nil, seen[name]
-				holds := has(conditions.Progressing) || has(conditions.Unfinished) || has(conditions.Unavailable)
-				keeps := has(conditions.Progressing) || holds && (changing[name] || is.Version != w.policy.Release)
-				changing[name] = has(conditions.Progressing) || changing[name] && (holds || blind)
-
-				s.outage.see(w.now, has(conditions.Unavailable), blind, 0)
-				s.fault.see(w.now, has(conditions.Unavailable) || has(conditions.Degraded), blind, 30*time.Second)
-				s.err.see(w.now, r.Err != nil, !present, 30*time.Second)
-				s.absent.see(w.now, !present, false, 0)
-				s.busy.see(w.now, keeps, blind, 0)
-
-				held, anyBlind, blocked = held || blind || holds, anyBlind || blind, blocked || has(conditions.NotUpgradeable)
-				busy = busy || !s.busy.since.IsZero()
-				outageDue, outageOpen = outageDue || lasted(s.outage, time.Minute), outageOpen || !s.outage.since.IsZero()
-				faultDue = faultDue || lasted(s.fault, 2*time.Minute) || lasted(s.err, 2*time.Minute) || lasted(s.absent, 20*time.Minute) || lasted(s.busy, 20*time.Minute)
-				faultNow = faultNow || s.fault.now || s.err.now
-				faultOpen = faultOpen || !s.fault.since.IsZero() || !s.err.since.IsZero() || !s.busy.since.IsZero() || !present
-
-				if reason := find(before, "Degraded").Reason; was.Degraded && lasted(s.fault, 2*time.Minute) && slices.ContainsFunc(r.Findings,
-					func(f conditions.Finding) bool { return f.Effect == conditions.Degraded && f.Reason == reason }) {
-					require.Equal(t, reason, find(w.status, "Degraded").Reason, "rule 4")
-				}
-			}
-			implies := func(a, b bool, rule string) { require.True(t, !a || b, rule) }
-
-			implies(held, is.Version == was.Version, "rule 6: published while held")
-			implies(!held, is.Version == w.policy.Release, "rule 6: not published")
-			require.Equal(t, busy || is.Version != w.policy.Release, is.Progressing, "rule 6: Progressing")
-			implies(is.Version == "" || outageDue, !is.Available, "rule 7: Available in spite of all")
-			implies(was.Available && !outageDue, is.Available, "rule 7: unavailable too soon")
-			implies(is.Version != "" && !outageOpen, is.Available, "rule 7: Available did not return")
-			implies(faultDue, is.Degraded, "rules 8 to 10: Degraded is late")
-			implies(!was.Degraded && !faultDue, !is.Degraded, "rule 8: Degraded too soon")
-			implies(was.Degraded && faultNow, is.Degraded, "rule 8: a delay improved the status")
-			implies(!faultOpen, !is.Degraded, "rule 8: Degraded did not clear")
-			implies(blocked || !anyBlind, is.NotUpgradeable == blocked, "Upgradeable")
-			implies(!faultOpen && !blocked && !anyBlind, len(w.status.Conditions) == 4, "rule 11: a timer was left behind")
-		})
 	})
 }
 

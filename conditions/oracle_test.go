@@ -1,0 +1,219 @@
+package conditions_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+)
+
+// This file is a second, plain account of the delays. It watches the reports and never reads a timer.
+
+const (
+	recovery = 30 * time.Second
+	stall    = 20 * time.Minute
+)
+
+// watch is how long a source has shown something.
+type watch struct {
+	since, gone time.Time // gone is when it was first seen to be over
+	now         bool
+}
+
+// see notes whether it shows now, and if so from when. It is forgotten after it was seen to be away for window.
+func (w watch) see(now, from time.Time, shows, blind bool, window time.Duration) watch {
+	if !w.gone.IsZero() && now.Sub(w.gone) >= window && (shows || !blind) {
+		w = watch{}
+	}
+	w.now = shows
+	switch {
+	case shows:
+		w.gone = time.Time{}
+		if w.since.IsZero() || from.Before(w.since) {
+			w.since = from
+		}
+	case !blind && window == 0:
+		w = watch{}
+	case !blind && w.open() && w.gone.IsZero():
+		w.gone = now
+	}
+	return w
+}
+
+func (w watch) open() bool { return !w.since.IsZero() }
+
+func (w watch) lasted(now time.Time, d time.Duration) bool { return w.now && now.Sub(w.since) >= d }
+
+// sight is what the reports say of one condition.
+type sight struct {
+	due      bool // a fault has lasted its delay
+	mayBeDue bool // so it has, or a source has had one fault or another for that long
+	young    bool // a fault is reported that must keep the condition unhealthy
+	open     bool // something is reported, or not yet known to be gone
+}
+
+func (s sight) or(other sight) sight {
+	return sight{s.due || other.due, s.mayBeDue || other.mayBeDue, s.young || other.young, s.open || other.open}
+}
+
+// delayFor returns how long f waits before it turns the condition, if it does.
+func delayFor(typ string, f conditions.Finding) (time.Duration, bool) {
+	own := func(usual time.Duration) time.Duration {
+		if f.Delay == 0 {
+			return usual
+		}
+		return max(f.Delay, 0).Round(time.Second)
+	}
+	switch {
+	case typ == "Available" && f.Effect == conditions.Unavailable:
+		return own(time.Minute), true
+	case typ == "Degraded" && f.Effect == conditions.Unavailable:
+		return max(own(time.Minute), 2*time.Minute), true
+	case typ == "Degraded" && f.Effect == conditions.Degraded:
+		return own(2 * time.Minute), true
+	case typ == "Upgradeable" && f.Effect == conditions.NotUpgradeable:
+		return own(0), true
+	}
+	return 0, false
+}
+
+type faultKey struct {
+	typ   string
+	delay time.Duration
+}
+
+// witness watches one source.
+type witness struct {
+	faults            map[faultKey]watch
+	err, absent, busy watch
+	changing          bool
+}
+
+func has(r report, effects ...conditions.Effect) bool {
+	return slices.ContainsFunc(r.Findings, func(f conditions.Finding) bool { return slices.Contains(effects, f.Effect) })
+}
+
+func holds(r report) bool {
+	return has(r, conditions.Progressing, conditions.Unfinished, conditions.Unavailable)
+}
+
+// seeSource watches all but the findings' own delays.
+func (w *witness) seeSource(now time.Time, r report, present, pending bool) sight {
+	blind := !present || r.Err != nil
+	keeps := has(r, conditions.Progressing) || holds(r) && (w.changing || pending)
+	if blind && w.changing && !w.busy.open() { // a change that other code began
+		w.busy.since = now
+	}
+	w.changing = has(r, conditions.Progressing) || w.changing && (holds(r) || blind)
+	w.busy = w.busy.see(now, now, keeps, blind, 0)
+	w.err = w.err.see(now, now, r.Err != nil, !present, recovery)
+	w.absent = w.absent.see(now, now, !present, false, 0)
+	due := w.err.lasted(now, 2*time.Minute) || w.absent.lasted(now, stall) || w.busy.lasted(now, stall)
+	return sight{due: due, mayBeDue: due, young: w.err.now, open: w.err.open() || w.busy.open() || !present}
+}
+
+// seeFaults watches the findings that turn one condition.
+func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sight {
+	usual := map[string]time.Duration{"Available": time.Minute, "Degraded": 2 * time.Minute}[typ]
+	window := map[string]time.Duration{"Degraded": recovery}[typ]
+	rolling := w.busy.open() && now.Sub(w.busy.since) < stall
+
+	s, from := sight{open: blind}, map[faultKey]time.Time{}
+	for _, f := range r.Findings {
+		delay, turns := delayFor(typ, f)
+		if !turns {
+			continue
+		}
+		s.open = true
+		key, start := faultKey{typ, delay}, now
+		excused := f.NormalInRollout && rolling && typ != "Upgradeable"
+		wasRunning := w.faults[key].open() && w.faults[key].gone.IsZero()
+		if excused && (w.changing || !wasRunning) {
+			continue
+		}
+		if !excused && !f.Since.IsZero() && f.Since.Before(now) {
+			start = f.Since
+		}
+		if from[key].IsZero() || start.Before(from[key]) {
+			from[key] = start
+		}
+		if _, known := w.faults[key]; !known {
+			w.faults[key] = watch{}
+		}
+		s.young = s.young || delay <= usual
+	}
+	for key, was := range w.faults {
+		if key.typ == typ {
+			is := was.see(now, from[key], !from[key].IsZero(), blind, window)
+			w.faults[key] = is
+			s.due, s.open = s.due || is.lasted(now, key.delay), s.open || is.open()
+		}
+	}
+	s.mayBeDue = s.due
+	return s
+}
+
+func drawInherited(t *rapid.T) status {
+	if rapid.Bool().Draw(t, "first install") {
+		return status{}
+	}
+	return inherited(oneOf(t, "True", "False"), oneOf(t, "False", "True"), oneOf(t, "False", "True"), cond("Upgradeable", oneOf(t, "True", "False"), t0))
+}
+
+// TestPropertiesOfTheDelays holds every status against the reports themselves.
+func TestPropertiesOfTheDelays(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, drawInherited(t))
+		witnesses := map[string]*witness{}
+		for _, name := range sourceNames {
+			witnesses[name] = &witness{faults: map[faultKey]watch{}, changing: find(w.status, "Progressing").Status == "True"}
+		}
+		lastOpen := map[string]time.Time{} // until the first evaluation that finds nothing open
+		w.run(t, true, func(before status) {
+			was, is := conditionstest.StateOf(before), conditionstest.StateOf(w.status)
+			sights := map[string]sight{}
+			var held, busy bool
+			for _, name := range sourceNames {
+				r, present := w.reports[name]
+				blind := !present || r.Err != nil
+				sights["Degraded"] = sights["Degraded"].or(witnesses[name].seeSource(w.now, r, present, is.Version != w.policy.Release))
+				for _, typ := range []string{"Available", "Degraded", "Upgradeable"} {
+					sights[typ] = sights[typ].or(witnesses[name].seeFaults(w.now, typ, r, blind))
+				}
+				held, busy = held || blind || holds(r), busy || witnesses[name].busy.open()
+			}
+			implies := func(a, b bool, rule string) { require.True(t, !a || b, rule) }
+
+			implies(held, is.Version == was.Version, "published while held")
+			implies(!held, is.Version == w.policy.Release, "not published")
+			require.Equal(t, busy || is.Version != w.policy.Release, is.Progressing, "Progressing")
+			implies(is.Version == "", !is.Available, "Available before the install")
+
+			turns := func(typ string, wasUnhealthy, isUnhealthy bool, window time.Duration) {
+				s := sights[typ]
+				if s.open {
+					delete(lastOpen, typ)
+				} else if lastOpen[typ].IsZero() {
+					lastOpen[typ] = w.now
+				}
+				implies(s.due, isUnhealthy, typ+" turned late")
+				implies(!wasUnhealthy && !s.mayBeDue, !isUnhealthy, typ+" turned too soon")
+				implies(wasUnhealthy && s.young, isUnhealthy, "a delay improved "+typ)
+				implies(!s.open && w.now.Sub(lastOpen[typ]) >= window, !isUnhealthy, typ+" did not clear")
+			}
+			if is.Version != "" {
+				turns("Available", !was.Available && was.Version != "", !is.Available, 0)
+			}
+			turns("Degraded", was.Degraded && len(before.Conditions) > 0, is.Degraded, recovery)
+			turns("Upgradeable", was.NotUpgradeable, is.NotUpgradeable, 0)
+
+			quiet := !sights["Degraded"].open && !sights["Upgradeable"].open && !is.Progressing && w.now.Sub(lastOpen["Degraded"]) >= recovery
+			implies(quiet, len(w.status.Conditions) == 4, "a timer was left behind")
+		})
+	})
+}

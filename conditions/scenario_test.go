@@ -1,0 +1,204 @@
+package conditions_test
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+var rewrite = flag.Bool("rewrite", false, "rewrite the output in testdata/scenarios")
+
+// TestScenarios plays each script and compares the whole status after every step with the one
+// recorded. testdata/scenarios/README.md describes the commands.
+func TestScenarios(t *testing.T) {
+	paths, err := filepath.Glob("testdata/scenarios/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			recorded, err := os.ReadFile(path)
+			require.NoError(t, err)
+			got := play(t, string(recorded))
+			if *rewrite {
+				require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+				return
+			}
+			assert.Empty(t, gocmp.Diff(string(recorded), got), "if the change is meant, run the test with -rewrite")
+		})
+	}
+}
+
+// scenario is the operator that a script drives.
+type scenario struct {
+	t       *testing.T
+	out     strings.Builder
+	policy  conditions.Policy
+	now     time.Time
+	reports map[string]report
+	last    conditions.Result
+}
+
+// play returns the script with fresh output, which is the indented lines.
+func play(t *testing.T, script string) string {
+	s := &scenario{t: t}
+	for line := range strings.Lines(script) {
+		if strings.HasPrefix(line, " ") {
+			continue
+		}
+		s.out.WriteString(line)
+		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
+			s.do(words[0], words[1:])
+		}
+	}
+	return s.out.String()
+}
+
+func (s *scenario) do(command string, args []string) {
+	switch command {
+	case "new":
+		s.now, s.reports, s.last = t0, map[string]report{}, conditions.Result{}
+		s.policy = conditions.Policy{Release: "1", Sources: args}
+		return
+	case "installed":
+		s.do("new", args)
+		s.last = evaluate(s.t, conditions.Policy{Release: "1"}, status{}, t0, healthy("any"))
+		for _, name := range args {
+			s.reports[name] = healthy(name)
+		}
+		return
+	case "edit":
+		s.edit(args)
+		return
+	case "skip":
+		s.now = s.now.Add(s.duration(args[0]))
+		return
+	case "report":
+		for text := range strings.SplitSeq(strings.Join(args, " "), ";") {
+			r := s.report(strings.Fields(text))
+			s.reports[r.Source] = r
+		}
+	case "advance":
+		end := s.now.Add(s.duration(args[0]))
+		for !s.last.Next.IsZero() && s.last.Next.Before(end) {
+			s.now = s.last.Next
+			s.evaluate()
+		}
+		s.now = end
+	case "restart":
+		s.restart(args)
+	default:
+		s.t.Fatalf("unknown command %q", command)
+	}
+	s.evaluate()
+}
+
+func (s *scenario) restart(args []string) {
+	clear(s.reports)
+	s.policy.Started = s.now
+	for _, arg := range args {
+		switch key, value, _ := strings.Cut(arg, "="); key {
+		case "release":
+			s.policy.Release = value
+		case "sources":
+			s.policy.Sources = strings.Split(value, ",")
+		default:
+			s.t.Fatalf("unknown setting %q", arg)
+		}
+	}
+}
+
+// edit changes the stored status as other code would.
+func (s *scenario) edit(args []string) {
+	for _, arg := range args {
+		key, value, _ := strings.Cut(arg, "=")
+		if key == "version" {
+			s.last.Status.Versions = versions{{Name: "operator", Version: value}}
+			continue
+		}
+		s.last.Status.Conditions, _ = conditions.Set(s.last.Status.Conditions, cond(key, value, s.now), s.now)
+	}
+}
+
+func (s *scenario) report(words []string) report {
+	r := report{Source: words[0]}
+	for _, word := range words[1:] {
+		switch key, value, _ := strings.Cut(word, "="); {
+		case unicode.IsUpper(rune(word[0])):
+			r.Findings = append(r.Findings, s.finding(word))
+		case key == "error":
+			r.Err = errors.New("no access")
+		case key == "version":
+			r.Versions = versions{{Name: r.Source, Version: value}}
+		case key == "unavailable":
+			r.Delays.Unavailable = s.duration(value)
+		case key == "degraded":
+			r.Delays.Degraded = s.duration(value)
+		case key == "stall":
+			r.Delays.Stall = s.duration(value)
+		default:
+			s.t.Fatalf("unknown part of a report %q", word)
+		}
+	}
+	return r
+}
+
+func (s *scenario) finding(word string) conditions.Finding {
+	fields := strings.Split(word, ",")
+	effect, reason, _ := strings.Cut(fields[0], ":")
+	f := conditions.Finding{Effect: conditions.Effect(effect), Reason: reason, Message: "it is " + strings.ToLower(cmp.Or(reason, effect))}
+	for _, field := range fields[1:] {
+		switch key, value, _ := strings.Cut(field, "="); key {
+		case "delay":
+			f.Delay = s.duration(value)
+		case "since":
+			f.Since = t0.Add(s.duration(value))
+		case "normal":
+			f.NormalInRollout = true
+		default:
+			s.t.Fatalf("unknown part of a finding %q", field)
+		}
+	}
+	return f
+}
+
+func (s *scenario) duration(text string) time.Duration {
+	d, err := time.ParseDuration(text)
+	require.NoError(s.t, err)
+	return d
+}
+
+func (s *scenario) evaluate() {
+	s.last = evaluate(s.t, s.policy, s.last.Status, s.now, slices.Collect(maps.Values(s.reports))...)
+	fmt.Fprintf(&s.out, "  at %s", s.now.Sub(t0))
+	if !s.last.Next.IsZero() {
+		fmt.Fprintf(&s.out, ", next at %s", s.last.Next.Sub(t0))
+	}
+	if !s.last.Changed {
+		s.out.WriteString(": no change\n")
+		return
+	}
+	fmt.Fprintf(&s.out, ", versions %v\n", s.last.Status.Versions)
+	for _, c := range s.last.Status.Conditions {
+		s.out.WriteString(s.show(c))
+	}
+}
+
+func (s *scenario) show(c configv1.ClusterOperatorStatusCondition) string {
+	return fmt.Sprintf("    %s=%s since %s %s %q\n", c.Type, c.Status, c.LastTransitionTime.Sub(t0), c.Reason, c.Message)
+}
