@@ -57,10 +57,7 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 }
 
 // sameStatus compares all that Evaluate can change.
-func sameStatus(a, b *configv1.ClusterOperatorStatus) bool {
-	same := len(a.Conditions) == len(b.Conditions)
-	for i := 0; same && i < len(a.Conditions); i++ {
-		same = sameCondition(&a.Conditions[i], &b.Conditions[i])
-	}
-	return same && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects)
+func sameStatus(a, b configv1.ClusterOperatorStatus) bool {
+	return slices.EqualFunc(a.Conditions, b.Conditions, sameCondition) &&
+		slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects)
 }

@@ -7,6 +7,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 type (
@@ -29,14 +31,14 @@ func Find(list []configv1.ClusterOperatorStatusCondition, typ configv1.ClusterSt
 // the old time is zero, and otherwise stays. The list passed in is not modified.
 func Set(list []configv1.ClusterOperatorStatusCondition, c configv1.ClusterOperatorStatusCondition, now time.Time) ([]configv1.ClusterOperatorStatusCondition, bool) {
 	was, _ := Find(list, c.Type)
-	c.LastTransitionTime = transitionTime(&was, c.Status, storedTime(now))
+	c.LastTransitionTime = transitionTime(was, c.Status, timer.Stamp(now))
 
 	position := slices.IndexFunc(list, func(old condition) bool { return old.Type == c.Type })
 	if position < 0 {
 		return append(slices.Clip(list), c), true
 	}
 	after, duplicated := Remove(list[position+1:], c.Type)
-	if !duplicated && sameCondition(&was, &c) {
+	if !duplicated && sameCondition(was, c) {
 		return list, false
 	}
 	return slices.Concat(list[:position], []condition{c}, after), true
@@ -51,18 +53,16 @@ func Remove(list []configv1.ClusterOperatorStatusCondition, typ configv1.Cluster
 	return slices.DeleteFunc(slices.Clone(list), func(c condition) bool { return c.Type == typ }), true
 }
 
-// transitionTime moves only when the status does, or to repair a zero time.
-func transitionTime(was *condition, status configv1.ConditionStatus, now time.Time) metav1.Time {
-	if since := storedTime(was.LastTransitionTime.Time); was.Status == status && !since.IsZero() {
+// transitionTime is the rule "Times move with the status": it moves only when the status does, or to repair a zero time.
+func transitionTime(was condition, status configv1.ConditionStatus, now time.Time) metav1.Time {
+	since := timer.Stamp(was.LastTransitionTime.Time)
+	if was.Status == status && !since.IsZero() {
 		return metav1.Time{Time: since}
 	}
 	return metav1.Time{Time: now}
 }
 
-// storedTime returns t as the API server stores it.
-func storedTime(t time.Time) time.Time { return time.Unix(t.Unix(), 0).UTC() }
-
-func sameCondition(a, b *condition) bool {
+func sameCondition(a, b condition) bool {
 	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message &&
 		a.LastTransitionTime.Unix() == b.LastTransitionTime.Unix()
 }
@@ -75,5 +75,10 @@ func coreTypes() [4]conditionType {
 }
 
 func isCore(typ conditionType) bool {
-	return typ == configv1.OperatorAvailable || typ == configv1.OperatorProgressing || typ == configv1.OperatorDegraded || typ == configv1.OperatorUpgradeable
+	types := coreTypes()
+	return slices.Contains(types[:], typ)
 }
+
+// IsTimer reports whether a condition type is one of this library's timers. Use it to leave
+// timers out of what you show. To learn what they mean, use [Policy.Explain].
+func IsTimer[T ~string](typ T) bool { return timer.Is(string(typ)) }

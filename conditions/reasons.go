@@ -18,3 +18,6 @@ const (
 	// ReasonInvalidVersion is on Progressing and Degraded when a version entry is empty or disputed.
 	ReasonInvalidVersion = "InvalidVersion"
 )
+
+// reasonUnknown stands in for a stored reason that is missing.
+const reasonUnknown = "Unknown"

@@ -1,7 +1,7 @@
 package conditions
 
 import (
-	"cmp"
+	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -67,49 +67,9 @@ const (
 
 // HoldsVersion reports whether r keeps a new version from being published.
 func (r Report) HoldsVersion() bool {
-	for i := range r.Findings {
-		if e := r.Findings[i].Effect; e == Progressing || e == Unfinished || e == Unavailable {
-			return true
-		}
-	}
-	return r.Err != nil
+	return r.Err != nil || slices.ContainsFunc(r.Findings, Finding.holdsVersion)
 }
 
-// Delays say how long something must last before it shows. A zero field takes the default,
-// [NoDelay] means at once, and other values are rounded up to whole seconds.
-type Delays struct {
-	// Unavailable is the wait before Available turns False. An outage does not turn Degraded
-	// True any sooner than this either. The default is 1 minute.
-	Unavailable time.Duration
-	// Degraded is the wait before a fault or an error turns Degraded True. The default is 2 minutes.
-	Degraded time.Duration
-	// Recovery is how long a fault must stay away to count as gone for Degraded.
-	// The default is 30 seconds.
-	Recovery time.Duration
-	// Stall is how long a source may keep Progressing True, or stay absent, before Degraded
-	// turns True. The default is 20 minutes.
-	Stall time.Duration
-}
-
-// NoDelay is the delay that does not wait, since zero stands for the default.
-const NoDelay time.Duration = -1
-
-const defaultStall = 20 * time.Minute
-
-// resolve returns the waits in force, in which zero means at once.
-func (d Delays) resolve(policy Delays) Delays {
-	return Delays{
-		Unavailable: wholeSeconds(cmp.Or(d.Unavailable, policy.Unavailable, time.Minute)),
-		Degraded:    wholeSeconds(cmp.Or(d.Degraded, policy.Degraded, 2*time.Minute)),
-		Recovery:    wholeSeconds(cmp.Or(d.Recovery, policy.Recovery, 30*time.Second)),
-		Stall:       wholeSeconds(cmp.Or(d.Stall, policy.Stall, defaultStall)),
-	}
-}
-
-// longestDelay stands for "never" and leaves room to round without overflow.
-const longestDelay = 100 * 365 * 24 * time.Hour
-
-// wholeSeconds rounds a delay up to what stored times can express.
-func wholeSeconds(d time.Duration) time.Duration {
-	return (min(max(d, 0), longestDelay) + time.Second - 1).Truncate(time.Second)
+func (f Finding) holdsVersion() bool {
+	return f.Effect == Progressing || f.Effect == Unfinished || f.Effect == Unavailable
 }

@@ -63,7 +63,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	sameGeneration := func(a, b metav1.Condition) bool { return a.ObservedGeneration == b.ObservedGeneration }
 	return ResourceResult{
 		Status:  status,
-		Changed: !sameStatus(&before, &after) || !slices.EqualFunc(previous.Conditions, status.Conditions, sameGeneration),
+		Changed: !sameStatus(before, after) || !slices.EqualFunc(previous.Conditions, status.Conditions, sameGeneration),
 		Changes: Diff(before, after),
 		Next:    result.Next,
 	}, nil

@@ -1,4 +1,4 @@
-package conditions
+package released
 
 import (
 	"cmp"

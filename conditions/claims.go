@@ -1,0 +1,62 @@
+package conditions
+
+import (
+	"cmp"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+)
+
+// versionClaims is the versions that the reports say are running.
+type versionClaims struct {
+	// list has the operator first, then the operands by name.
+	list []configv1.OperandVersion
+	// doubtful are the names whose entries are incomplete or disagree.
+	doubtful map[string]bool
+}
+
+func gatherVersions(release string, reports []Report) versionClaims {
+	list := []configv1.OperandVersion{{Name: operatorEntry, Version: release}}
+	for i := range reports {
+		for _, v := range reports[i].Versions {
+			list = append(list, configv1.OperandVersion{Name: storedString(v.Name), Version: storedString(v.Version)})
+		}
+	}
+	slices.SortFunc(list, compareVersions)
+	list = slices.Compact(list)
+
+	doubtful := map[string]bool{}
+	for i, v := range list {
+		repeated := i > 0 && list[i-1].Name == v.Name
+		if v.Name == "" || v.Version == "" || repeated {
+			doubtful[v.Name] = true
+		}
+	}
+	return versionClaims{list, doubtful}
+}
+
+// doubts is the rule "A doubtful version is never published": its source gets findings instead of a guess.
+func (c versionClaims) doubts(report *Report) []Finding {
+	var findings []Finding
+	for _, v := range report.Versions {
+		if c.doubtful[storedString(v.Name)] {
+			words := `the version entry "` + v.Name + `" = "` + v.Version + `" is incomplete or contradicts another`
+			findings = append(findings,
+				Finding{Effect: Unfinished, Reason: ReasonInvalidVersion, Message: words},
+				Finding{Effect: Degraded, Reason: ReasonInvalidVersion, Message: words})
+		}
+	}
+	return findings
+}
+
+func compareVersions(a, b configv1.OperandVersion) int {
+	switch {
+	case a.Name == b.Name:
+		return cmp.Compare(a.Version, b.Version)
+	case a.Name == operatorEntry:
+		return -1
+	case b.Name == operatorEntry:
+		return 1
+	}
+	return cmp.Compare(a.Name, b.Name)
+}

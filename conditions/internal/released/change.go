@@ -1,0 +1,66 @@
+package released
+
+import (
+	"cmp"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// Change is a difference between two statuses that is worth an event or a log line:
+// one of the four conditions changed its status or reason, or a version changed.
+type Change struct {
+	// Condition is the type that changed. It is empty for a version.
+	Condition configv1.ClusterStatusConditionType
+	// Operand is the version entry that changed, such as "operator". It is empty for a condition.
+	Operand string
+	// From and To are statuses or versions. Empty means absent.
+	From, To string
+	// Reason and Message are the condition's new ones.
+	Reason, Message string
+}
+
+// String describes the change on one line, for people.
+func (c Change) String() string {
+	move := cmp.Or(c.From, "none") + " -> " + cmp.Or(c.To, "none")
+	if c.Condition == "" {
+		return text.Line("version of " + c.Operand + ": " + move)
+	}
+	return text.Line(string(c.Condition) + ": " + move + " (" + c.Reason + "): " + c.Message)
+}
+
+// Diff lists the changes from one status to another: the four conditions first, then the versions.
+func Diff(before, after configv1.ClusterOperatorStatus) []Change {
+	var changes []Change
+	for _, typ := range coreTypes() {
+		was, _ := Find(before.Conditions, typ)
+		is, _ := Find(after.Conditions, typ)
+		if was.Status != is.Status || was.Reason != is.Reason {
+			changes = append(changes, Change{Condition: typ, From: string(was.Status), To: string(is.Status), Reason: is.Reason, Message: is.Message})
+		}
+	}
+	if slices.Equal(before.Versions, after.Versions) {
+		return changes
+	}
+	seen := map[string]bool{}
+	for _, v := range slices.Concat(after.Versions, before.Versions) {
+		was := findVersion(before.Versions, v.Name)
+		is := findVersion(after.Versions, v.Name)
+		if was != is && !seen[v.Name] {
+			changes = append(changes, Change{Operand: v.Name, From: was, To: is})
+		}
+		seen[v.Name] = true
+	}
+	return changes
+}
+
+// sameStatus compares all that Evaluate can change.
+func sameStatus(a, b *configv1.ClusterOperatorStatus) bool {
+	same := len(a.Conditions) == len(b.Conditions)
+	for i := 0; same && i < len(a.Conditions); i++ {
+		same = sameCondition(&a.Conditions[i], &b.Conditions[i])
+	}
+	return same && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects)
+}

@@ -1,0 +1,2 @@
+// Package released is the released Evaluate, kept as an oracle until the stages agree with it.
+package released

@@ -1,0 +1,96 @@
+package conditions
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// keepUnhealthy holds the rules that span members. They never turn a healthy condition; they only
+// keep an unhealthy one from recovering when nothing is known to have become better.
+func keepUnhealthy(outcomes []outcome, at moment) []outcome {
+	for _, typ := range faultTypes() {
+		if at.legacy.has(typ) {
+			outcomes = each(outcomes, func(o outcome) outcome { return suspectBlind(o, typ, at) })
+		}
+		if at.was.unhealthy(typ) && !anyTurned(outcomes, typ) {
+			outcomes = each(outcomes, func(o outcome) outcome { return skipDelay(o, typ, at) })
+		}
+	}
+	return outcomes
+}
+
+func each(outcomes []outcome, rule func(outcome) outcome) []outcome {
+	next := make([]outcome, len(outcomes))
+	for i, o := range outcomes {
+		next[i] = rule(o)
+	}
+	return next
+}
+
+// suspectBlind completes the rule "Other code's verdict is believed". Any blind member may be its
+// cause, so each gets a fired timer that only a report without the fault ends.
+func suspectBlind(o outcome, typ conditionType, at moment) outcome {
+	if !o.blind() {
+		return o
+	}
+	id := kindFor(typ).Usual()
+	suspicion := freeze(timer.Timer{ID: id, Fired: true, Since: at.now, Reason: at.was.reason(typ)})
+	for _, f := range o.faults {
+		if f.id == id {
+			suspicion = showNow(f, at)
+		}
+	}
+	suspicion.inherited = true
+	return o.with(suspicion)
+}
+
+// skipDelay is the rule "A new fault takes over from an old one": it shows without waiting.
+// Another member's fault still waits if a rollout excuses it or its delay is a longer one, since
+// such a fault is harmless until then.
+func skipDelay(o outcome, typ conditionType, at moment) outcome {
+	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ)
+	var shown []wait
+	for _, f := range o.faults {
+		if f.id.Kind.Turns() == typ && (wasTheCause || o.urgent(f)) {
+			shown = append(shown, showNow(f, at))
+		}
+	}
+	return o.with(shown...)
+}
+
+func (o outcome) urgent(f fault) bool {
+	running := !f.excused || slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == f.id && w.state == Waiting })
+	return running && o.delay(f.id) <= o.delay(f.id.Kind.Usual())
+}
+
+func showNow(f fault, at moment) wait {
+	reason := message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
+	return run(timer.Timer{ID: f.id, Reason: reason}, f.causes, at.now, at.now)
+}
+
+// with returns the outcome with these waits in place of any for the same timers.
+func (o outcome) with(waits ...wait) outcome {
+	replaced := map[timer.ID]bool{}
+	for _, w := range waits {
+		replaced[w.ID] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(o.waits), func(w wait) bool { return replaced[w.ID] })
+	o.waits = slices.Concat(kept, waits)
+	return o
+}
+
+// kindFor returns the kind of timer that waits on the findings that turn the condition.
+func kindFor(typ conditionType) timer.Kind {
+	switch typ {
+	case configv1.OperatorAvailable:
+		return timer.Outage
+	case configv1.OperatorUpgradeable:
+		return timer.Blocker
+	default:
+		return timer.Fault
+	}
+}

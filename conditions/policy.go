@@ -1,0 +1,37 @@
+package conditions
+
+import (
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+)
+
+// Policy is what stays the same between evaluations. Only Release is required.
+type Policy struct {
+	// Release is the version that this operator belongs to. It is an opaque string.
+	Release string
+	// Sources are all that must report; one that is missing from an evaluation improves
+	// nothing and holds the version. If empty, the reports given are the whole set.
+	Sources []string
+	// Delays apply where a report sets none, and to absent sources.
+	Delays Delays
+	// RelatedObjects, if not nil, replace those in the status.
+	RelatedObjects []configv1.ObjectReference
+	// Retire lists condition types that an earlier release wrote, to be removed.
+	Retire []configv1.ClusterStatusConditionType
+	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.
+	MaxMessageBytes int
+	// Started is when this process began to collect reports. If set, an absent source has the
+	// whole Stall delay from then, even if the process before had begun to wait for it.
+	// Package reporter sets it.
+	Started time.Time
+}
+
+const longestMessage = 32 << 10
+
+func (p Policy) messageLimit() int {
+	if p.MaxMessageBytes <= 0 {
+		return 4 << 10
+	}
+	return min(max(p.MaxMessageBytes, 256), longestMessage)
+}

@@ -1,0 +1,50 @@
+package conditions
+
+import (
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// memory is the previous status, which is all that the state machine remembers.
+type memory struct {
+	status configv1.ClusterOperatorStatus
+	timers map[timer.Owner]timer.Set
+}
+
+// recall is the rule "No memory but the status".
+func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
+	return &memory{status: previous, timers: timer.Decode(previous.Conditions, now)}
+}
+
+// condition returns a previous condition, which is empty if there was none.
+func (m *memory) condition(typ conditionType) condition {
+	c, _ := Find(m.status.Conditions, typ)
+	return c
+}
+
+func (m *memory) reason(typ conditionType) string {
+	return text.Token(m.condition(typ).Reason, reasonUnknown)
+}
+
+// unhealthy reads a condition as its consumers do: Unknown is bad, except for Upgradeable.
+// Available=False before the first release is no verdict on a fault.
+func (m *memory) unhealthy(typ conditionType) bool {
+	was := m.condition(typ)
+	switch typ {
+	case configv1.OperatorAvailable:
+		return was.Status != configv1.ConditionTrue && Version(m.status) != ""
+	case configv1.OperatorDegraded:
+		return was.Type != "" && was.Status != configv1.ConditionFalse
+	default:
+		return was.Status == configv1.ConditionFalse
+	}
+}
+
+// faultTypes are the conditions that faults turn.
+func faultTypes() [3]conditionType {
+	return [3]conditionType{configv1.OperatorAvailable, configv1.OperatorDegraded, configv1.OperatorUpgradeable}
+}

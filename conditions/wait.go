@@ -1,0 +1,117 @@
+package conditions
+
+import (
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// WaitState is where a wait stands.
+type WaitState string
+
+const (
+	// Waiting means that the fault is reported, but its delay has not run out.
+	Waiting WaitState = "Waiting"
+	// Shown means that the fault has lasted, and its condition is unhealthy.
+	Shown WaitState = "Shown"
+	// Recovering means that the fault has gone, but not yet for the whole recovery window.
+	Recovering WaitState = "Recovering"
+	// Frozen means that the source is blind, so the wait neither runs out nor ends.
+	Frozen WaitState = "Frozen"
+)
+
+// moment is what every step knows beyond its own member.
+type moment struct {
+	was          *memory
+	legacy       legacy
+	now, started time.Time
+	// release is the wanted version, and published the one that the new status has.
+	release, published string
+}
+
+// pending reports whether the release is still to be published.
+func (m moment) pending() bool { return m.published != m.release }
+
+// wait is a timer as it stands now.
+type wait struct {
+	timer.Timer
+	state WaitState
+	// deadline is when it changes by itself, if it does.
+	deadline time.Time
+	// causes are what is reported for it now. There are none while it is recovering or frozen.
+	causes []message.Cause
+	// inherited marks a wait that stands for a verdict of other code.
+	inherited bool
+}
+
+// run is the wait of a timer whose causes are reported. It is shown once due has come, and then stays so.
+func run(t timer.Timer, causes []message.Cause, due, now time.Time) wait {
+	t.Gone = time.Time{}
+	if !t.Fired && due.After(now) {
+		return wait{Timer: t, state: Waiting, deadline: due, causes: causes}
+	}
+	if !t.Fired {
+		t.Fired, t.Since = true, now
+	}
+	return wait{Timer: t, state: Shown, causes: causes}
+}
+
+// freeze is the rule "Blind is not healthy": the timer of a member that cannot see stands still.
+func freeze(t timer.Timer) wait { return wait{Timer: t, state: Frozen} }
+
+// outcome is what the stages decided for one member.
+type outcome struct {
+	*member
+	waits []wait
+	// faults are all that it reports now, also those that a rollout excuses.
+	faults []fault
+}
+
+// fault is the findings that share one timer.
+type fault struct {
+	id     timer.ID
+	causes []message.Cause
+	// since is the earliest time that one of them is known to have held. It is not after now.
+	since time.Time
+	// excused is whether all of them are normal in the rollout that is under way.
+	excused bool
+}
+
+// turned reports whether the member makes the condition unhealthy.
+func (o outcome) turned(typ conditionType) bool {
+	return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Turned(typ) })
+}
+
+func anyTurned(outcomes []outcome, typ conditionType) bool {
+	return slices.ContainsFunc(outcomes, func(o outcome) bool { return o.turned(typ) })
+}
+
+// decision is all that was decided, before it is put into words.
+type decision struct {
+	moment
+	versions []configv1.OperandVersion
+	outcomes []outcome
+}
+
+// nextDeadline is the rule "Exact wake-up".
+func nextDeadline(outcomes []outcome) time.Time {
+	var next time.Time
+	for _, o := range outcomes {
+		for _, w := range o.waits {
+			next = earliest(next, w.deadline)
+		}
+	}
+	return next
+}
+
+// earliest returns the earlier time. A zero time is none.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

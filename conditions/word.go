@@ -1,0 +1,177 @@
+package conditions
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// wording puts a decision into words. It only reads.
+type wording struct {
+	decision
+	// limit is the most bytes in a message.
+	limit int
+}
+
+// word is the rule "Always complete": it returns the four conditions, without their times.
+func word(d decision, limit int) []condition {
+	w := wording{d, limit}
+	return []condition{w.available(), w.progressing(), w.degraded(), w.upgradeable()}
+}
+
+// available is the rule "Available follows the install and outages".
+func (w wording) available() condition {
+	c := condition{Type: configv1.OperatorAvailable, Status: configv1.ConditionFalse}
+	switch {
+	case anyTurned(w.outcomes, c.Type):
+		return w.unhealthy(c)
+	case w.published == "":
+		return saying(c, ReasonInstalling, "Version "+message.Name(w.release)+" is not installed yet")
+	}
+	c.Status = configv1.ConditionTrue
+	return w.healthy(c, "Available at version "+message.Name(w.published))
+}
+
+func (w wording) degraded() condition {
+	if anyTurned(w.outcomes, configv1.OperatorDegraded) {
+		return w.unhealthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue})
+	}
+	return w.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
+}
+
+func (w wording) upgradeable() condition {
+	if anyTurned(w.outcomes, configv1.OperatorUpgradeable) {
+		return w.unhealthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionFalse})
+	}
+	return w.healthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionTrue}, "Nothing blocks an upgrade")
+}
+
+// progressing is the rule "Progressing follows changes and releases".
+func (w wording) progressing() condition {
+	c := condition{Type: configv1.OperatorProgressing, Status: configv1.ConditionTrue}
+	causes, failing := w.changes()
+	if len(causes) == 0 && !w.pending() {
+		c.Status = configv1.ConditionFalse
+		return w.healthy(c, "Settled at version "+message.Name(w.published))
+	}
+	if kept, ok := w.keptWording(c); ok && w.nothingNew(c.Type) {
+		return kept
+	}
+	if len(causes) == 0 {
+		return saying(c, ReasonAwaitingSources, w.activity(failing)+"waiting for every source to report")
+	}
+	return saying(c, message.Reason(causes, w.was.reason(c.Type)), message.Short(w.activity(failing)+message.Brief(causes)))
+}
+
+// changes returns what keeps Progressing True, and whether one of those members is Degraded too.
+func (w wording) changes() (causes []message.Cause, failing bool) {
+	for _, o := range w.outcomes {
+		for _, wait := range o.waits {
+			if wait.Kind != timer.Progress {
+				continue
+			}
+			causes = append(causes, wait.causes...)
+			if wait.state == Frozen {
+				causes = append(causes, o.remark(w.was.reason(configv1.OperatorProgressing), "not seen to finish"))
+			}
+			failing = failing || o.turned(configv1.OperatorDegraded)
+		}
+	}
+	return causes, failing
+}
+
+// activity is how the Progressing message begins.
+func (w wording) activity(failing bool) string {
+	doing, failed := "Updating to ", "Error updating to "
+	switch w.published {
+	case "":
+		doing, failed = "Installing ", "Error installing "
+	case w.release:
+		doing, failed = "Applying a change at ", "Error applying a change at "
+	}
+	if failing {
+		doing = failed
+	}
+	return doing + message.Name(w.release) + ": "
+}
+
+// healthy words a healthy condition from the notes, or else with the given message. While a
+// member is briefly out of sight its notes are too, so the wording stays.
+func (w wording) healthy(c condition, otherwise string) condition {
+	if slices.ContainsFunc(w.outcomes, func(o outcome) bool { return o.blind() && !o.overdue() }) {
+		if kept, ok := w.keptWording(c); ok {
+			return kept
+		}
+	}
+	notes := w.notes(c.Type)
+	if len(notes) == 0 {
+		return saying(c, ReasonAsExpected, otherwise)
+	}
+	return w.describing(c, notes)
+}
+
+func (w wording) notes(typ conditionType) []message.Cause {
+	var notes []message.Cause
+	for _, o := range w.outcomes {
+		for _, f := range o.findings {
+			if f.Effect == Note && typ != configv1.OperatorUpgradeable {
+				notes = append(notes, f.cause())
+			}
+		}
+	}
+	return notes
+}
+
+// unhealthy words a condition from the waits that turn it.
+func (w wording) unhealthy(c condition) condition {
+	if w.nothingNew(c.Type) {
+		if kept, ok := w.keptWording(c); ok {
+			return kept
+		}
+	}
+	var causes []message.Cause
+	for _, o := range w.outcomes {
+		for _, wait := range o.waits {
+			if wait.Turned(c.Type) {
+				causes = append(causes, complaints(o.member, wait)...)
+			}
+		}
+	}
+	return w.describing(c, causes)
+}
+
+// complaints returns what there is to say about a wait that has run out.
+func complaints(m *member, w wait) []message.Cause {
+	reason := w.Reason
+	if w.Kind == timer.Progress {
+		reason = ReasonProgressStalled
+	}
+	if w.state != Shown {
+		return []message.Cause{m.remark(reason, "last seen with "+reason+", and not yet known to have recovered")}
+	}
+	if w.Kind != timer.Progress {
+		return w.causes
+	}
+	late := make([]message.Cause, len(w.causes))
+	for i, c := range w.causes {
+		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + message.Name(m.name) + " has not finished in the time allowed)"}
+	}
+	return late
+}
+
+// describing is the rules "A reason stays while its cause lasts" and "Messages are bounded".
+func (w wording) describing(c condition, causes []message.Cause) condition {
+	words := message.Describe(causes, w.limit)
+	if c.Type == configv1.OperatorProgressing {
+		words = message.Short(words)
+	}
+	return saying(c, message.Reason(causes, w.was.reason(c.Type)), words)
+}
+
+func saying(c condition, reason, words string) condition {
+	c.Reason, c.Message = reason, words
+	return c
+}

@@ -1,0 +1,74 @@
+package conditions
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// nothingNew is the rule "Wording outlasts a restart". Timers store no text, so wording a
+// condition afresh while a member is out of sight would lose the detail. It reports whether a wait
+// behind the condition is only remembered, and none has joined, left or changed its reason.
+func (w wording) nothingNew(typ conditionType) bool {
+	remembered, continued := false, 0
+	for _, o := range w.outcomes {
+		for _, wait := range o.waits {
+			if !behind(typ, wait.Timer) {
+				continue
+			}
+			was, known := o.stored[wait.ID]
+			switch {
+			case wait.inherited && wait.Reason == w.was.reason(typ), typ == configv1.OperatorProgressing && w.legacy.has(typ):
+			case known && behind(typ, was) && was.Reason == wait.Reason:
+				continued++
+			default:
+				return false
+			}
+			remembered = remembered || len(wait.causes) == 0 && !o.overdue()
+		}
+	}
+	if typ == configv1.OperatorProgressing && w.legacy.has(typ) {
+		return remembered && !slices.ContainsFunc(w.outcomes, func(o outcome) bool { return !o.blind() && !o.unfinished() })
+	}
+	return remembered && continued == w.wereBehind(typ)
+}
+
+// behind reports whether the timer is one of those that give the condition its words.
+func behind(typ conditionType, t timer.Timer) bool {
+	if typ == configv1.OperatorProgressing {
+		return t.Kind == timer.Progress
+	}
+	return t.Turned(typ)
+}
+
+// wereBehind counts the stored timers that gave the condition its words.
+func (w wording) wereBehind(typ conditionType) int {
+	count := 0
+	for _, o := range w.outcomes {
+		for _, t := range o.stored {
+			if behind(typ, t) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// overdue reports whether a blind member has been so for long enough to be named in Degraded.
+func (o outcome) overdue() bool {
+	return slices.ContainsFunc(o.waits, func(w wait) bool { return w.state == Shown && (w.Kind == timer.Absence || w.Kind == timer.Error) })
+}
+
+// keptWording returns c with its previous wording, if it had this status and was worded.
+func (w wording) keptWording(c condition) (condition, bool) {
+	was := w.was.condition(c.Type)
+	c = saying(c, text.Token(was.Reason, ""), text.Cut(text.Clean(was.Message), w.limit))
+	if c.Type == configv1.OperatorProgressing {
+		c.Message = message.Short(c.Message)
+	}
+	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
+}

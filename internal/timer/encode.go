@@ -1,0 +1,60 @@
+package timer
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type condition = configv1.ClusterOperatorStatusCondition
+
+// A timer's type is steadystate.KIND[.SECONDSs][.recovering]/SOURCE.
+const (
+	prefix        = "steadystate"
+	recoveringTag = ".recovering"
+	reasonWaiting = "Waiting"
+)
+
+// Is reports whether a condition type belongs to the library, in this format or any other.
+func Is(typ string) bool { return strings.HasPrefix(typ, prefix) }
+
+// Encode returns the timer's conditions: one, and a second while its fault is gone.
+func Encode(owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
+	c := condition{
+		Type:               spell(owner, t.ID, ""),
+		Status:             configv1.ConditionTrue,
+		LastTransitionTime: metav1.Time{Time: t.Since},
+		Reason:             t.Reason,
+		Message:            "Timer: the delay has passed",
+	}
+	if !t.Fired {
+		c.Status, c.Message = configv1.ConditionFalse, "Timer: waiting for the delay to pass"
+		if t.Kind != Progress {
+			c.Reason = reasonWaiting
+		}
+	}
+	if t.Gone.IsZero() {
+		return []condition{c}
+	}
+	return []condition{c, {
+		Type:               spell(owner, t.ID, recoveringTag),
+		Status:             configv1.ConditionFalse,
+		LastTransitionTime: metav1.Time{Time: t.Gone},
+		Reason:             reasonWaiting,
+		Message:            "Timer: waiting to see that the fault stays away",
+	}}
+}
+
+func spell(owner Owner, id ID, tag string) configv1.ClusterStatusConditionType {
+	return configv1.ClusterStatusConditionType(prefix + "." + string(id.Kind) + spellDelay(id.Delay) + tag + "/" + owner.Source)
+}
+
+func spellDelay(delay time.Duration) string {
+	if delay == UsualDelay {
+		return ""
+	}
+	return "." + strconv.FormatInt(int64(delay/time.Second), 10) + "s"
+}

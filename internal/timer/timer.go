@@ -1,0 +1,86 @@
+// Package timer is the stored format of the state machine's memory. A timer is kept as an extra
+// condition in the status; docs/compatibility.md specifies how it is spelt.
+package timer
+
+import (
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+)
+
+// Kind is what a timer waits on. The values are stored data.
+type Kind string
+
+// The kinds.
+const (
+	Outage   Kind = "unavailable"
+	Fault    Kind = "degraded"
+	Error    Kind = "error"
+	Blocker  Kind = "notupgradeable"
+	Progress Kind = "progressing"
+	Absence  Kind = "absent"
+)
+
+// Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for no known kind.
+func (k Kind) Turns() configv1.ClusterStatusConditionType {
+	switch k {
+	case Outage:
+		return configv1.OperatorAvailable
+	case Blocker:
+		return configv1.OperatorUpgradeable
+	case Fault, Error, Progress, Absence:
+		return configv1.OperatorDegraded
+	}
+	return ""
+}
+
+// Recovers reports whether timers of this kind outlive a short gap in their fault.
+func (k Kind) Recovers() bool { return k == Fault || k == Error }
+
+// perDelay reports whether an owner has a timer of this kind for each delay among its findings.
+func (k Kind) perDelay() bool { return k == Outage || k == Fault || k == Blocker }
+
+// UsualDelay in an ID stands for the owner's own delay, so that changing that delay keeps the timer.
+const UsualDelay time.Duration = -1
+
+// ID tells the timers of one owner apart.
+type ID struct {
+	Kind  Kind
+	Delay time.Duration
+}
+
+// Usual returns the ID of the timer of this kind that waits the owner's own delay.
+func (k Kind) Usual() ID { return ID{k, UsualDelay} }
+
+// Timer is the memory of one wait.
+type Timer struct {
+	ID
+	// Fired is whether the wait is over.
+	Fired bool
+	// Since is when the wait began or, once fired, when it ended.
+	Since time.Time
+	// Gone is when its fault went away, if that is not yet known to be for good.
+	Gone   time.Time
+	Reason string
+}
+
+// Turned reports whether the timer makes that condition unhealthy.
+func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
+	return t.Fired && t.Kind.Turns() == typ
+}
+
+// Set is the timers of one owner.
+type Set map[ID]Timer
+
+// Turned reports whether one of the timers makes that condition unhealthy.
+func (s Set) Turned(typ configv1.ClusterStatusConditionType) bool {
+	for _, t := range s {
+		if t.Turned(typ) {
+			return true
+		}
+	}
+	return false
+}
+
+// Stamp returns t as the API server stores it: in whole seconds and UTC.
+func Stamp(t time.Time) time.Time { return time.Unix(t.Unix(), 0).UTC() }
