@@ -1,2 +1,0 @@
-// Package released is the released Evaluate, kept as an oracle until the stages agree with it.
-package released
