@@ -1,6 +1,7 @@
 package conditions
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -59,5 +60,5 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 // sameStatus compares all that Evaluate can change.
 func sameStatus(a, b configv1.ClusterOperatorStatus) bool {
 	return slices.EqualFunc(a.Conditions, b.Conditions, sameCondition) &&
-		slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects)
+		slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects) && bytes.Equal(a.Extension.Raw, b.Extension.Raw)
 }

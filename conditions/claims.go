@@ -9,16 +9,17 @@ import (
 
 // versionClaims is the versions that the reports say are running.
 type versionClaims struct {
+	release string
 	// list has the operator first, then the operands by name.
 	list []configv1.OperandVersion
 	// doubtful are the names whose entries are incomplete or disagree.
 	doubtful map[string]bool
 }
 
-func gatherVersions(release string, reports []Report) versionClaims {
+func gatherVersions(release string, reports []*Report) versionClaims {
 	list := []configv1.OperandVersion{{Name: operatorEntry, Version: release}}
-	for i := range reports {
-		for _, v := range reports[i].Versions {
+	for _, r := range reports {
+		for _, v := range r.Versions {
 			list = append(list, configv1.OperandVersion{Name: storedString(v.Name), Version: storedString(v.Version)})
 		}
 	}
@@ -32,7 +33,7 @@ func gatherVersions(release string, reports []Report) versionClaims {
 			doubtful[v.Name] = true
 		}
 	}
-	return versionClaims{list, doubtful}
+	return versionClaims{release, list, doubtful}
 }
 
 // doubts is the rule "A doubtful version is never published": its source gets findings instead of a guess.
@@ -47,6 +48,27 @@ func (c versionClaims) doubts(report *Report) []Finding {
 		}
 	}
 	return findings
+}
+
+// proven returns the entries that are not doubtful, with the old entries for all other names.
+func (c versionClaims) proven(old []configv1.OperandVersion) []configv1.OperandVersion {
+	versions := map[string]string{}
+	for _, v := range slices.Backward(old) { // of duplicates, the first counts
+		versions[v.Name] = v.Version
+	}
+	for _, v := range c.list {
+		if !c.doubtful[v.Name] {
+			versions[v.Name] = v.Version
+		}
+	}
+	versions[operatorEntry] = c.release
+
+	var list []configv1.OperandVersion
+	for name, version := range versions {
+		list = append(list, configv1.OperandVersion{Name: name, Version: version})
+	}
+	slices.SortFunc(list, compareVersions)
+	return list
 }
 
 func compareVersions(a, b configv1.OperandVersion) int {

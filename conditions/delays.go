@@ -16,8 +16,8 @@ type Delays struct {
 	// Recovery is how long a fault must stay away to count as gone for Degraded.
 	// The default is 30 seconds.
 	Recovery time.Duration
-	// Stall is how long a source may keep Progressing True, or stay absent, before Degraded
-	// turns True. The default is 20 minutes.
+	// Stall is how long a source may keep Progressing True without progress, or stay absent,
+	// before Degraded turns True. The default is 20 minutes.
 	Stall time.Duration
 }
 
@@ -26,14 +26,20 @@ const NoDelay time.Duration = -1
 
 const defaultStall = 20 * time.Minute
 
-// resolve returns the waits in force, in which zero means at once.
-func (d Delays) resolve(policy Delays) Delays {
+// or fills the unset delays from others.
+func (d Delays) or(others Delays) Delays {
 	return Delays{
-		Unavailable: wholeSeconds(cmp.Or(d.Unavailable, policy.Unavailable, time.Minute)),
-		Degraded:    wholeSeconds(cmp.Or(d.Degraded, policy.Degraded, 2*time.Minute)),
-		Recovery:    wholeSeconds(cmp.Or(d.Recovery, policy.Recovery, 30*time.Second)),
-		Stall:       wholeSeconds(cmp.Or(d.Stall, policy.Stall, defaultStall)),
+		Unavailable: cmp.Or(d.Unavailable, others.Unavailable),
+		Degraded:    cmp.Or(d.Degraded, others.Degraded),
+		Recovery:    cmp.Or(d.Recovery, others.Recovery),
+		Stall:       cmp.Or(d.Stall, others.Stall),
 	}
+}
+
+// resolve returns the waits in force, in which zero means at once.
+func (d Delays) resolve() Delays {
+	d = d.or(Delays{Unavailable: time.Minute, Degraded: 2 * time.Minute, Recovery: 30 * time.Second, Stall: defaultStall})
+	return Delays{wholeSeconds(d.Unavailable), wholeSeconds(d.Degraded), wholeSeconds(d.Recovery), wholeSeconds(d.Stall)}
 }
 
 // longestDelay stands for "never" and leaves room to round without overflow.

@@ -2,7 +2,6 @@ package conditions
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -31,45 +30,46 @@ type Result struct {
 // stored. Other conditions and the extension are kept. The same facts in any order give the
 // same status, and that status fed back changes nothing.
 //
-// An error is a mistake in the program: no release, no time, no source, more than 1,024, or a
-// source that is unnamed, repeated or not declared. Status is then the previous one. Text from
-// a cluster is cleaned up and never causes an error.
+// An error is a mistake in the program: a zero time, no source at all, or one that
+// [Policy.Validate] finds. Status is then the previous one. Text from a cluster is cleaned up
+// and never causes an error.
 func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) (Result, error) {
-	d, err := p.decide(previous, now, reports)
+	d, err := p.decide(recall(previous, now), now, reports)
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: encode(p, d, word(d, p.messageLimit())), Next: nextDeadline(d.outcomes)}
+	result := Result{Status: encode(d, word(d, p.messageLimit())), Next: d.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
 	return result, nil
 }
 
-// decide runs the stages that decide. Each returns new values and changes none that it is given.
-func (p Policy) decide(previous configv1.ClusterOperatorStatus, clock time.Time, reports []Report) (decision, error) {
-	now, release := timer.Stamp(clock), storedString(p.Release)
-	if strings.TrimSpace(release) == "" {
-		return decision{}, errors.New("the policy has no release")
-	}
-	if now.IsZero() {
+// decide runs the stages that decide; docs/architecture.md has the picture.
+// Each returns new values, and changes none that it is given.
+func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision, error) {
+	in, err := p.accept(reports)
+	switch {
+	case err != nil:
+		return decision{}, err
+	case len(in.roster) == 0:
+		return decision{}, errors.New("no source is declared and none reported")
+	case timer.Stamp(clock).IsZero():
 		return decision{}, errors.New("the time is zero")
 	}
-	was := recall(previous, now)
 
-	set, err := newRoster(p.Sources, reports)
-	if err != nil {
-		return decision{}, err
+	claims := gatherVersions(in.release, in.reports)
+	members := observer{was, claims, p.Delays, clock}.observe(in.roster)
+	at := moment{
+		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
+		publication: publish(was, members, claims, p.AvailableEarly),
+		legacy:      inherit(was, members, in.release),
 	}
-	claims := gatherVersions(release, reports)
-	members := observe(set, was.timers, claims, p.Delays)
-	versions := publish(was, members, claims)
-	legacy := inherit(was, members, release)
-
-	m := moment{was: was, now: now, started: timer.Stamp(p.Started), release: release, published: findVersion(versions, operatorEntry), legacy: legacy}
 	outcomes := make([]outcome, len(members))
 	for i := range members {
-		outcomes[i] = step(&members[i], m)
+		outcomes[i] = step(&members[i], at)
 	}
-	return decision{moment: m, versions: versions, outcomes: keepUnhealthy(outcomes, m)}, nil
+	outcomes = keepUnhealthy(outcomes, at)
+	rest := merge(was, in.extras, members, p.Retire, at.now)
+	return decision{at, outcomes, rest, nextExpiry(in.reports, clock)}, nil
 }

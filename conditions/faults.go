@@ -8,15 +8,16 @@ import (
 )
 
 // gatherFaults is the rule "Faults with the same delay share a wait". rolling is whether the
-// member keeps Progressing True and is within its time.
-func gatherFaults(m *member, rolling bool, now time.Time) []fault {
+// member keeps Progressing True and is within its time, and changing whether it does so for a
+// change that it reported, rather than just by holding a release.
+func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 	var faults []fault
 	position := map[timer.ID]int{}
 	for _, f := range m.findings {
 		for _, id := range m.timersFor(f) {
 			if _, known := position[id]; !known {
 				position[id] = len(faults)
-				faults = append(faults, fault{id: id, since: now, excused: true})
+				faults = append(faults, fault{id: id, since: now, excused: !pastExcusing(m.stored, id, changing)})
 			}
 			shared := &faults[position[id]]
 			shared.causes = append(shared.causes, f.cause())
@@ -27,7 +28,7 @@ func gatherFaults(m *member, rolling bool, now time.Time) []fault {
 	}
 	if m.err != nil {
 		cause := m.remark(ReasonSourceError, "could not be checked: "+m.err.Error())
-		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: now})
+		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: earliest(now, m.expired)})
 	}
 	return faults
 }
@@ -35,6 +36,14 @@ func gatherFaults(m *member, rolling bool, now time.Time) []fault {
 // excusedByRollout is the rule "A rollout excuses what is normal in it".
 func excusedByRollout(f Finding, rolling bool) bool {
 	return rolling && f.NormalInRollout && f.Effect != NotUpgradeable
+}
+
+// pastExcusing reports whether a timer must go on in a rollout. A rollout does not excuse a fault
+// that is shown already, and a new release alone does not excuse one that was there before it.
+func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
+	t, known := stored[id]
+	wasThere := known && t.Gone.IsZero()
+	return t.Fired || wasThere && !changing
 }
 
 // timersFor returns the timers that wait on f.
@@ -47,7 +56,11 @@ func (m *member) timersFor(f Finding) []timer.ID {
 	case Unavailable:
 		delay := f.delayOr(m.delays.Unavailable)
 		// An outage is not Degraded before it is Unavailable.
-		return []timer.ID{m.timerID(timer.Outage, delay), m.timerID(timer.Fault, max(delay, m.delays.Degraded))}
+		degraded := m.timerID(timer.Fault, max(delay, m.delays.Degraded))
+		if m.role != Essential {
+			return []timer.ID{degraded}
+		}
+		return []timer.ID{m.timerID(timer.Outage, delay), degraded}
 	default:
 		return nil
 	}
@@ -84,13 +97,12 @@ func (m *member) delay(id timer.ID) time.Duration {
 	}
 }
 
-// timeFaults runs a timer for each fault that counts, and lets the member's other fault timers lapse.
-// changing is whether the member has reported a change that is not finished.
-func timeFaults(m *member, faults []fault, changing bool, at moment) []wait {
+// timeFaults runs a timer for each fault that is not excused, and lets the member's other fault timers lapse.
+func timeFaults(m *member, faults []fault, at moment) []wait {
 	var waits []wait
 	running := map[timer.ID]bool{}
 	for _, f := range faults {
-		if counts(m, f, changing) {
+		if !f.excused {
 			running[f.id] = true
 			waits = append(waits, awaitDelay(m, f, at))
 		}
@@ -105,14 +117,6 @@ func timeFaults(m *member, faults []fault, changing bool, at moment) []wait {
 		}
 	}
 	return waits
-}
-
-// counts reports whether a fault's timer runs. A rollout does not excuse a fault that is shown
-// already, and a new release alone does not excuse one that was there before it.
-func counts(m *member, f fault, changing bool) bool {
-	t, known := m.stored[f.id]
-	wasThere := known && t.Gone.IsZero()
-	return !f.excused || t.Fired || wasThere && !changing
 }
 
 // awaitDelay is the rule "A fault waits for its delay".

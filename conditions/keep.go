@@ -34,7 +34,7 @@ func each(outcomes []outcome, rule func(outcome) outcome) []outcome {
 // suspectBlind completes the rule "Other code's verdict is believed". Any blind member may be its
 // cause, so each gets a fired timer that only a report without the fault ends.
 func suspectBlind(o outcome, typ conditionType, at moment) outcome {
-	if !o.blind() {
+	if !o.blind() || o.sourceBlind || typ == configv1.OperatorAvailable && o.role != Essential {
 		return o
 	}
 	id := kindFor(typ).Usual()
@@ -52,7 +52,7 @@ func suspectBlind(o outcome, typ conditionType, at moment) outcome {
 // Another member's fault still waits if a rollout excuses it or its delay is a longer one, since
 // such a fault is harmless until then.
 func skipDelay(o outcome, typ conditionType, at moment) outcome {
-	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ)
+	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ) || at.was.timers[timer.Owner{Source: o.owner.Source}].Turned(typ)
 	var shown []wait
 	for _, f := range o.faults {
 		if f.id.Kind.Turns() == typ && (wasTheCause || o.urgent(f)) {
@@ -62,9 +62,10 @@ func skipDelay(o outcome, typ conditionType, at moment) outcome {
 	return o.with(shown...)
 }
 
+// urgent reports whether a fault is grave enough to take over from another member's.
 func (o outcome) urgent(f fault) bool {
-	running := !f.excused || slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == f.id && w.state == Waiting })
-	return running && o.delay(f.id) <= o.delay(f.id.Kind.Usual())
+	ownDelay := o.isPart() && f.id.Delay != timer.UsualDelay
+	return !f.excused && !ownDelay && o.delay(f.id) <= o.delay(f.id.Kind.Usual())
 }
 
 func showNow(f fault, at moment) wait {

@@ -2,86 +2,120 @@ package conditions
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"time"
 
-	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// member is one source as it is seen now. It is read-only.
-type member struct {
-	name     string
-	owner    timer.Owner
-	absent   bool
-	err      error
-	findings []Finding // cleaned
-	delays   Delays    // resolved
-	stored   timer.Set
+// observer turns reports into members.
+type observer struct {
+	was    *memory
+	claims versionClaims
+	delays Delays // the policy's
+	clock  time.Time
 }
 
 // observe returns the members that have something to say, or had. The others change nothing.
-func observe(set roster, stored map[timer.Owner]timer.Set, claims versionClaims, delays Delays) []member {
+func (o observer) observe(set roster) []member {
 	var members []member
 	for name, report := range set {
-		owner := timer.SourceOwner(name)
-		if report == nil {
-			members = append(members, member{name: name, owner: owner, absent: true, delays: Delays{}.resolve(delays), stored: stored[owner]})
-			continue
+		switch {
+		case report == nil:
+			source := member{source: name, owner: timer.SourceOwner(name), absent: true, delays: o.delays.resolve()}
+			source.stored = o.was.timers[source.owner]
+			members = append(append(members, source), o.unlistedParts(source, nil)...)
+		case len(report.Parts) > 0 || !o.quiet(report, timer.SourceOwner(name)):
+			members = append(members, o.source(report)...)
 		}
-		findings := slices.Concat(report.Findings, claims.doubts(report))
-		if len(findings) == 0 && report.Err == nil && len(stored[owner]) == 0 {
-			continue
-		}
-		for i := range findings {
-			findings[i] = clean(findings[i], name)
-		}
-		members = append(members, member{name: name, owner: owner, err: report.Err, findings: findings, delays: report.Delays.resolve(delays), stored: stored[owner]})
 	}
 	return members
 }
 
+// quiet reports whether a source or part is healthy and has no timers.
+func (o observer) quiet(r *Report, owner timer.Owner) bool {
+	return len(r.Findings) == 0 && r.Err == nil && !r.expiredAt(o.clock) && len(o.claims.doubts(r)) == 0 && len(o.was.timers[owner]) == 0
+}
+
+// source is the rule "Parts come and go". It returns the source, and then its parts.
+func (o observer) source(r *Report) []member {
+	delays := r.Delays.or(o.delays)
+	source := o.read(r, member{source: r.Source, owner: timer.SourceOwner(r.Source), role: r.Role, delays: delays.resolve()})
+	members := []member{source}
+	listed := map[timer.Owner]bool{}
+	for i := range r.Parts {
+		part := &r.Parts[i]
+		owner := source.owner.OfPart(part.Source)
+		if o.quiet(part, owner) {
+			continue
+		}
+		listed[owner] = true
+		members = append(members, o.read(part, member{
+			source: r.Source, part: part.Source, owner: owner, sourceBlind: source.blind(),
+			role: roleOfPart(part.Role, r.Role), delays: part.Delays.or(delays).resolve(),
+		}))
+	}
+	if source.blind() {
+		members = append(members, o.unlistedParts(source, listed)...)
+	}
+	return members
+}
+
+// unlistedParts returns the parts of a blind source that are known only by their timers.
+func (o observer) unlistedParts(source member, listed map[timer.Owner]bool) []member {
+	var parts []member
+	for _, owner := range o.was.parts[source.owner] {
+		if !listed[owner] {
+			parts = append(parts, member{source: source.source, owner: owner, sourceBlind: true, role: source.role, delays: source.delays, stored: o.was.timers[owner]})
+		}
+	}
+	return parts
+}
+
+// read returns m with what its report says.
+func (o observer) read(r *Report, m member) member {
+	m.stored, m.err, m.remaining = o.was.timers[m.owner], r.Err, max(r.Remaining, 0)
+	if r.Err == nil && r.expiredAt(o.clock) {
+		m.err, m.expired = errors.New("its last report is too old; see the operator's log"), timer.Stamp(r.Expires)
+	}
+	m.findings = slices.Concat(r.Findings, o.claims.doubts(r))
+	for i, f := range m.findings {
+		m.findings[i] = clean(f, m.name())
+	}
+	return m
+}
+
+// expiredAt is the rule "A report can expire".
+func (r *Report) expiredAt(clock time.Time) bool {
+	return !r.Expires.IsZero() && !clock.Before(r.Expires)
+}
+
+// nextExpiry returns when the next report expires, or zero.
+func nextExpiry(reports []*Report, clock time.Time) time.Time {
+	var next time.Time
+	for _, r := range reports {
+		if r.Err == nil && r.Expires.After(clock) {
+			next = earliest(next, r.Expires)
+		}
+	}
+	return next
+}
+
 // clean is the rule "Text is cleaned, never refused".
-func clean(f Finding, source string) Finding {
+func clean(f Finding, subject string) Finding {
 	switch f.Effect {
 	case Unavailable, Degraded, Progressing, Unfinished, NotUpgradeable, Note:
 	default:
 		f.Effect = Degraded
 	}
-	f.Reason = text.Token(f.Reason, string(f.Effect))
-	f.Message = cmp.Or(text.Clean(f.Message), f.Reason)
-	f.Subject = cmp.Or(text.Line(f.Subject), subjectFor(source))
-	return f
-}
-
-func subjectFor(source string) string { return cmp.Or(message.Name(source), "source") }
-
-// blind reports whether the member's findings may be incomplete.
-func (m *member) blind() bool { return m.absent || m.err != nil }
-
-// unfinished reports whether a finding says that the member is not yet as wanted.
-func (m *member) unfinished() bool { return slices.ContainsFunc(m.findings, Finding.holdsVersion) }
-
-func (m *member) has(effect Effect) bool {
-	return slices.ContainsFunc(m.findings, func(f Finding) bool { return f.Effect == effect })
-}
-
-// causes returns the findings with that effect.
-func (m *member) causes(effect Effect) []message.Cause {
-	var causes []message.Cause
-	for _, f := range m.findings {
-		if f.Effect == effect {
-			causes = append(causes, f.cause())
-		}
+	if f.ExactReason {
+		f.Reason = text.Reason(f.Reason, string(f.Effect))
+	} else {
+		f.Reason = text.Token(f.Reason, string(f.Effect))
 	}
-	return causes
-}
-
-// remark is something that the state machine has to say about the member itself.
-func (m *member) remark(reason, words string) message.Cause {
-	return message.Cause{Subject: subjectFor(m.name), Reason: reason, Message: text.Clean(words)}
-}
-
-func (f Finding) cause() message.Cause {
-	return message.Cause{Subject: f.Subject, Reason: f.Reason, Message: f.Message}
+	f.Message = cmp.Or(text.Clean(f.Message), f.Reason)
+	f.Subject = cmp.Or(text.Line(f.Subject), subject)
+	return f
 }

@@ -15,7 +15,8 @@ type Policy struct {
 	Sources []string
 	// Delays apply where a report sets none, and to absent sources.
 	Delays Delays
-	// RelatedObjects, if not nil, replace those in the status.
+	// RelatedObjects are those that never change. Together with the reports' they replace those
+	// in the status. If neither the policy nor a report has any, the status keeps its own.
 	RelatedObjects []configv1.ObjectReference
 	// Retire lists condition types that an earlier release wrote, to be removed.
 	Retire []configv1.ClusterStatusConditionType
@@ -25,6 +26,9 @@ type Policy struct {
 	// whole Stall delay from then, even if the process before had begun to wait for it.
 	// Package reporter sets it.
 	Started time.Time
+	// AvailableEarly lets Available turn True in an install without waiting for the version: as
+	// soon as every source has reported, and no essential one has an outage or is blind.
+	AvailableEarly bool
 }
 
 const longestMessage = 32 << 10

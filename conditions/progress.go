@@ -1,6 +1,8 @@
 package conditions
 
 import (
+	"time"
+
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -29,14 +31,31 @@ func timeProgress(m *member, at moment) (wait, bool) {
 	switch {
 	case m.has(Progressing), m.unfinished() && t.Reason == reasonChanging:
 		t.Reason = reasonChanging
-	case m.unfinished() && at.pending():
+	case m.unfinished() && at.pending() && m.role != Optional:
 		t.Reason = reasonHoldingVersion
 	case m.blind() && (known || inherited):
 		return freeze(t), true
 	default:
 		return wait{}, false
 	}
+	t = noteProgress(t, m, at.now)
+	if m.role == Optional {
+		t.Fired = false
+		return wait{Timer: t, state: Waiting, causes: m.awaited()}, true
+	}
 	return run(t, m.awaited(), t.Since.Add(m.delays.Stall), at.now), true
+}
+
+// noteProgress is the rule "Progress postpones a stall". The first figure only sets the mark.
+func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
+	switch {
+	case m.blind() || m.remaining == 0:
+	case t.Low == 0:
+		t.Low = m.remaining
+	case m.remaining < t.Low:
+		t.Low, t.Fired, t.Since = m.remaining, false, now
+	}
+	return t
 }
 
 // awaited returns the findings that best say what the member is waiting for.

@@ -38,7 +38,7 @@ var (
 	effects     = []conditions.Effect{
 		conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note,
 	}
-	camelCase = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)
 )
 
 func oneOf[V any](t *rapid.T, values ...V) V { return rapid.SampledFrom(values).Draw(t, "choice") }
@@ -161,7 +161,7 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 		c, was := after.Conditions[i], find(before, typ)
 		require.Equal(t, typ, c.Type)
 		require.Contains(t, []configv1.ConditionStatus{"True", "False"}, c.Status)
-		require.True(t, camelCase.MatchString(c.Reason), c.Reason)
+		require.True(t, validReason.MatchString(c.Reason), c.Reason)
 		require.True(t, c.Message != "" && len(c.Message) <= 4096 && utf8.ValidString(c.Message), c.Message)
 		require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
 		if typ == configv1.OperatorProgressing {

@@ -6,14 +6,36 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 )
 
-// publish is the rule "Versions move together": the whole list if nothing holds it, and otherwise the old one.
-func publish(was *memory, members []member, claims versionClaims) []configv1.OperandVersion {
-	for i := range members {
-		if members[i].holdsVersion() {
-			return slices.Clone(was.status.Versions)
-		}
-	}
-	return claims.list
+// publication is what the status says is running.
+type publication struct {
+	versions []configv1.OperandVersion
+	// published is the operator's entry in versions.
+	published string
+	// installed is whether the operator is Available, unless it has an outage.
+	installed bool
 }
 
-func (m *member) holdsVersion() bool { return m.blind() || m.unfinished() }
+// publish is the rule "Versions move together": the whole list if nothing holds it, and otherwise the old one.
+func publish(was *memory, members []member, claims versionClaims, availableEarly bool) publication {
+	versions := claims.list
+	switch {
+	case slices.ContainsFunc(members, func(m member) bool { return m.holdsVersion() }):
+		versions = slices.Clone(was.status.Versions)
+	case slices.ContainsFunc(members, func(m member) bool { return m.blind() || m.unfinished() }):
+		// An optional member cannot prove its versions, so entries that nobody proves may be its.
+		versions = claims.proven(was.status.Versions)
+	}
+	published := findVersion(versions, operatorEntry)
+	return publication{versions, published, published != "" || availableEarly && servesEarly(was, members)}
+}
+
+// holdsVersion and timersFor are the rule "A role limits what a source can do".
+func (m *member) holdsVersion() bool { return m.role != Optional && (m.blind() || m.unfinished()) }
+
+// servesEarly is the rule "Available can come before the version".
+func servesEarly(was *memory, members []member) bool {
+	if was.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue {
+		return true
+	}
+	return !slices.ContainsFunc(members, func(m member) bool { return m.role == Essential && (m.blind() || m.has(Unavailable)) })
+}

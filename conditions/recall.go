@@ -13,11 +13,20 @@ import (
 type memory struct {
 	status configv1.ClusterOperatorStatus
 	timers map[timer.Owner]timer.Set
+	// parts lists each source's parts that have timers.
+	parts map[timer.Owner][]timer.Owner
 }
 
 // recall is the rule "No memory but the status".
 func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
-	return &memory{status: previous, timers: timer.Decode(previous.Conditions, now)}
+	was := &memory{status: previous, timers: timer.Decode(previous.Conditions, timer.Stamp(now)), parts: map[timer.Owner][]timer.Owner{}}
+	for owner := range was.timers {
+		if owner.Part != "" {
+			source := timer.Owner{Source: owner.Source}
+			was.parts[source] = append(was.parts[source], owner)
+		}
+	}
+	return was
 }
 
 // condition returns a previous condition, which is empty if there was none.
@@ -27,7 +36,7 @@ func (m *memory) condition(typ conditionType) condition {
 }
 
 func (m *memory) reason(typ conditionType) string {
-	return text.Token(m.condition(typ).Reason, reasonUnknown)
+	return text.Reason(m.condition(typ).Reason, reasonUnknown)
 }
 
 // unhealthy reads a condition as its consumers do: Unknown is bad, except for Upgradeable.

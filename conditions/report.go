@@ -8,7 +8,7 @@ import (
 )
 
 // Report is all that one source sees now. It replaces the source's earlier reports.
-// A Report with no findings and no error is healthy.
+// A Report with no findings and no error is healthy. Only Source is required.
 type Report struct {
 	// Source names who looked. Keep it the same across releases: timers are stored under it.
 	Source   string
@@ -18,23 +18,60 @@ type Report struct {
 	Versions []configv1.OperandVersion
 	// Delays override the policy's for this source.
 	Delays Delays
-	// Err is what kept the source from looking. The source then improves nothing and holds
-	// the version, and an error that lasts is Degraded.
+	// Err is what kept the source from looking. The source is then blind: its earlier faults
+	// stay, and it holds the version. An error that lasts is Degraded.
 	Err error
+
+	// Role says how much the operator depends on this source. The default is Essential.
+	Role Role
+	// Parts are things that come and go, such as one router for each IngressController. List all
+	// of them in every report. Each has its name in Source, and timers of its own. A part that is
+	// no longer listed has left, and takes its faults along. While the source is blind, so are
+	// its parts. A part takes its unset Role and Delays from its source, and has no parts itself.
+	Parts []Report
+	// Remaining is how much of a change is left, such as the number of old pods. Each time that
+	// it reaches a new low, the Stall delay starts again. Zero means not known.
+	Remaining int
+	// Expires, if set, is when this report becomes too old. From then on it counts as having an error.
+	Expires time.Time
+
+	// RelatedObjects are added to the policy's. One that is no longer listed is removed once no source is blind.
+	RelatedObjects []configv1.ObjectReference
+	// Conditions are further conditions to publish, such as EvaluationConditionsDetected. Their
+	// times are set for you. Only one source may give each type, and none may be one of the four.
+	// A condition stays when it is no longer listed, until [Policy].Retire names it.
+	Conditions []configv1.ClusterOperatorStatusCondition
+	// Extension is a JSON object for status.extension. Nil leaves the stored one alone, and the
+	// JSON null removes it. Only one source may give it.
+	Extension []byte
 }
+
+// Role is how much the operator depends on a source or a part.
+type Role string
+
+const (
+	// Essential is the default: its outage makes the operator unavailable.
+	Essential Role = ""
+	// Supporting means that its outage is only Degraded.
+	Supporting Role = "Supporting"
+	// Optional is like Supporting, and also never holds the version or stalls. Its Progressing still shows.
+	Optional Role = "Optional"
+)
 
 // Finding is one thing that is not as it should be.
 type Finding struct {
 	// Effect is what the finding does to the status. An empty or unknown one counts as Degraded.
 	Effect Effect
-	// Subject is what it is about, such as "deployment/web". The default is the source.
+	// Subject is what it is about, such as "deployment/web". The default is the source or part.
 	Subject string
 	// Reason is a CamelCase word without names or counts: alerts restart when it changes.
 	Reason string
 	// Message tells the admin what is wrong and what to do. Leave out elapsed times, since
 	// every new text is a write. Findings with the same reason and message share a line.
 	Message string
-	// Since, if known, is when the evidence began to hold. The delay counts from then.
+	// Since, if known, is when the fault began. It can start the wait earlier, never later:
+	// a source's findings with the same delay share one wait, which counts from the first of
+	// them, even if that one has gone. To give each thing a wait of its own, make it a part.
 	Since time.Time
 	// Delay, if not zero, replaces the source's delay for an Unavailable, Degraded or
 	// NotUpgradeable finding.
@@ -43,6 +80,11 @@ type Finding struct {
 	// such as a Recreate Deployment without pods. Its delay does not start while its source
 	// keeps Progressing True and is within [Delays].Stall.
 	NormalInRollout bool
+	// ExactReason keeps a Reason such as "APIServices_Error" as it is, if Kubernetes allows it
+	// and it has at most 256 bytes. Otherwise a reason is made into one CamelCase word.
+	ExactReason bool
+	// On, for a Note, is the one condition to show it on. It can be any of the four.
+	On configv1.ClusterStatusConditionType
 }
 
 // Effect is what a Finding does to the status.
@@ -65,11 +107,37 @@ const (
 	Note Effect = "Note"
 )
 
-// HoldsVersion reports whether r keeps a new version from being published.
+// HoldsVersion reports whether r, or one of its parts, keeps a new version from being published.
+// It does not look at Expires.
 func (r Report) HoldsVersion() bool {
-	return r.Err != nil || slices.ContainsFunc(r.Findings, Finding.holdsVersion)
+	if r.Role != Optional && (r.Err != nil || slices.ContainsFunc(r.Findings, Finding.holdsVersion)) {
+		return true
+	}
+	return slices.ContainsFunc(r.Parts, func(part Report) bool {
+		part.Role = roleOfPart(part.Role, r.Role)
+		return part.HoldsVersion()
+	})
 }
 
 func (f Finding) holdsVersion() bool {
 	return f.Effect == Progressing || f.Effect == Unfinished || f.Effect == Unavailable
+}
+
+func roleOfPart(own, source Role) Role {
+	if own == Essential {
+		return source
+	}
+	return own
+}
+
+// withParts lists the reports and their parts.
+func withParts(reports []Report) []*Report {
+	all := make([]*Report, 0, len(reports))
+	for i := range reports {
+		all = append(all, &reports[i])
+		for j := range reports[i].Parts {
+			all = append(all, &reports[i].Parts[j])
+		}
+	}
+	return all
 }

@@ -89,8 +89,9 @@ func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {
 
 // mendForeign gives another's condition its own generation back and makes it valid, if it can be.
 func (s ResourceStatus) mendForeign(c *metav1.Condition) bool {
-	original := slices.IndexFunc(s.Conditions, func(o metav1.Condition) bool { return o.Type == c.Type })
-	c.ObservedGeneration = max(s.Conditions[original].ObservedGeneration, 0)
+	if original := slices.IndexFunc(s.Conditions, func(o metav1.Condition) bool { return o.Type == c.Type }); original >= 0 {
+		c.ObservedGeneration = max(s.Conditions[original].ObservedGeneration, 0)
+	}
 	c.Message = text.Cut(c.Message, longestMessage)
 	if c.Status != metav1.ConditionTrue && c.Status != metav1.ConditionFalse {
 		c.Status = metav1.ConditionUnknown

@@ -37,9 +37,6 @@ func newRoster(declared []string, reports []Report) (roster, error) {
 }
 
 func declare(names []string) (roster, error) {
-	if len(names) == 0 {
-		return nil, errors.New("no source is declared and none reported")
-	}
 	if len(names) > maxSources {
 		return nil, fmt.Errorf("%d sources are more than the limit of %d", len(names), maxSources)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -85,18 +86,25 @@ func (s *scenario) do(command string, args []string) {
 	case "edit":
 		s.edit(args)
 		return
+	case "explain":
+		s.explain()
+		return
 	case "skip":
 		s.now = s.now.Add(s.duration(args[0]))
 		return
 	case "report":
 		for text := range strings.SplitSeq(strings.Join(args, " "), ";") {
-			r := s.report(strings.Fields(text))
+			pieces := strings.Split(text, "+")
+			r := s.report(strings.Fields(pieces[0]))
+			for _, part := range pieces[1:] {
+				r.Parts = append(r.Parts, s.report(strings.Fields(part)))
+			}
 			s.reports[r.Source] = r
 		}
 	case "advance":
 		end := s.now.Add(s.duration(args[0]))
 		for !s.last.Next.IsZero() && s.last.Next.Before(end) {
-			s.now = s.last.Next
+			s.now = slices.MaxFunc([]time.Time{s.now, s.last.Next}, time.Time.Compare)
 			s.evaluate()
 		}
 		s.now = end
@@ -117,6 +125,8 @@ func (s *scenario) restart(args []string) {
 			s.policy.Release = value
 		case "sources":
 			s.policy.Sources = strings.Split(value, ",")
+		case "early":
+			s.policy.AvailableEarly = true
 		default:
 			s.t.Fatalf("unknown setting %q", arg)
 		}
@@ -149,6 +159,14 @@ func (s *scenario) report(words []string) report {
 			r.Delays.Unavailable = s.duration(value)
 		case key == "degraded":
 			r.Delays.Degraded = s.duration(value)
+		case key == "role":
+			r.Role = conditions.Role(value)
+		case key == "remaining":
+			var err error
+			r.Remaining, err = strconv.Atoi(value)
+			require.NoError(s.t, err)
+		case key == "expires":
+			r.Expires = t0.Add(s.duration(value))
 		case key == "stall":
 			r.Delays.Stall = s.duration(value)
 		default:
@@ -168,6 +186,10 @@ func (s *scenario) finding(word string) conditions.Finding {
 			f.Delay = s.duration(value)
 		case "since":
 			f.Since = t0.Add(s.duration(value))
+		case "exact":
+			f.ExactReason = true
+		case "on":
+			f.On = configv1.ClusterStatusConditionType(value)
 		case "normal":
 			f.NormalInRollout = true
 		default:
@@ -201,4 +223,19 @@ func (s *scenario) evaluate() {
 
 func (s *scenario) show(c configv1.ClusterOperatorStatusCondition) string {
 	return fmt.Sprintf("    %s=%s since %s %s %q\n", c.Type, c.Status, c.LastTransitionTime.Sub(t0), c.Reason, c.Message)
+}
+
+func (s *scenario) explain() {
+	explanations, err := s.policy.Explain(s.last.Status, s.now, slices.Collect(maps.Values(s.reports))...)
+	require.NoError(s.t, err)
+	for _, e := range explanations {
+		fmt.Fprintf(&s.out, "  source=%q part=%q blind=%t holds=%t %q\n", e.Source, e.Part, e.Blind, e.HoldsVersion, e.Why)
+		for _, w := range e.Waits {
+			deadline := "never"
+			if !w.Deadline.IsZero() {
+				deadline = w.Deadline.Sub(t0).String()
+			}
+			fmt.Fprintf(&s.out, "    %s %s for %q (%s) since %s until %s: %s\n", w.For, w.State, w.Condition, w.Reason, w.Since.Sub(t0), deadline, w.Then)
+		}
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
-
 	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -29,8 +27,11 @@ type moment struct {
 	was          *memory
 	legacy       legacy
 	now, started time.Time
-	// release is the wanted version, and published the one that the new status has.
-	release, published string
+	// release is the wanted version.
+	release string
+	// delays are the policy's, resolved.
+	delays Delays
+	publication
 }
 
 // pending reports whether the release is still to be published.
@@ -46,6 +47,14 @@ type wait struct {
 	causes []message.Cause
 	// inherited marks a wait that stands for a verdict of other code.
 	inherited bool
+}
+
+// shownReason is the reason that the wait gives its condition.
+func (w wait) shownReason() string {
+	if w.Kind == timer.Progress {
+		return ReasonProgressStalled
+	}
+	return w.Reason
 }
 
 // run is the wait of a timer whose causes are reported. It is shown once due has come, and then stays so.
@@ -77,7 +86,7 @@ type fault struct {
 	causes []message.Cause
 	// since is the earliest time that one of them is known to have held. It is not after now.
 	since time.Time
-	// excused is whether all of them are normal in the rollout that is under way.
+	// excused is whether the rollout that is under way keeps their timer from running.
 	excused bool
 }
 
@@ -93,14 +102,16 @@ func anyTurned(outcomes []outcome, typ conditionType) bool {
 // decision is all that was decided, before it is put into words.
 type decision struct {
 	moment
-	versions []configv1.OperandVersion
 	outcomes []outcome
+	rest     extras
+	// expiry is when the next report expires.
+	expiry time.Time
 }
 
-// nextDeadline is the rule "Exact wake-up".
-func nextDeadline(outcomes []outcome) time.Time {
-	var next time.Time
-	for _, o := range outcomes {
+// next is the rule "Exact wake-up".
+func (d decision) next() time.Time {
+	next := d.expiry
+	for _, o := range d.outcomes {
 		for _, w := range o.waits {
 			next = earliest(next, w.deadline)
 		}

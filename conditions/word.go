@@ -14,11 +14,13 @@ type wording struct {
 	decision
 	// limit is the most bytes in a message.
 	limit int
+	// namedBlind are the members whose absence or error is shown.
+	namedBlind map[timer.Owner]bool
 }
 
 // word is the rule "Always complete": it returns the four conditions, without their times.
 func word(d decision, limit int) []condition {
-	w := wording{d, limit}
+	w := wording{d, limit, namedBlind(d.outcomes)}
 	return []condition{w.available(), w.progressing(), w.degraded(), w.upgradeable()}
 }
 
@@ -28,10 +30,13 @@ func (w wording) available() condition {
 	switch {
 	case anyTurned(w.outcomes, c.Type):
 		return w.unhealthy(c)
-	case w.published == "":
+	case !w.installed:
 		return saying(c, ReasonInstalling, "Version "+message.Name(w.release)+" is not installed yet")
 	}
 	c.Status = configv1.ConditionTrue
+	if w.published == "" {
+		return w.healthy(c, "Available while version "+message.Name(w.release)+" is being installed")
+	}
 	return w.healthy(c, "Available at version "+message.Name(w.published))
 }
 
@@ -101,7 +106,7 @@ func (w wording) activity(failing bool) string {
 // healthy words a healthy condition from the notes, or else with the given message. While a
 // member is briefly out of sight its notes are too, so the wording stays.
 func (w wording) healthy(c condition, otherwise string) condition {
-	if slices.ContainsFunc(w.outcomes, func(o outcome) bool { return o.blind() && !o.overdue() }) {
+	if slices.ContainsFunc(w.outcomes, func(o outcome) bool { return o.blind() && !w.overdue(o) }) {
 		if kept, ok := w.keptWording(c); ok {
 			return kept
 		}
@@ -117,7 +122,8 @@ func (w wording) notes(typ conditionType) []message.Cause {
 	var notes []message.Cause
 	for _, o := range w.outcomes {
 		for _, f := range o.findings {
-			if f.Effect == Note && typ != configv1.OperatorUpgradeable {
+			shown := f.On == typ || f.On == "" && typ != configv1.OperatorUpgradeable
+			if f.Effect == Note && shown {
 				notes = append(notes, f.cause())
 			}
 		}
@@ -145,10 +151,7 @@ func (w wording) unhealthy(c condition) condition {
 
 // complaints returns what there is to say about a wait that has run out.
 func complaints(m *member, w wait) []message.Cause {
-	reason := w.Reason
-	if w.Kind == timer.Progress {
-		reason = ReasonProgressStalled
-	}
+	reason := w.shownReason()
 	if w.state != Shown {
 		return []message.Cause{m.remark(reason, "last seen with "+reason+", and not yet known to have recovered")}
 	}
@@ -157,7 +160,7 @@ func complaints(m *member, w wait) []message.Cause {
 	}
 	late := make([]message.Cause, len(w.causes))
 	for i, c := range w.causes {
-		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + message.Name(m.name) + " has not finished in the time allowed)"}
+		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + m.name() + " has not finished in the time allowed)"}
 	}
 	return late
 }

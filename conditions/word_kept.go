@@ -28,7 +28,7 @@ func (w wording) nothingNew(typ conditionType) bool {
 			default:
 				return false
 			}
-			remembered = remembered || len(wait.causes) == 0 && !o.overdue()
+			remembered = remembered || len(wait.causes) == 0 && !w.overdue(o)
 		}
 	}
 	if typ == configv1.OperatorProgressing && w.legacy.has(typ) {
@@ -58,15 +58,27 @@ func (w wording) wereBehind(typ conditionType) int {
 	return count
 }
 
-// overdue reports whether a blind member has been so for long enough to be named in Degraded.
-func (o outcome) overdue() bool {
-	return slices.ContainsFunc(o.waits, func(w wait) bool { return w.state == Shown && (w.Kind == timer.Absence || w.Kind == timer.Error) })
+// overdue reports whether a blind member, or its source, has been so for long enough to be named in Degraded.
+func (w wording) overdue(o outcome) bool {
+	return w.namedBlind[o.owner] || w.namedBlind[timer.Owner{Source: o.owner.Source}]
+}
+
+func namedBlind(outcomes []outcome) map[timer.Owner]bool {
+	named := map[timer.Owner]bool{}
+	for _, o := range outcomes {
+		for _, w := range o.waits {
+			if w.state == Shown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
+				named[o.owner] = true
+			}
+		}
+	}
+	return named
 }
 
 // keptWording returns c with its previous wording, if it had this status and was worded.
 func (w wording) keptWording(c condition) (condition, bool) {
 	was := w.was.condition(c.Type)
-	c = saying(c, text.Token(was.Reason, ""), text.Cut(text.Clean(was.Message), w.limit))
+	c = saying(c, text.Reason(was.Reason, ""), text.Cut(text.Clean(was.Message), w.limit))
 	if c.Type == configv1.OperatorProgressing {
 		c.Message = message.Short(c.Message)
 	}

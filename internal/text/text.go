@@ -36,7 +36,7 @@ func Unsafe(r rune) bool {
 
 func printableASCII(s string) bool {
 	for i := range len(s) {
-		if s[i]-' ' > '~'-' ' { // one comparison, since a byte below the range wraps around
+		if s[i] < ' ' || s[i] > '~' {
 			return false
 		}
 	}
@@ -103,3 +103,19 @@ func IsToken(s string) bool {
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// Reason returns s if it has at most 256 bytes and Kubernetes allows it as a condition's reason,
+// as it does "Prefix_Reason". Otherwise it returns Token(s, fallback).
+func Reason(s, fallback string) string {
+	if s == "" || len(s) > 256 {
+		return Token(s, fallback)
+	}
+	for i := range len(s) {
+		c, first, last := s[i], i == 0, i == len(s)-1
+		allowed := isUpper(c) || isLower(c) || !first && (isDigit(c) || c == '_') || !first && !last && (c == ',' || c == ':')
+		if !allowed {
+			return Token(s, fallback)
+		}
+	}
+	return s
+}

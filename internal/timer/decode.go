@@ -50,15 +50,23 @@ func decodeEntry(c condition, now time.Time) (entry, bool) {
 		return entry{}, false
 	}
 	rest, source, _ := strings.Cut(rest, "/")
+	owner := Owner{Source: source}
+	rest, part, isPart := strings.Cut(rest, "."+partTag)
+	if isPart {
+		owner.Part = partTag + part
+	}
 	rest, recovering := strings.CutSuffix(rest, recoveringTag)
 	id, known := decodeID(rest)
 
-	t := Timer{ID: id, Fired: c.Status == configv1.ConditionTrue, Since: Stamp(c.LastTransitionTime.Time), Reason: text.Token(c.Reason, "Unknown")}
+	t := Timer{ID: id, Fired: c.Status == configv1.ConditionTrue, Since: Stamp(c.LastTransitionTime.Time), Details: decodeDetails(c.Message)}
+	if t.Fired || id.Kind == Progress {
+		t.Reason = text.Reason(c.Reason, "Unknown")
+	}
 	if t.Since.After(now) {
 		t.Since = now
 	}
-	wellFormed := !t.Since.IsZero() && (t.Fired || c.Status == configv1.ConditionFalse)
-	return entry{Owner{Source: source}, t, recovering}, known && wellFormed && (!recovering || id.Kind.Recovers())
+	wellFormed := !t.Since.IsZero() && (t.Fired || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
+	return entry{owner, t, recovering}, known && wellFormed && (!recovering || id.Kind.Recovers())
 }
 
 // decodeID reads KIND[.SECONDSs].

@@ -11,7 +11,7 @@ import (
 
 type condition = configv1.ClusterOperatorStatusCondition
 
-// A timer's type is steadystate.KIND[.SECONDSs][.recovering]/SOURCE.
+// A timer's type is steadystate.KIND[.SECONDSs][.recovering][.part-HASH]/SOURCE.
 const (
 	prefix        = "steadystate"
 	recoveringTag = ".recovering"
@@ -36,6 +36,7 @@ func Encode(owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
 			c.Reason = reasonWaiting
 		}
 	}
+	c.Message += t.encode()
 	if t.Gone.IsZero() {
 		return []condition{c}
 	}
@@ -49,6 +50,9 @@ func Encode(owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
 }
 
 func spell(owner Owner, id ID, tag string) configv1.ClusterStatusConditionType {
+	if owner.Part != "" {
+		tag += "." + owner.Part
+	}
 	return configv1.ClusterStatusConditionType(prefix + "." + string(id.Kind) + spellDelay(id.Delay) + tag + "/" + owner.Source)
 }
 

@@ -9,7 +9,15 @@ import (
 // Owner is whose timer it is, in a form that fits a condition type.
 type Owner struct {
 	Source string
+	// Part is empty for the source itself.
+	Part string
 }
+
+// OfPart returns the owner for a part of this source. Only a hash of the name is kept: types leave
+// the cluster as metric labels, and the name may be a customer's.
+func (o Owner) OfPart(name string) Owner { return Owner{o.Source, partTag + hash(name)} }
+
+const partTag = "part-"
 
 // SourceOwner returns the owner for a source. A name that does not fit a type as it is becomes a
 // readable start, an underscore and a hash. No key has a capital, so no timer is picked up by
@@ -59,4 +67,9 @@ func hash(name string) string {
 	h := fnv.New64a()
 	h.Write([]byte(name))
 	return strconv.FormatUint(h.Sum64(), 16)
+}
+
+func isHash(s string) bool {
+	n, err := strconv.ParseUint(s, 16, 64)
+	return err == nil && strconv.FormatUint(n, 16) == s
 }

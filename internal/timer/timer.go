@@ -3,6 +3,7 @@
 package timer
 
 import (
+	"cmp"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -52,6 +53,11 @@ type ID struct {
 // Usual returns the ID of the timer of this kind that waits the owner's own delay.
 func (k Kind) Usual() ID { return ID{k, UsualDelay} }
 
+// Compare orders IDs by kind, then delay.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Delay, other.Delay))
+}
+
 // Timer is the memory of one wait.
 type Timer struct {
 	ID
@@ -60,8 +66,10 @@ type Timer struct {
 	// Since is when the wait began or, once fired, when it ended.
 	Since time.Time
 	// Gone is when its fault went away, if that is not yet known to be for good.
-	Gone   time.Time
+	Gone time.Time
+	// Reason is that of its fault. It is empty if the timer was stored before it fired.
 	Reason string
+	Details
 }
 
 // Turned reports whether the timer makes that condition unhealthy.

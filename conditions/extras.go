@@ -1,0 +1,116 @@
+package conditions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// extras are what the policy and the reports put into the status beside the verdict.
+type extras struct {
+	// related is nil if nobody lists any.
+	related []configv1.ObjectReference
+	// conditions are sorted by type.
+	conditions []condition
+	// extension is canonical JSON, or nil if nobody gives one.
+	extension []byte
+}
+
+func gatherExtras(p Policy, reports []*Report) (extras, error) {
+	further, err := gatherConditions(reports, p.messageLimit())
+	if err != nil {
+		return extras{}, err
+	}
+	extension, err := gatherExtension(reports)
+	return extras{gatherRelated(p.RelatedObjects, reports), further, extension}, err
+}
+
+func gatherRelated(own []configv1.ObjectReference, reports []*Report) []configv1.ObjectReference {
+	related := slices.Clone(own)
+	for _, r := range reports {
+		if related == nil && r.RelatedObjects != nil {
+			related = []configv1.ObjectReference{}
+		}
+		related = append(related, r.RelatedObjects...)
+	}
+	for i, r := range related {
+		related[i] = configv1.ObjectReference{
+			Group: storedString(r.Group), Resource: storedString(r.Resource), Namespace: storedString(r.Namespace), Name: storedString(r.Name),
+		}
+	}
+	return related
+}
+
+func gatherConditions(reports []*Report, limit int) ([]condition, error) {
+	var list []condition
+	givenBy := map[conditionType]string{}
+	for _, r := range reports {
+		for _, c := range r.Conditions {
+			if err := validateFurther(c); err != nil {
+				return nil, fmt.Errorf("the report of %q: the condition %q %w", r.Source, c.Type, err)
+			}
+			if other, given := givenBy[c.Type]; given {
+				return nil, fmt.Errorf("the condition %q is given twice, by %q and %q", c.Type, min(other, r.Source), max(other, r.Source))
+			}
+			givenBy[c.Type] = r.Source
+			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.Reason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), limit)})
+		}
+	}
+	slices.SortFunc(list, byType)
+	return list, nil
+}
+
+func validateFurther(c condition) error {
+	if isCore(c.Type) || IsTimer(c.Type) {
+		return errors.New("is computed by the library; give findings instead")
+	}
+	if problems := validation.IsQualifiedName(string(c.Type)); len(problems) > 0 {
+		return fmt.Errorf("has an invalid type: %s", strings.Join(problems, "; "))
+	}
+	if c.Status != configv1.ConditionTrue && c.Status != configv1.ConditionFalse && c.Status != configv1.ConditionUnknown {
+		return fmt.Errorf("has the status %q, not True, False or Unknown", c.Status)
+	}
+	return nil
+}
+
+func gatherExtension(reports []*Report) ([]byte, error) {
+	var giver *Report
+	for _, r := range reports {
+		if r.Extension == nil {
+			continue
+		}
+		if giver != nil {
+			return nil, fmt.Errorf("both %q and %q give an extension, but a status has only one", min(giver.Source, r.Source), max(giver.Source, r.Source))
+		}
+		giver = r
+	}
+	if giver == nil {
+		return nil, nil
+	}
+	extension, err := canonicalObject(giver.Extension)
+	if err != nil {
+		return nil, fmt.Errorf("the report of %q: the extension is not a JSON object: %w", giver.Source, err)
+	}
+	return extension, nil
+}
+
+// canonicalObject spells a JSON object, or null, as the API server does.
+func canonicalObject(raw []byte) ([]byte, error) {
+	var object map[string]any
+	if err := json.Unmarshal(raw, &object); err != nil {
+		return nil, err
+	}
+	return json.Marshal(object)
+}
+
+func compareRelated(a, b configv1.ObjectReference) int {
+	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}

@@ -1,0 +1,47 @@
+package timer
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Details are the figures that a timer remembers. They are stored at the end of its message, as
+// " [name=value name=value]". A type or a reason would not do: each new one is a new metric series.
+type Details struct {
+	// Low is the least that was seen to remain of a change. Zero is not known.
+	Low int
+}
+
+func (d Details) encode() string {
+	var fields []string
+	if d.Low > 0 {
+		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	return " [" + strings.Join(fields, " ") + "]"
+}
+
+// decodeDetails passes over fields that it does not understand.
+func decodeDetails(message string) Details {
+	var d Details
+	_, fields, _ := strings.Cut(strings.TrimSuffix(message, "]"), " [")
+	for field := range strings.FieldsSeq(fields) {
+		name, value, _ := strings.Cut(field, "=")
+		switch name {
+		case "remaining":
+			d.Low = number(value)
+		}
+	}
+	return d
+}
+
+// number returns 0 for anything but a positive number.
+func number(s string) int {
+	n, err := strconv.Atoi(s)
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
+}
