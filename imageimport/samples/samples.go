@@ -1,18 +1,18 @@
-// Package samples is the state machine of OpenShift's samples operator.
+// Package samples decides what OpenShift's samples operator does and reports. That operator
+// keeps a set of image streams and templates, the samples, as its Config resource asks.
 //
-// [Evaluate] takes the samples Config, the image streams and what only the operator knows, and
+// [Evaluate] takes the Config, the samples in the cluster and what only the operator knows. It
 // returns the Config's next status, a report for the ClusterOperator, and the work to do next.
-// The operator does that work, records it in [Input].Done, and evaluates again. It is pure.
+// The operator does that work, records it in [Input].Done, and evaluates again.
+// Every function is pure.
 package samples
 
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
-	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
 	templatev1 "github.com/openshift/api/template/v1"
 
@@ -26,15 +26,30 @@ type Input struct {
 	Release string
 	// Streams are those in the samples' namespace. Any outside the inventory are not waited for.
 	Streams []imagev1.ImageStream
-	// Templates are those in the samples' namespace. Nil means that the operator does not read
-	// them: none is then removed, since its label is not known.
+	// Templates are those in the samples' namespace. Only their metadata is read. Nil means that
+	// the operator does not read them: no template is then repaired, and none is removed.
 	Templates *templatev1.TemplateList
 	// Inventory is what this release ships for the cluster's architecture. It may be empty.
 	Inventory Inventory
+	// Edited names the samples whose content the operator found to differ from what it ships.
+	// They are written again unless they are skipped.
+	Edited Inventory
+
 	// Done is the last [Result].Work that this process completed. It is zero after a restart.
 	Done Work
+	// WorkErr is why the last attempt at the work failed. Set it back to nil when one succeeds.
+	WorkErr error
+
+	// ConfigErr is why the operator's own checks refuse the configuration, such as a registry that
+	// the cluster blocks. Its text should tell an admin the way out.
+	ConfigErr error
 	// CredentialsMissing is whether the samples' registry needs credentials that the cluster lacks.
 	CredentialsMissing bool
+	// RemovedReason says in one CamelCase word why the operator created the Config as Removed,
+	// such as [ReasonRegistryUnreachable]. It is read only while the Config's status has no
+	// management state, and is kept in that status until the state is no longer Removed.
+	RemovedReason string
+
 	// Imports sets the source's name ("samples" by default), the failure mode, the delays and any
 	// further streams to skip or expect. The inventory and the Config's skip list are added to it.
 	Imports imageimport.Source
@@ -43,7 +58,11 @@ type Input struct {
 	observed bool
 }
 
-// Inventory names the samples of a release.
+// ReasonRegistryUnreachable is the reason, in its own spelling, that OpenShift's samples operator
+// gives for starting as Removed when it cannot reach the samples' registry.
+const ReasonRegistryUnreachable = "TermsBasedRegistryUnreacahable"
+
+// Inventory names samples.
 type Inventory struct {
 	Streams, Templates []string
 }
@@ -62,6 +81,8 @@ type Result struct {
 	Streams []imagev1.ImageStream
 	// UnusedSkips are entries of the skip lists that name no sample, sorted. They are usually typos.
 	UnusedSkips []string
+	// RemovedReason is [Input].RemovedReason for as long as it holds, also after a restart.
+	RemovedReason string
 }
 
 // Evaluate decides the next step. It changes none of its input, and fed its own status it
@@ -71,60 +92,24 @@ type Result struct {
 // management state counts as Managed.
 func Evaluate(in Input, now time.Time) Result {
 	in.Imports.Name = cmp.Or(in.Imports.Name, "samples")
-	result := Result{Imports: in.Imports}
-	if in.Config != nil {
-		result.Status = *in.Config.Status.DeepCopy()
-	}
-	result.Report = imageimport.Source{Name: in.Imports.Name, Delays: in.Imports.Delays}.Report(nil) // empty, with the imports' delays
 	if in.Config == nil || in.Release == "" {
+		result := Result{Imports: in.Imports, Report: in.emptyReport()}
 		result.Report.Err = errors.New("the samples need a Config and a release")
+		if in.Config != nil {
+			result.Status = *in.Config.Status.DeepCopy()
+		}
 		return result
 	}
 
-	in.Inventory = Inventory{sortedSet(in.Inventory.Streams), sortedSet(in.Inventory.Templates)}
-	m := machine{in: in, Result: result, now: time.Unix(now.Unix(), 0).UTC()}
-	m.takeInDone()
-	switch {
-	case m.in.Config.DeletionTimestamp != nil, m.in.Config.Spec.ManagementState == operatorv1.Removed:
-		m.remove()
-	case m.in.Config.Spec.ManagementState == operatorv1.Unmanaged:
-		m.rest(operatorv1.Unmanaged, "CurrentlyUnmanaged", "the samples are left as they are")
-	case m.was(samplesv1.RemovePending) && m.architectureChanged():
-		m.remove() // Removed, edit, Managed, faster than the removal: finish it rather than refuse the edit
-	default:
-		m.manage()
+	f := gather(in, now)
+	next := f.withWorkError(f.decide())
+	return Result{
+		Status: f.nextStatus(next), Report: next.report, Work: next.work, Imports: next.imports, Streams: next.streams,
+		UnusedSkips: f.unusedSkips(), RemovedReason: next.removedReason,
 	}
-	if !m.Report.HoldsVersion() {
-		m.Status.Version = m.in.Release
-	}
-	m.writeConditions()
-	m.UnusedSkips = m.unusedSkips()
-	return m.Result
 }
 
-// Observe builds the Input for a look from outside the operator, such as at a must-gather. The
-// streams given are the inventory, and the Config's status stands in for the operator's own facts:
-// samples that it says exist count as written, and credentials are present unless it says not.
-// Only a version annotation that is there and differs from release holds the version.
-func Observe(config *samplesv1.Config, streams []imagev1.ImageStream, release string) Input {
-	in := Input{Config: config, Streams: streams, Release: release, observed: true}
-	if config == nil {
-		return in
-	}
-	for i := range streams {
-		in.Inventory.Streams = append(in.Inventory.Streams, streams[i].Name)
-	}
-	in.Inventory.Templates = slices.Clone(config.Spec.SkippedTemplates)
-	in.CredentialsMissing = findCondition(config.Status, samplesv1.ImportCredentialsExist).Status == no
-
-	switch exist := findCondition(config.Status, samplesv1.SamplesExist).Status; {
-	case exist == yes && config.Status.ManagementState != operatorv1.Removed:
-		in.Done = Work{Action: Write, Generation: config.Generation, Spec: *config.Spec.DeepCopy()}
-		if len(config.Status.Architectures) > 0 {
-			in.Done.Spec.Architectures = slices.Clone(config.Status.Architectures)
-		}
-	case exist == no && config.Spec.ManagementState == operatorv1.Removed:
-		in.Done = Work{Action: Remove, Generation: config.Generation}
-	}
-	return in
+// emptyReport has the imports' name and delays.
+func (in Input) emptyReport() conditions.Report {
+	return imageimport.Source{Name: in.Imports.Name, Delays: in.Imports.Delays}.Report(nil)
 }

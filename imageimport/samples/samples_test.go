@@ -12,6 +12,7 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
+	templatev1 "github.com/openshift/api/template/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -94,7 +95,28 @@ func (o *operator) do() {
 			o.in.Streams[i].Labels = map[string]string{samplesv1.SamplesManagedLabel: strconv.FormatBool(sample.Managed)}
 		}
 	}
-	o.in.Done = work
+	if o.in.Templates != nil {
+		o.doTemplates(work)
+	}
+	o.in.Done, o.in.WorkErr, o.in.Edited = work, nil, samples.Inventory{}
+}
+
+func (o *operator) doTemplates(work samples.Work) {
+	live := o.in.Templates
+	for _, sample := range work.Templates {
+		named := func(t templatev1.Template) bool { return t.Name == sample.Name }
+		if sample.Managed {
+			live.Items = slices.DeleteFunc(live.Items, named)
+		}
+		if sample.Managed && work.Action == samples.Write {
+			live.Items = append(live.Items, templatev1.Template{
+				ObjectMeta: metav1.ObjectMeta{Name: sample.Name, Annotations: map[string]string{samplesv1.SamplesVersionAnnotation: o.in.Release}},
+			})
+		}
+		if i := slices.IndexFunc(live.Items, named); i >= 0 {
+			live.Items[i].Labels = map[string]string{samplesv1.SamplesManagedLabel: strconv.FormatBool(sample.Managed)}
+		}
+	}
 }
 
 func (o *operator) edit() *samplesv1.ConfigSpec {
@@ -103,7 +125,7 @@ func (o *operator) edit() *samplesv1.ConfigSpec {
 }
 
 func (o *operator) restartAs(release string) {
-	o.in.Release, o.in.Done = release, samples.Work{}
+	o.in.Release, o.in.Done, o.in.WorkErr = release, samples.Work{}, nil
 	o.Upgrade(release)
 }
 
@@ -296,7 +318,7 @@ func TestStories(t *testing.T) {
 		"1677236: skipped samples are labelled unmanaged, and removal leaves them": func(o *operator) {
 			*o.edit() = samplesv1.ConfigSpec{SkippedImagestreams: []string{"nodejs", "nodejs:1"}, SkippedTemplates: []string{"pipeline", "typo"}}
 			o.work()
-			assert.Equal(o.t, []samples.Sample{{Name: "jenkins-agent-nodejs", Managed: true}, {Name: "nodejs"}}, o.in.Done.Streams)
+			assert.Equal(o.t, []samples.Sample{{Name: "nodejs"}}, o.in.Done.Streams)
 			assert.Equal(o.t, []samples.Sample{{Name: "pipeline"}}, o.in.Done.Templates)
 			assert.Equal(o.t, []string{"nodejs:1", "typo"}, o.result.UnusedSkips)
 			o.edit().ManagementState = operatorv1.Removed

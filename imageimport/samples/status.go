@@ -12,55 +12,94 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
+type conditionStatus = corev1.ConditionStatus
+
 const (
-	yes = corev1.ConditionTrue
-	no  = corev1.ConditionFalse
+	yes     = corev1.ConditionTrue
+	no      = corev1.ConditionFalse
+	unknown = corev1.ConditionUnknown
 
 	longestMessage = 4 << 10
 )
 
-// writeConditions derives all seven afresh. Where the API puts stream names in a reason, they
-// are sorted and separated by spaces, and are never read back.
-func (m *machine) writeConditions() {
+// What SamplesExist says beside its status. These are stored and read back, so they must not change.
+const (
+	reasonWriteFailed      = "WriteFailed"
+	reasonFirstWriteFailed = "FirstWriteFailed" // there were no samples before the attempt
+	startedAsRemoved       = "the samples operator started as Removed"
+)
+
+// nextStatus derives all seven conditions afresh. Where the API puts stream names in a reason,
+// they are sorted and separated by spaces, and are never read back.
+func (f facts) nextStatus(s step) samplesv1.ConfigStatus {
+	status := *f.written.DeepCopy()
+	status.ManagementState = s.state
+	if !s.report.HoldsVersion() {
+		status.Version = f.Release
+	}
+
 	var failed, details []string
-	for _, tag := range m.failures {
+	for _, tag := range s.failures {
 		failed = append(failed, tag.Stream)
 		details = append(details, tag.String()+": "+text.Cut(text.Line(tag.Message), 512))
 	}
 	names := func(streams []string) string { return text.Line(strings.Join(sortedSet(streams), " ")) }
 
-	m.set(samplesv1.SamplesExist, m.exist, "", "")
-	m.set(samplesv1.ImportCredentialsExist, !m.in.CredentialsMissing, "", "")
-	m.set(samplesv1.ConfigurationValid, m.invalid == "", "", m.invalid)
-	m.set(samplesv1.ImageChangesInProgress, m.writeDue || len(m.pending) > 0, names(m.pending), "")
-	m.set(samplesv1.RemovePending, m.Work.Action == Remove, "", "")
-	m.set(samplesv1.MigrationInProgress, m.Status.Version != "" && m.Status.Version != m.in.Release, "", "")
-	m.set(samplesv1.ImportImageErrorsExist, len(failed) > 0, names(failed), strings.Join(sortedSet(details), "\n"))
+	for _, c := range []samplesv1.ConfigCondition{
+		f.samplesExist(s),
+		{Type: samplesv1.ImportCredentialsExist, Status: statusOf(!f.CredentialsMissing)},
+		{Type: samplesv1.ConfigurationValid, Status: statusOf(s.invalid == ""), Message: s.invalid},
+		{Type: samplesv1.ImageChangesInProgress, Status: statusOf(s.due != nothing || len(s.pending) > 0), Reason: names(s.pending), Message: string(s.due)},
+		{Type: samplesv1.RemovePending, Status: statusOf(s.work.Action == Remove)},
+		{Type: samplesv1.MigrationInProgress, Status: statusOf(status.Version != "" && status.Version != f.Release)},
+		{Type: samplesv1.ImportImageErrorsExist, Status: statusOf(len(failed) > 0), Reason: names(failed), Message: strings.Join(sortedSet(details), "\n")},
+	} {
+		status.Conditions = replace(status.Conditions, stamp(c, f.stored(c.Type), f.now))
+	}
+	return status
 }
 
-// set keeps the condition's place in the list, and moves a time only with what it dates.
-func (m *machine) set(typ samplesv1.ConfigConditionType, holds bool, reason, message string) {
-	was := findCondition(m.Status, typ)
-	c := samplesv1.ConfigCondition{
-		Type: typ, Status: no, Reason: reason, Message: text.Cut(text.Clean(message), longestMessage),
-		LastTransitionTime: was.LastTransitionTime, LastUpdateTime: was.LastUpdateTime,
+func (f facts) samplesExist(s step) samplesv1.ConfigCondition {
+	c := samplesv1.ConfigCondition{Type: samplesv1.SamplesExist, Status: statusOf(f.exist)}
+	switch {
+	case s.workError != "" && f.exist:
+		c.Status, c.Reason, c.Message = unknown, reasonWriteFailed, s.workError
+	case s.workError != "":
+		c.Status, c.Reason, c.Message = unknown, reasonFirstWriteFailed, s.workError
+	case s.removedReason != "":
+		c.Reason, c.Message = s.removedReason, startedAsRemoved
 	}
+	return c
+}
+
+func statusOf(holds bool) conditionStatus {
 	if holds {
-		c.Status = yes
+		return yes
 	}
+	return no
+}
+
+// stamp makes a condition fit to store, and moves a time only with what it dates.
+func stamp(c, was samplesv1.ConfigCondition, now time.Time) samplesv1.ConfigCondition {
+	c.Message = text.Cut(text.Clean(c.Message), longestMessage)
+	c.LastTransitionTime, c.LastUpdateTime = was.LastTransitionTime, was.LastUpdateTime
 	if c != was || c.LastUpdateTime.IsZero() {
-		c.LastUpdateTime = metav1.Time{Time: m.now}
+		c.LastUpdateTime = metav1.Time{Time: now}
 	}
 	if c.Status != was.Status || c.LastTransitionTime.IsZero() {
-		c.LastTransitionTime = metav1.Time{Time: m.now}
+		c.LastTransitionTime = metav1.Time{Time: now}
 	}
+	return c
+}
 
-	sameType := func(old samplesv1.ConfigCondition) bool { return old.Type == typ }
-	position := slices.IndexFunc(m.Status.Conditions, sameType)
+// replace puts c in the place of the first condition of its type, and drops any others.
+func replace(list []samplesv1.ConfigCondition, c samplesv1.ConfigCondition) []samplesv1.ConfigCondition {
+	sameType := func(old samplesv1.ConfigCondition) bool { return old.Type == c.Type }
+	position := slices.IndexFunc(list, sameType)
 	if position < 0 {
-		position = len(m.Status.Conditions)
+		return append(list, c)
 	}
-	m.Status.Conditions = slices.Insert(slices.DeleteFunc(m.Status.Conditions, sameType), position, c)
+	return slices.Insert(slices.DeleteFunc(list, sameType), position, c)
 }
 
 func findCondition(status samplesv1.ConfigStatus, typ samplesv1.ConfigConditionType) samplesv1.ConfigCondition {
@@ -70,17 +109,4 @@ func findCondition(status samplesv1.ConfigStatus, typ samplesv1.ConfigConditionT
 		}
 	}
 	return samplesv1.ConfigCondition{}
-}
-
-// was reports whether a condition is True in the stored status.
-func (m *machine) was(typ samplesv1.ConfigConditionType) bool {
-	return findCondition(m.in.Config.Status, typ).Status == yes
-}
-
-// falseSince returns since when a condition has been False, counting from now if it is about to be.
-func (m *machine) falseSince(typ samplesv1.ConfigConditionType) time.Time {
-	if c := findCondition(m.in.Config.Status, typ); c.Status == no && !c.LastTransitionTime.IsZero() {
-		return c.LastTransitionTime.UTC()
-	}
-	return m.now
 }

@@ -2,8 +2,8 @@ package samples
 
 import (
 	"slices"
-	"strconv"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
 )
 
@@ -13,21 +13,22 @@ type Action string
 const (
 	// None means that there is nothing to do but store the statuses.
 	None Action = ""
-	// Write means: create or update each managed sample, with the label
+	// Write means: create or update each listed sample that is Managed, with the label
 	// samplesv1.SamplesManagedLabel "true" and the release in samplesv1.SamplesVersionAnnotation.
-	// Of an unmanaged one, if it exists, only set that label to "false".
+	// Of one that is not Managed, if it exists, only set that label to "false".
 	Write Action = "Write"
-	// Remove means: delete each listed sample. Only those labelled as managed are listed.
+	// Remove means: delete each listed sample. Only objects whose label is "true" are listed.
 	Remove Action = "Remove"
 )
 
-// Work is what the operator should do. Doing it twice must do no harm.
+// Work is what the operator should do. Doing it twice must do no harm. It may list no sample,
+// and must then still be recorded as done.
 type Work struct {
 	Action Action
 	// Generation and Spec are those of the Config that the work is for.
 	Generation int64
 	Spec       samplesv1.ConfigSpec
-	// Streams and Templates are sorted by name.
+	// Streams and Templates are the samples to act on, sorted by name. Leave the others alone.
 	Streams, Templates []Sample
 }
 
@@ -38,71 +39,54 @@ type Sample struct {
 	Managed bool
 }
 
-func (m *machine) work(action Action) Work {
-	spec := m.in.Config.Spec.DeepCopy()
-	work := Work{Action: action, Generation: m.in.Config.Generation, Spec: *spec}
-	if action == Write {
-		work.Streams = listSamples(m.in.Inventory.Streams, spec.SkippedImagestreams)
-		work.Templates = listSamples(m.in.Inventory.Templates, spec.SkippedTemplates)
-		return work
+// scope is how much a new release or a change to the Config calls for writing. It is stored as
+// the message of ImageChangesInProgress, so that a restart does not lose a write that is due.
+type scope string
+
+const (
+	nothing     scope = ""
+	whatDiffers scope = "writing the samples that have changed"
+	everything  scope = "writing every sample"
+)
+
+// due returns the scope of the write that is due. It is everything if the samples may be wrong
+// in a way that their labels and annotations do not show.
+func (f facts) due() scope {
+	skipsChanged := !slices.Equal(f.streams.skipped, f.streams.wasSkipped) || !slices.Equal(f.templates.skipped, f.templates.wasSkipped)
+	wasDue := scope(f.stored(samplesv1.ImageChangesInProgress).Message)
+	wasUnattended := f.written.ManagementState != operatorv1.Managed ||
+		f.stored(samplesv1.RemovePending).Status == yes || f.stored(samplesv1.ConfigurationValid).Status == no
+	switch {
+	case !f.exist, f.Config.Spec.SamplesRegistry != f.written.SamplesRegistry:
+		return everything
+	case f.did(Write) && !skipsChanged:
+		return nothing
+	case wasDue == everything, wasUnattended:
+		return everything
+	case wasDue == whatDiffers, skipsChanged, f.Done.Action == Write, f.mayBeOfAnotherRelease(), f.stored(samplesv1.SamplesExist).Status == unknown:
+		return whatDiffers
 	}
-	var streams, templates []string
-	for _, stream := range m.in.Streams {
-		if label, _ := lookUp(stream.Labels, "managed"); label == "true" && !slices.Contains(spec.SkippedImagestreams, stream.Name) {
-			streams = append(streams, stream.Name)
-		}
-	}
-	if m.in.Templates != nil {
-		for _, template := range m.in.Templates.Items {
-			if label, _ := lookUp(template.Labels, "managed"); label == "true" && !slices.Contains(spec.SkippedTemplates, template.Name) {
-				templates = append(templates, template.Name)
-			}
-		}
-	}
-	work.Streams, work.Templates = listSamples(streams, nil), listSamples(templates, nil)
-	return work
+	return nothing
 }
 
-func listSamples(names, skipped []string) []Sample {
-	skipped = sortedSet(skipped)
-	var samples []Sample
-	for _, name := range sortedSet(names) {
-		samples = append(samples, Sample{Name: name, Managed: !contains(skipped, name)})
-	}
-	return samples
+// mayBeOfAnotherRelease goes by the status, which also shows an upgrade that was rolled back.
+func (f facts) mayBeOfAnotherRelease() bool {
+	return f.Done.Action != Write && (f.written.Version != f.Release || f.stored(samplesv1.MigrationInProgress).Status == yes)
 }
 
-// mislabelled reports whether a stream of the inventory has a managed label that contradicts the skip list.
-func (m *machine) mislabelled() bool {
-	inventory, skipped := m.in.Inventory.Streams, sortedSet(m.in.Config.Spec.SkippedImagestreams)
-	for i := range m.in.Streams {
-		stream := &m.in.Streams[i]
-		label, labelled := lookUp(stream.Labels, "managed")
-		if labelled && contains(inventory, stream.Name) && label != strconv.FormatBool(!contains(skipped, stream.Name)) {
-			return true
+// writeWork returns the write that is due, or else one that repairs what differs, if anything does.
+func (f facts) writeWork(due scope) Work {
+	streams := f.streams.toWrite(due == everything)
+	templates := f.templates.toWrite(due == everything || f.Templates == nil && f.mayBeOfAnotherRelease())
+	if due == nothing {
+		streams = slices.DeleteFunc(streams, func(s Sample) bool { return slices.Contains(f.Imports.Skip, s.Name) && !f.streams.mislabelled(s.Name) })
+		if len(streams)+len(templates) == 0 {
+			return Work{}
 		}
 	}
-	return false
+	return f.work(Write, streams, templates)
 }
 
-// lookUp reads one of the operator's labels or annotations, under today's prefix or an earlier one.
-func lookUp(from map[string]string, name string) (string, bool) {
-	for _, prefix := range [...]string{samplesv1.GroupName, "samplesresource.operator.openshift.io", "samplesoperator.config.openshift.io"} {
-		if value, ok := from[prefix+"/"+name]; ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-func (m *machine) unusedSkips() []string {
-	unknown := func(entries, inventory []string) []string {
-		return slices.DeleteFunc(slices.Clone(entries), func(name string) bool { return contains(inventory, name) })
-	}
-	further := m.in.Imports
-	further.Expect = slices.Concat(further.Expect, m.in.Inventory.Streams)
-	return sortedSet(slices.Concat(
-		further.UnusedSkips(m.in.Streams),
-		unknown(m.in.Config.Spec.SkippedImagestreams, m.in.Inventory.Streams),
-		unknown(m.in.Config.Spec.SkippedTemplates, m.in.Inventory.Templates)))
+func (f facts) work(action Action, streams, templates []Sample) Work {
+	return Work{Action: action, Generation: f.Config.Generation, Spec: *f.Config.Spec.DeepCopy(), Streams: streams, Templates: templates}
 }

@@ -1,0 +1,107 @@
+package samples
+
+import (
+	"cmp"
+	"slices"
+
+	imagev1 "github.com/openshift/api/image/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	samplesv1 "github.com/openshift/api/samples/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/imageimport"
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+// step is a decision: what to do, and what to say.
+type step struct {
+	state   operatorv1.ManagementState
+	report  conditions.Report
+	work    Work
+	imports imageimport.Source
+	streams []imagev1.ImageStream
+
+	due           scope
+	pending       []string // the streams that are waited for
+	failures      []imageimport.Tag
+	invalid       string // why the configuration cannot be used
+	workError     string
+	removedReason string
+}
+
+func (f facts) decide() step {
+	switch {
+	case f.Config.DeletionTimestamp != nil, f.Config.Spec.ManagementState == operatorv1.Removed:
+		return f.remove()
+	case f.Config.Spec.ManagementState == operatorv1.Unmanaged:
+		return f.reporting(operatorv1.Unmanaged, conditions.Finding{Effect: conditions.Note, Reason: "CurrentlyUnmanaged", Message: "the samples are left as they are"})
+	case f.stored(samplesv1.RemovePending).Status == yes && f.architectureChanged():
+		return f.remove() // Removed, edit, Managed, faster than the removal: finish it rather than refuse the edit
+	}
+	return f.manage()
+}
+
+// reporting is a step that looks at no import and has one thing to say.
+func (f facts) reporting(state operatorv1.ManagementState, finding conditions.Finding) step {
+	return step{state: state, report: f.emptyReport(), imports: f.Imports}.with(finding)
+}
+
+func (f facts) remove() step {
+	reason := f.removedReason()
+	var s step
+	if f.did(Remove) || f.written.ManagementState == operatorv1.Removed && !f.exist {
+		message := "the samples are removed"
+		if f.Templates == nil && slices.ContainsFunc(f.templates.shipped, f.templates.managed) {
+			message += ", except for any templates, which the operator does not read"
+		}
+		s = f.reporting(operatorv1.Removed, conditions.Finding{Effect: conditions.Note, Reason: cmp.Or(reason, "CurrentlyRemoved"), Message: message})
+	} else {
+		s = f.reporting(f.written.ManagementState, conditions.Finding{Effect: conditions.Progressing, Reason: "RemovingSamples", Message: "removing the samples"})
+		s.work = f.work(Remove, f.streams.toRemove(), f.templates.toRemove())
+	}
+	s.removedReason = reason
+	return s
+}
+
+// removedReason returns why the operator started as Removed, if it did and has stayed so.
+func (f facts) removedReason() string {
+	if f.written.ManagementState == "" && f.RemovedReason != "" {
+		return text.Token(f.RemovedReason, "")
+	}
+	if c := f.stored(samplesv1.SamplesExist); c.Message == startedAsRemoved {
+		return text.Token(c.Reason, "")
+	}
+	return ""
+}
+
+// withWorkError adds the failure of the last attempt, if there is still work to do. A new process
+// has no error of its own yet, so the stored one stands until it has tried.
+func (f facts) withWorkError(s step) step {
+	switch stored := f.stored(samplesv1.SamplesExist); {
+	case s.work.Action == None:
+		return s
+	case f.WorkErr != nil:
+		s.workError = "the samples could not be changed: " + f.WorkErr.Error()
+	case f.Done.Action == None && stored.Status == unknown:
+		s.workError = cmp.Or(stored.Message, "the samples could not be changed")
+	default:
+		return s
+	}
+	if slices.ContainsFunc(s.report.Findings, isProgress) {
+		s = s.withoutProgress().with(conditions.Finding{Effect: conditions.Progressing, Reason: reasonWriteFailed, Message: s.workError})
+	}
+	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: reasonWriteFailed, Message: s.workError, Since: f.since(samplesv1.SamplesExist, unknown)})
+}
+
+func (s step) with(findings ...conditions.Finding) step {
+	s.report.Findings = slices.Concat(s.report.Findings, findings)
+	return s
+}
+
+// withoutProgress drops what is waited for, so that Progressing names what keeps it from coming.
+func (s step) withoutProgress() step {
+	s.report.Findings = slices.DeleteFunc(slices.Clone(s.report.Findings), isProgress)
+	return s
+}
+
+func isProgress(f conditions.Finding) bool { return f.Effect == conditions.Progressing }
