@@ -1,8 +1,11 @@
 // Package imageimport reports on the imports of OpenShift image streams.
 //
+// An image stream names container images by tag. OpenShift imports a tag by looking its image up
+// in a registry. If that fails, it notes the error on the stream and does not try again.
+//
 // A [Source] says which streams matter. [Source.Report] turns the streams into a
 // conditions.Report, [Source.Tags] gives the verdict on each tag, and [Source.Retry] plans the
-// retries that OpenShift never makes by itself.
+// retries that OpenShift does not make.
 //
-// Every function is pure, and takes time and memory in proportion to the number of tags.
+// Every function is pure, and its cost grows with the number of tags, however they refer to each other.
 package imageimport
