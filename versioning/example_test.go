@@ -25,7 +25,7 @@ func ExampleOperand_Deployment() {
 	report = web.Deployment(applied)
 	fmt.Println(report.Findings, report.Versions)
 	// Output:
-	// Progressing []
+	// Unfinished []
 	// [] [{web 4.21.0}]
 }
 

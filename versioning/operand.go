@@ -3,76 +3,115 @@ package versioning
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// Operand is something that an operator runs, as it should be. Name, Version and Image are
-// required; a report without them has an error.
+// Operand is something that an operator runs, as it should be. It needs a Name, a Version and an
+// Image, unless Unversioned, Images or AnyImage says otherwise. If one is missing, its reports
+// have an error.
 //
 // Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
-// exist. Pods are optional, and may be all those of the namespace, since the workload's selector
-// picks its own: with them, a crash loop or a pull failure is found without waiting for a deadline,
-// and an old pod that is still terminating holds the version.
+// exist. Pods are optional. Pass all of the workload's, or all of the namespace's: the selector
+// picks the right ones. With them, a crash loop or a pull failure shows without waiting for a
+// deadline, messages name the pod at fault, and an old pod that is terminating holds the version.
 type Operand struct {
 	// Name is the source's name in reports, and the name of the version entry.
 	Name string
 	// Version is published once Image is running. It need not be the release.
 	Version string
-	Image   string
+	// Unversioned is set instead of Version for an operand without a version entry.
+	// Its rollout still holds the release.
+	Unversioned bool
+
+	// Image must run before the version is published.
+	Image string
 	// Container is the container or init container that should run Image. If empty, any may.
 	Container string
+	// Images are further images that must run, by the name of their container.
+	// With them, Image may be empty.
+	Images map[string]string
+	// AnyImage is set instead of Image when the operator does not know the image. Generation or
+	// Annotations is then required, since nothing else tells this release's workload from the last one's.
+	AnyImage bool
 	// ImageEntry, if set, names a second version entry that holds Image, such as "operator-image".
 	ImageEntry string
 
 	// Generation is the one that applying the workload returned. An older object, as a cache may
-	// still hold, is Progressing. Without this or Annotations, a release that changes only
+	// still hold, holds the version. Without this or Annotations, a release that changes only
 	// configuration is published before its rollout has begun.
 	Generation int64
 	// Annotations must be on the workload or on its pod template, to the same end.
 	Annotations map[string]string
 
-	// Delays override the policy's. Raise Stall for a large DaemonSet, and Unavailable where one
-	// node's reboot takes every pod away.
+	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
+	// That many are never Degraded and do not hold the version. An old pod that is ready always
+	// holds it. So does an old pod on a dead node, unless the pods are given to show that it is not ready.
+	//
+	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. Only a
+	// DaemonSet is not Degraded for a tenth of its pods, or for its maxUnavailable if that is more.
+	Tolerance *intstr.IntOrString
+	// ShortageDelay is how long too many pods may be missing before that is Degraded.
+	// The default is 30 minutes, or Delays.Degraded if that is longer.
+	ShortageDelay time.Duration
+	// NeedsPods makes zero replicas, or a DaemonSet that matches no node, an outage.
+	NeedsPods bool
+
+	// Delays override the policy's. Raise Unavailable where one node's reboot takes every pod away.
 	Delays conditions.Delays
 }
 
-// newReport starts the operand's report. Its error is set if the operand is incomplete.
-func (o Operand) newReport() conditions.Report {
-	report := conditions.Report{Source: o.Name, Delays: o.Delays}
-	if o.Name == "" || o.Version == "" || o.Image == "" {
-		report.Err = errors.New("the operand needs a name, a version and an image")
+func (o Operand) validate() error {
+	hasImage := o.Image != "" || len(o.Images) > 0
+	switch {
+	case o.Name == "" || o.Version == "" && !o.Unversioned || !hasImage && !o.AnyImage:
+		return errors.New("the operand needs a name, a version and an image; set Unversioned or AnyImage if it has none on purpose")
+	case o.Unversioned && o.Version != "":
+		return errors.New("the operand has both Version and Unversioned")
+	case o.AnyImage && hasImage:
+		return errors.New("the operand has both an image and AnyImage")
+	case o.AnyImage && o.Generation <= 0 && len(o.Annotations) == 0:
+		return errors.New("an operand with AnyImage needs Generation or Annotations, or the last release's workload would pass for this one's")
+	case o.Image == "" && (o.ImageEntry != "" || o.Container != ""):
+		return errors.New("the operand has ImageEntry or Container, but no Image")
 	}
-	return report
+	for _, container := range slices.Sorted(maps.Keys(o.Images)) {
+		if container == "" || o.Images[container] == "" {
+			return fmt.Errorf("the operand's Images has the incomplete entry %q: %q", container, o.Images[container])
+		}
+	}
+	if o.Tolerance != nil {
+		if n, err := intstr.GetScaledValueFromIntOrPercent(o.Tolerance, 100, true); err != nil || n < 0 {
+			return fmt.Errorf("the operand's Tolerance %q is neither a number of pods nor a percentage", o.Tolerance.String())
+		}
+	}
+	return nil
 }
 
-// finish adds the findings, and the versions if nothing is left to wait for.
-func (o Operand) finish(report conditions.Report, findings []conditions.Finding) conditions.Report {
+// failed is the report of an operand that could not be judged.
+func (o Operand) failed(err error) conditions.Report {
+	return conditions.Report{Source: o.Name, Delays: o.Delays, Err: err}
+}
+
+// report has the findings, and the versions if no finding holds them.
+func (o Operand) report(findings ...conditions.Finding) conditions.Report {
+	report := o.failed(o.validate())
 	report.Findings = findings
-	if !report.HoldsVersion() {
-		report.Versions = []configv1.OperandVersion{{Name: o.Name, Version: o.Version}}
-		if o.ImageEntry != "" {
-			report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.ImageEntry, Version: o.Image})
-		}
+	// This asks without the role: an operand that lets the release go on has not proven its own version.
+	if (conditions.Report{Findings: findings, Err: report.Err}).HoldsVersion() {
+		return report
+	}
+	if !o.Unversioned {
+		report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.Name, Version: o.Version})
+	}
+	if o.ImageEntry != "" {
+		report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.ImageEntry, Version: o.Image})
 	}
 	return report
-}
-
-// runsImage reports whether the spec has the wanted image. The error is for a container that is not there.
-func (o Operand) runsImage(spec *corev1.PodSpec) (bool, error) {
-	var names []string
-	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
-		if (o.Container == "" || o.Container == c.Name) && sameImage(c.Image, o.Image) {
-			return true, nil
-		}
-		names = append(names, c.Name)
-	}
-	if o.Container != "" && !slices.Contains(names, o.Container) {
-		return false, fmt.Errorf("has no container %q, only %q", o.Container, names)
-	}
-	return false, nil
 }

@@ -1,13 +1,12 @@
 package versioning
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/applied"
@@ -15,48 +14,62 @@ import (
 
 // Pods reports on an operand whose owner has no observedGeneration, such as a CatalogSource.
 // Pass all of that owner's pods and no others. It has caught up only when a ready pod runs the
-// wanted image and no old one remains. Annotations apply to each pod; Generation is not used.
+// wanted image and no old one remains.
+//
+// Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation,
+// ShortageDelay and NeedsPods are not used.
 func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
-	report := o.newReport()
-	if report.Err != nil {
-		return report
-	}
 	live := livePods(pods, func(*corev1.Pod) bool { return true })
-	var old, ready int
-	var noContainer error
-	for _, pod := range live {
-		hasImage, err := o.runsImage(&pod.Spec)
-		isApplied := applied.Annotated(pod.Annotations, o.Annotations)
-		if err != nil && isApplied && noContainer == nil {
-			noContainer = fmt.Errorf("pod/%s %w", pod.Name, err)
-		}
-		// A pod's image can be edited in place, and it stays ready until the kubelet acts on that.
-		stale := pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation && pod.DeletionTimestamp == nil
-		if !hasImage || !isApplied || stale {
-			old++
-		}
-		if isReady(pod) {
-			ready++
-		}
-	}
-	if old == len(live) && noContainer != nil {
-		report.Err = noContainer
-		return report
+	wanted := o.images()
+	old := filter(live, func(pod *corev1.Pod) bool {
+		return wanted.in(&pod.Spec) != identical || !applied.Annotated(pod.Annotations, o.Annotations) || editPending(pod)
+	})
+	if err := o.checkPods(live, old); err != nil {
+		return o.failed(err)
 	}
 
-	findings, causes := podTrouble(live, o.Name)
-	if old > 0 {
+	trouble := podTrouble(live, o.Name)
+	remarks := trouble.inParentheses() + podAdvice(live)
+	findings := trouble.findings
+	if len(old) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(old, isServing) {
 		findings = append(findings, conditions.Finding{
 			Effect: conditions.Progressing, Reason: reasonRollingOut,
-			Message: withCauses(fmt.Sprintf("%d of %d pods are not updated", old, len(live)), causes),
+			Message: fmt.Sprintf("%d of %d pods are not updated", len(old), len(live)) + remarks,
 		})
 	}
-	if ready == 0 {
+	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isServing(pod) && !isTerminating(pod) }) {
 		findings = append(findings, conditions.Finding{
-			Effect: conditions.Unavailable, Reason: reasonNoPods, Message: withCauses("no pod is ready", causes), NormalInRollout: true,
+			Effect: conditions.Unavailable, Reason: reasonNoPods, Message: "no pod is ready" + remarks, NormalInRollout: true,
 		})
 	}
-	return o.finish(report, findings)
+	report := o.report(findings...)
+	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
+	return report
+}
+
+// checkPods returns the mistakes in the operand that would keep plain pods from ever being judged right.
+func (o Operand) checkPods(live, old []*corev1.Pod) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+	if o.AnyImage && len(o.Annotations) == 0 {
+		return errors.New("plain pods with AnyImage need Annotations, or the last release's pods would pass for this one's")
+	}
+	if len(old) < len(live) {
+		return nil
+	}
+	wanted := o.images()
+	for _, pod := range live {
+		if err := wanted.checkContainers(&pod.Spec); err != nil && applied.Annotated(pod.Annotations, o.Annotations) {
+			return fmt.Errorf("pod/%s %w", pod.Name, err)
+		}
+	}
+	return nil
+}
+
+// editPending reports whether the kubelet has yet to act on an edit in place. The pod stays ready meanwhile.
+func editPending(pod *corev1.Pod) bool {
+	return pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation && !isTerminating(pod)
 }
 
 // livePods returns, by name, the pods that pass and have not finished. Terminating ones may still serve.
@@ -71,41 +84,15 @@ func livePods(pods []corev1.Pod, pass func(*corev1.Pod) bool) []*corev1.Pod {
 	return live
 }
 
-// ownPods picks the workload's pods by namespace, selector and, where a pod has one, controller.
-func (r *rollout) ownPods(pods []corev1.Pod) []*corev1.Pod {
-	if len(pods) == 0 {
-		return nil
-	}
-	selector, err := metav1.LabelSelectorAsSelector(r.selector)
-	if err != nil {
-		return nil
-	}
-	return livePods(pods, func(pod *corev1.Pod) bool {
-		if pod.Namespace != r.meta.Namespace || !selector.Matches(labels.Set(pod.Labels)) {
-			return false
-		}
-		owner := metav1.GetControllerOfNoCopy(pod)
-		switch {
-		case owner == nil:
-			return true
-		case r.kind == kindDeployment:
-			hash, named := strings.CutPrefix(owner.Name, r.meta.Name+"-")
-			return owner.Kind == "ReplicaSet" && named && !strings.Contains(hash, "-")
-		}
-		return owner.Kind == r.kind && owner.Name == r.meta.Name
-	})
+func filter[V any](all []V, keep func(V) bool) []V {
+	return slices.DeleteFunc(slices.Clone(all), func(v V) bool { return !keep(v) })
 }
 
-// anyOld reports whether a pod that the workload's counts leave out may still run old code or configuration.
-func (o Operand) anyOld(pods []*corev1.Pod) bool {
-	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		hasImage, _ := o.runsImage(&pod.Spec)
-		return !hasImage || pod.DeletionTimestamp != nil
-	})
-}
+func isTerminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
-func isReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+// isServing reports whether the pod is ready, as one that is terminating may still be.
+func isServing(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
 }

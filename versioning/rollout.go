@@ -1,131 +1,160 @@
 package versioning
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/applied"
 )
 
 const (
-	reasonNotApplied       = "NotApplied"
 	reasonRollingOut       = "RollingOut"
 	reasonPodsUnavailable  = "PodsUnavailable"
 	reasonNoPods           = "NoPodsAvailable"
-	reasonAbsent           = "WorkloadAbsent"
+	reasonNoPodsWanted     = "NoPodsWanted"
 	reasonDeadlineExceeded = "ProgressDeadlineExceeded"
 	reasonScaledToZero     = "ScaledToZero"
 
-	// shortDelay outlasts a node's drain and reboot.
-	shortDelay = 30 * time.Minute
+	// usualShortageDelay outlasts a node's drain and reboot.
+	usualShortageDelay = 30 * time.Minute
 )
 
-// rollout is what the three kinds of workload have in common.
+// rollout is what Deployments, DaemonSets and StatefulSets have in common.
 type rollout struct {
-	kind     string
-	meta     *metav1.ObjectMeta
-	selector *metav1.LabelSelector
-	template *corev1.PodTemplateSpec
-	observed int64 // the generation that the counts describe
+	workload
+	observed int64  // the generation that the counts describe
+	revision string // that of the present template, if the status names it
 
-	wanted, updated, available int32
-	// tolerated is how many pods may be missing for any time without a fault.
-	tolerated int32
-	// lingering is whether surplus or terminating pods remain.
-	lingering bool
+	wanted, updated, available int
+	old, surplus, terminating  int
+	// usualShortage is how many pods may be missing without a fault if the operand has no Tolerance.
+	usualShortage int
 
 	// rolling is proof that a rollout is under way, and idle proof that none is.
 	// Counts alone give neither: a new node or an eviction looks the same.
 	rolling, idle bool
-	overdue       bool
+	// keepsPods is whether a rollout removes an available pod only once its successor is available.
+	keepsPods bool
+	overdue   bool
 	// obstacle is what the workload says keeps it from finishing.
 	obstacle string
 }
 
-func (r *rollout) subject() string { return strings.ToLower(r.kind) + "/" + r.meta.Name }
+func (r *rollout) isObserved() bool { return r.observed > 0 && r.observed >= r.meta.Generation }
 
 func (r *rollout) counts() string {
 	return fmt.Sprintf("%d of %d pods updated, %d available", r.updated, r.wanted, r.available)
 }
 
+func (r *rollout) lingering() bool { return r.surplus > 0 || r.terminating > 0 }
+
 func (r *rollout) complete() bool {
-	return !r.rolling && !r.lingering && r.updated >= r.wanted && r.available >= r.wanted
+	return !r.rolling && !r.lingering() && r.updated >= r.wanted && r.available >= r.wanted
 }
 
-// absent reports a workload that does not exist. That is normal only until the operator has
-// created it, and is no proof of a change.
-func (o Operand) absent(kind string) conditions.Report {
-	return o.finish(o.newReport(), []conditions.Finding{{
-		Effect: conditions.Unavailable, Reason: reasonAbsent, Message: "its " + kind + " does not exist", NormalInRollout: true,
-	}})
+// census sorts the pods given for a workload.
+type census struct {
+	all, old []*corev1.Pod
+	// leftovers are the pods that are old or terminating.
+	leftovers []*corev1.Pod
 }
 
-func (o Operand) judgeRollout(r *rollout, allPods []corev1.Pod) conditions.Report {
-	if len(r.template.Spec.Containers) == 0 { // no stored workload lacks them: a Get left it empty after a NotFound
+func (o Operand) takeCensus(r *rollout, given []corev1.Pod) census {
+	all := r.ownPods(given)
+	old := r.oldPods(all, o.imagesOf(&r.template.Spec))
+	staysOld := filter(old, func(pod *corev1.Pod) bool { return !isTerminating(pod) })
+	return census{all: all, old: old, leftovers: slices.Concat(filter(all, isTerminating), staysOld)}
+}
+
+func (o Operand) judgeRollout(r *rollout, given []corev1.Pod) conditions.Report {
+	if r.isEmpty() {
 		return o.absent(r.kind)
 	}
-	report := o.newReport()
-	if report.Err != nil {
-		return report
+	unapplied, err := o.checkSpec(r.workload)
+	if err != nil {
+		return o.failed(err)
 	}
-	isApplied := r.meta.Generation >= o.Generation &&
-		(applied.Annotated(r.meta.Annotations, o.Annotations) || applied.Annotated(r.template.Annotations, o.Annotations))
-	hasImage, err := o.runsImage(&r.template.Spec)
-	if err != nil && isApplied { // before that, the old release may simply have had other names
-		report.Err = fmt.Errorf("%s %w", r.subject(), err)
-		return report
-	}
-	isObserved := r.observed > 0 && r.observed >= r.meta.Generation
+	pods := o.takeCensus(r, given)
+	tolerated := o.tolerates(r, pods)
 
-	pods := r.ownPods(allPods)
-	findings, causes := podTrouble(pods, r.subject())
-	if r.obstacle != "" && isObserved {
-		causes = append(causes, r.obstacle)
+	progress := unapplied
+	if len(unapplied) == 0 {
+		progress = r.progress(pods, tolerated)
 	}
-	add := func(effect conditions.Effect, reason, message string) *conditions.Finding {
-		findings = append(findings, conditions.Finding{Effect: effect, Subject: r.subject(), Reason: reason, Message: withCauses(message, causes)})
-		return &findings[len(findings)-1]
-	}
+	overdue := r.overdue && r.isObserved() && !tolerated
+	findings := slices.Concat(progress, o.health(r, overdue))
 
-	switch {
-	case !isApplied:
-		add(conditions.Progressing, reasonNotApplied, "not updated for this release yet")
-	case !hasImage:
-		add(conditions.Progressing, reasonNotApplied, "its template does not have the wanted image yet")
-	case !isObserved:
-		add(conditions.Progressing, reasonRollingOut, "its controller has not seen the change yet")
-	case r.rolling:
-		add(conditions.Progressing, reasonRollingOut, r.counts())
-	case r.lingering || r.complete() && o.anyOld(pods):
-		add(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
-	case !r.complete():
-		add(conditions.Unfinished, reasonPodsUnavailable, r.counts())
+	trouble := podTrouble(pods.all, r.subject())
+	remarks := r.remarks(trouble, pods)
+	for i := range findings {
+		findings[i].Message += remarks
 	}
-
-	overdue := r.overdue && isObserved
-	if overdue {
-		add(conditions.Degraded, reasonDeadlineExceeded, "its rollout has stopped making progress ("+reasonDeadlineExceeded+")")
-	}
-	switch {
-	case r.wanted > 0 && r.available <= 0:
-		add(conditions.Unavailable, reasonNoPods, "no pod is available").NormalInRollout = !overdue && (!isObserved || r.rolling || !r.idle)
-	case r.wanted-r.available > r.tolerated:
-		f := add(conditions.Degraded, reasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", r.available, r.wanted))
-		f.Delay, f.NormalInRollout = max(shortDelay, o.Delays.Degraded), true
-	case r.wanted <= 0 && r.kind != kindDaemonSet:
-		add(conditions.Note, reasonScaledToZero, "scaled to zero")
-	}
-	return o.finish(report, findings)
+	report := o.report(slices.Concat(trouble.findings, findings)...)
+	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
+	return report
 }
 
-func withCauses(message string, causes []string) string {
-	if len(causes) == 0 {
-		return message
+// progress returns what holds the version of a workload whose spec is as wanted.
+func (r *rollout) progress(pods census, tolerated bool) []conditions.Finding {
+	holds := func(effect conditions.Effect, reason, message string) []conditions.Finding {
+		return []conditions.Finding{r.finding(effect, reason, message)}
 	}
-	return message + " (" + strings.Join(causes, "; ") + ")"
+	switch {
+	case r.observed <= 0: // it is new, so its first rollout is to come
+		return holds(conditions.Progressing, reasonRollingOut, "its controller has not seen it yet")
+	case !r.isObserved(): // scaling raises the generation too, so this proves no rollout
+		return holds(conditions.Unfinished, reasonRollingOut, "its controller has not seen the change yet")
+	case tolerated:
+		return nil
+	case r.rolling:
+		return holds(conditions.Progressing, reasonRollingOut, r.counts())
+	case r.lingering() || r.complete() && len(pods.leftovers) > 0:
+		return holds(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
+	case !r.complete():
+		return holds(conditions.Unfinished, reasonPodsUnavailable, r.counts())
+	}
+	return nil
+}
+
+// health returns the faults that the workload's counts show.
+func (o Operand) health(r *rollout, overdue bool) []conditions.Finding {
+	var findings []conditions.Finding
+	if overdue {
+		findings = append(findings, r.finding(conditions.Degraded, reasonDeadlineExceeded, "its rollout has stopped making progress ("+reasonDeadlineExceeded+")"))
+	}
+	switch {
+	case r.wanted <= 0:
+		return append(findings, o.wantsNoPods(r)...)
+	case r.available <= 0:
+		outage := r.finding(conditions.Unavailable, reasonNoPods, "no pod is available")
+		outage.NormalInRollout = !overdue && !r.keepsPods && (!r.isObserved() || r.rolling || !r.idle)
+		return append(findings, outage)
+	case r.wanted-r.available > o.allowedShortage(r):
+		shortage := r.finding(conditions.Degraded, reasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", r.available, r.wanted))
+		shortage.Delay = cmp.Or(o.ShortageDelay, max(usualShortageDelay, o.Delays.Degraded))
+		shortage.NormalInRollout = true
+		return append(findings, shortage)
+	}
+	return findings
+}
+
+// wantsNoPods judges zero replicas, and a DaemonSet that matches no node.
+func (o Operand) wantsNoPods(r *rollout) []conditions.Finding {
+	switch {
+	case o.NeedsPods && r.kind == kindDaemonSet && r.observed <= 0: // the nodes have not been counted yet
+		outage := r.finding(conditions.Unavailable, reasonNoPods, "no pod is available")
+		outage.NormalInRollout = true
+		return []conditions.Finding{outage}
+	case o.NeedsPods && r.kind == kindDaemonSet:
+		return []conditions.Finding{r.finding(conditions.Unavailable, reasonNoPodsWanted, "it has no node to run on; check its node selector and tolerations")}
+	case o.NeedsPods:
+		return []conditions.Finding{r.finding(conditions.Unavailable, reasonNoPodsWanted, "it is scaled to zero; give it at least one replica")}
+	case r.kind == kindDaemonSet:
+		return nil
+	}
+	return []conditions.Finding{r.finding(conditions.Note, reasonScaledToZero, "scaled to zero")}
 }

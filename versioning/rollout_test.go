@@ -1,12 +1,9 @@
 package versioning_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
@@ -20,80 +17,8 @@ import (
 	"github.com/steadystate/steadystate/versioning"
 )
 
-const image, oldImage = "r.example/web@sha256:new", "r.example/web@sha256:old"
-
-type (
-	dep = appsv1.Deployment
-	ds  = appsv1.DaemonSet
-	sts = appsv1.StatefulSet
-)
-
-var web = versioning.Operand{Name: "web", Version: "7", Image: image}
-
-func ptr[V any](v V) *V { return &v }
-
-func edited[V any](v *V, edit func(*V)) *V {
-	if edit != nil {
-		edit(v)
-	}
-	return v
-}
-
-func deployment(edit func(*dep), pods ...corev1.Pod) conditions.Report {
-	return web.Deployment(edited(fx.Deployment("web", image, 3), edit), pods...)
-}
-func daemonSet(edit func(*ds)) conditions.Report {
-	return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit))
-}
-func statefulSet(edit func(*sts)) conditions.Report {
-	return web.StatefulSet(edited(fx.StatefulSet("web", image, 3), edit))
-}
-
-func pod(image, waiting string, edit func(*corev1.Pod)) corev1.Pod {
-	return *edited(ptr(fx.Pod("web", image, waiting)), edit)
-}
-
-// summary writes each finding as Effect/Reason, with its delay, and ? if it is normal in a rollout.
-func summary(r conditions.Report) string {
-	var parts []string
-	for _, f := range r.Findings {
-		part := string(f.Effect) + "/" + f.Reason
-		if f.Delay != 0 {
-			part += fmt.Sprintf("+%.0fm", f.Delay.Minutes())
-		}
-		if f.NormalInRollout {
-			part += "?"
-		}
-		parts = append(parts, part)
-	}
-	for _, v := range r.Versions {
-		parts = append(parts, v.Name+"="+v.Version)
-	}
-	if r.Err != nil {
-		parts = append(parts, "error")
-	}
-	return strings.Join(parts, " ")
-}
-
 func TestReports(t *testing.T) {
-	const (
-		done       = "web=7"
-		rolling    = "Progressing/RollingOut"
-		notApplied = "Progressing/NotApplied"
-		lingering  = "Unfinished/RollingOut"
-		unfinished = "Unfinished/PodsUnavailable"
-		short      = unfinished + " Degraded/PodsUnavailable+30m?"
-		noPods     = "Unavailable/NoPodsAvailable"
-	)
-	with := func(edit func(*versioning.Operand)) *versioning.Operand { return edited(ptr(web), edit) }
 	settled := fx.Deployment("web", image, 3)
-	oneShort := func(d *dep) { d.Status.AvailableReplicas = 2 }
-	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} }
-	ownedBy := func(kind, name string) func(*corev1.Pod) {
-		return func(p *corev1.Pod) {
-			p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: ptr(true)}}
-		}
-	}
 	exited := func(ran time.Duration) func(*corev1.Pod) {
 		return func(p *corev1.Pod) {
 			run := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, FinishedAt: metav1.Time{Time: time.Time{}.Add(ran)}}}
@@ -108,20 +33,27 @@ func TestReports(t *testing.T) {
 			p.Status.Conditions = []corev1.PodCondition{{Type: "Ready", Status: "False", LastTransitionTime: metav1.Time{Time: fx.FailedAt.Add(unreadySince)}}}
 		}
 	}
-	tests := []struct {
-		name       string
-		got        conditions.Report
-		want, says string
-	}{
+	restarts := func(n int32) func(*corev1.Pod) {
+		return func(p *corev1.Pod) { p.Status.ContainerStatuses[0].RestartCount = n }
+	}
+	cleanExit := func(p *corev1.Pod) { p.Status.ContainerStatuses[0].LastTerminationState.Terminated.ExitCode = 0 }
+	asInit := func(restart *corev1.ContainerRestartPolicy) func(*corev1.Pod) {
+		return func(p *corev1.Pod) {
+			p.Spec.InitContainers = []corev1.Container{{Name: "init", RestartPolicy: restart}}
+			p.Status.InitContainerStatuses, p.Status.ContainerStatuses = p.Status.ContainerStatuses, nil
+			p.Status.InitContainerStatuses[0].Name = "init"
+		}
+	}
+	checkReports(t, []reportCase{
 		{"a finished rollout proves the version", deployment(nil), done, ""},
 		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
 		{"a mirror has the same image", web.Deployment(fx.Deployment("web", "mirror/web:1@sha256:new", 3)), done, ""},
 		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image"},
-		{"nor is an older generation", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), notApplied, ""},
-		{"nor a missing annotation", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(settled), notApplied, ""},
+		{"an older generation holds the version and proves no rollout", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), "Unfinished/NotApplied", ""},
+		{"a missing annotation is not applied yet", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(settled), notApplied, ""},
 		{"the annotation may be on the template", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(
 			edited(settled.DeepCopy(), func(d *dep) { d.Spec.Template.Annotations = map[string]string{"v": "7"} })), done, ""},
-		{"an unobserved generation's deadline is stale", deployment(func(d *dep) { d.Generation, d.Status.Conditions[0].Reason = 2, "ProgressDeadlineExceeded" }), rolling, ""},
+		{"an unobserved generation's deadline is stale", deployment(func(d *dep) { d.Generation, d.Status.Conditions[0].Reason = 2, "ProgressDeadlineExceeded" }), lingering, ""},
 		{"a surge's old pod does not count as new", deployment(func(d *dep) { d.Status.Replicas = 4 }), rolling, ""},
 		{"a lost pod is no rollout", deployment(oneShort), short, "only 2 of 3"},
 		{"no pod in a settled Deployment is an outage", deployment(func(d *dep) { d.Status.AvailableReplicas = 0 }), unfinished + " " + noPods, ""},
@@ -159,7 +91,15 @@ func TestReports(t *testing.T) {
 		{"a crash loop beside healthy pods", deployment(oneShort, pod(image, "CrashLoopBackOff", nil)), "Degraded/CrashLoopBackOff " + short, "container main of deployment/web"},
 		{"a crash loop between restarts", deployment(oneShort, pod(image, "x", exited(time.Second))), "Degraded/CrashLoopBackOff " + short, ""},
 		{"a crash loop in its next run", deployment(oneShort, pod(image, "x", restarted(-time.Minute))), "Degraded/CrashLoopBackOff " + short, ""},
-		{"but not if that run got ready", deployment(oneShort, pod(image, "x", restarted(time.Hour))), short, ""},
+		{"two restarts are no loop yet", deployment(oneShort, pod(image, "x", both(restarted(-time.Minute), restarts(2)))), short, ""},
+		{"three are", deployment(oneShort, pod(image, "x", both(restarted(-time.Minute), restarts(3)))), "Degraded/CrashLoopBackOff " + short, ""},
+		{"a server that keeps exiting with 0 crashes too", deployment(oneShort, pod(image, "x", both(restarted(-time.Minute), cleanExit))),
+			"Degraded/CrashLoopBackOff " + short, "keeps exiting with code 0"},
+		{"also between its runs", deployment(oneShort, pod(image, "x", both(exited(time.Second), cleanExit))), "Degraded/CrashLoopBackOff " + short, ""},
+		{"an init container that ran twice has not crashed", deployment(nil, pod(image, "x", both(exited(time.Second), cleanExit, asInit(nil)))), done, ""},
+		{"unless it is a sidecar", deployment(oneShort, pod(image, "x", both(exited(time.Second), cleanExit, asInit(ptr(corev1.ContainerRestartPolicyAlways))))),
+			"Degraded/CrashLoopBackOff " + short, ""},
+		{"a run that got ready is no crash loop", deployment(oneShort, pod(image, "x", restarted(time.Hour))), short, ""},
 		{"the end of a long run is none", deployment(oneShort, pod(image, "x", exited(time.Hour))), short, ""},
 		{"a pull failure has one name", deployment(oneShort, pod(image, "ErrImagePull", ownedBy("ReplicaSet", "web-5d"))), "Degraded/ImagePullBackOff " + short, ""},
 		{"an unschedulable pod is only named", deployment(oneShort, pod(image, "", func(p *corev1.Pod) {
@@ -214,25 +154,14 @@ func TestReports(t *testing.T) {
 		{"an empty StatefulSet", web.StatefulSet(&sts{}), "Unavailable/WorkloadAbsent?", ""},
 		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling, ""},
 		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "needs a name, a version and an image"},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			assert.Empty(t, cmp.Diff(tt.want, summary(tt.got)))
-			if tt.says != "" {
-				assert.Contains(t, fmt.Sprint(tt.got.Findings, tt.got.Err), tt.says)
-			}
-			for _, f := range tt.got.Findings {
-				assert.Zero(t, f.Since)
-			}
-		})
-	}
+	})
 }
 
 func TestWhenAWorkloadShows(t *testing.T) {
 	type state = conditionstest.State
 	steady, moving := state{Available: true, Version: "1"}, state{Available: true, Progressing: true, Version: "1"}
 	degraded := state{Available: true, Degraded: true, Version: "1"}
-	begins := daemonSet(func(d *ds) { d.Generation = 2 })
+	begins := daemonSet(func(d *ds) { d.Status.UpdatedNumberScheduled = 0 })
 	allDown := daemonSet(func(d *ds) { d.Status.NumberAvailable = 0 })
 	tests := []struct {
 		name          string

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -38,9 +39,15 @@ func readTrace(t *testing.T, path string) (steps []traceStep) {
 	return steps
 }
 
+func (s traceStep) observed(t *testing.T) bool {
+	var object dep // the two fields are alike in every kind
+	require.NoError(t, json.Unmarshal(s.Object, &object))
+	return object.Status.ObservedGeneration == object.Generation
+}
+
 // report also says whether the pod counts alone, which is all that kubectl goes by, look like a rollout.
-func (s traceStep) report(t *testing.T) (report conditions.Report, countsShort bool) {
-	operand := versioning.Operand{Name: "operand", Version: s.Release, Image: s.Image}
+func (s traceStep) report(t *testing.T, tolerance *intstr.IntOrString) (report conditions.Report, countsShort bool) {
+	operand := versioning.Operand{Name: "operand", Version: s.Release, Image: s.Image, Tolerance: tolerance}
 	var (
 		deployment  dep
 		daemonSet   ds
@@ -64,7 +71,7 @@ func TestRecordedRollouts(t *testing.T) {
 			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
 			published := ""
 			for i, step := range steps {
-				report, countsShort := step.report(t)
+				report, countsShort := step.report(t, nil)
 				story.Upgrade(step.Release) // a restart: only the status is carried from step to step
 				story.Report(report)
 
@@ -82,7 +89,9 @@ func TestRecordedRollouts(t *testing.T) {
 					}
 				}
 
-				want := conditionstest.State{Available: published != "", Progressing: !finished, Version: published}
+				// At a published release, only what the controller has observed proves a rollout.
+				unproven := step.Phase == "config-change" && !step.observed(t)
+				want := conditionstest.State{Available: published != "", Progressing: !finished && !unproven, Version: published}
 				switch {
 				case step.Phase == "broken-upgrade" && last:
 					story.Advance(25 * time.Minute)
@@ -101,4 +110,28 @@ func TestRecordedRollouts(t *testing.T) {
 	}
 	t.Logf("node and eviction events: %d; taken for rollouts by the counts alone: %d; by Operand: 0", len(events), len(mistakenByCounts))
 	assert.NotEmpty(t, mistakenByCounts)
+}
+
+func TestRecordedScalingIsNoRollout(t *testing.T) {
+	steps := readTrace(t, corpus.Glob(t, "scaling/*.jsonl")[0])
+	story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
+	progressed := map[string]bool{}
+	for _, step := range steps {
+		report, _ := step.report(t, nil)
+		assert.True(t, step.observed(t) || report.HoldsVersion(), step.Phase)
+		story.Report(report)
+		story.Advance(10 * time.Second)
+		progressed[step.Phase] = progressed[step.Phase] || conditionstest.StateOf(story.Status()).Progressing
+	}
+	assert.Equal(t, map[string]bool{"install": true, "scaled-up": false, "scaled-down": false, "annotated": false, "config-change": true}, progressed)
+	story.Expect(conditionstest.State{Available: true, Version: steps[0].Release})
+}
+
+func TestNoToleranceLetsARecordedOldPodPass(t *testing.T) {
+	for _, path := range corpus.Glob(t, "rollouts/*.jsonl") {
+		for i, step := range readTrace(t, path) {
+			report, _ := step.report(t, ptr(intstr.FromString("100%")))
+			assert.False(t, step.OldPodsAtLeast > 0 && len(report.Versions) > 0, "%s, step %d", path, i)
+		}
+	}
 }

@@ -1,6 +1,9 @@
 package versioning
 
 import (
+	"slices"
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -8,13 +11,7 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-const (
-	kindDeployment  = "Deployment"
-	kindDaemonSet   = "DaemonSet"
-	kindStatefulSet = "StatefulSet"
-
-	obstacleOnDelete = "its strategy is OnDelete: delete the old pods"
-)
+const obstacleOnDelete = "its strategy is OnDelete: delete the old pods"
 
 // Deployment reports on an operand that runs as a Deployment.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
@@ -23,12 +20,14 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 	}
 	status := &d.Status
 	r := rollout{
-		kind: kindDeployment, meta: &d.ObjectMeta, selector: d.Spec.Selector, template: &d.Spec.Template,
+		workload: workload{kindDeployment, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template},
 		observed: status.ObservedGeneration,
-		wanted:   replicas(d.Spec.Replicas), updated: status.UpdatedReplicas, available: status.AvailableReplicas,
-		rolling: status.Replicas > status.UpdatedReplicas,
+		wanted:   countOr(d.Spec.Replicas, 1), updated: int(status.UpdatedReplicas), available: int(status.AvailableReplicas),
+		terminating: countOr(status.TerminatingReplicas, 0),
 	}
-	r.lingering = status.Replicas > r.wanted || status.TerminatingReplicas != nil && *status.TerminatingReplicas > 0
+	r.old, r.surplus = int(status.Replicas)-r.updated, int(status.Replicas)-r.wanted
+	r.rolling = r.old > 0
+	r.keepsPods = deploymentSurges(d) && r.hadPods() && !neverAvailable(d)
 
 	for _, c := range status.Conditions {
 		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
@@ -55,24 +54,47 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 	return o.judgeRollout(&r, pods)
 }
 
-// DaemonSet reports on an operand that runs as a DaemonSet. One that matches no node is healthy.
+// deploymentSurges reports whether maxUnavailable, which a Deployment rounds down, leaves only the surge.
+func deploymentSurges(d *appsv1.Deployment) bool {
+	update, wanted := d.Spec.Strategy.RollingUpdate, countOr(d.Spec.Replicas, 1)
+	if update == nil {
+		return false
+	}
+	unavailable, err := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, wanted, false)
+	return err == nil && unavailable == 0 && scaled(update.MaxSurge, wanted) > 0
+}
+
+// neverAvailable reports whether the Deployment has been unavailable since it was created.
+func neverAvailable(d *appsv1.Deployment) bool {
+	return slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse &&
+			!d.CreationTimestamp.IsZero() && c.LastTransitionTime.Sub(d.CreationTimestamp.Time) < time.Minute
+	})
+}
+
+// hadPods reports whether the workload is past its first rollout, which starts without a pod whatever the strategy.
+func (r *rollout) hadPods() bool { return r.observed > 0 && (r.meta.Generation > 1 || r.old > 0) }
+
+// DaemonSet reports on an operand that runs as a DaemonSet.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	if d == nil {
 		return o.absent(kindDaemonSet)
 	}
 	status := &d.Status
 	r := rollout{
-		kind: kindDaemonSet, meta: &d.ObjectMeta, selector: d.Spec.Selector, template: &d.Spec.Template,
+		workload: workload{kindDaemonSet, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template},
 		observed: status.ObservedGeneration,
-		wanted:   status.DesiredNumberScheduled, updated: status.UpdatedNumberScheduled, available: status.NumberAvailable,
-		tolerated: 1,
-		// A new node is desired before it has a pod, so only the scheduled pods can show old ones.
-		rolling: status.CurrentNumberScheduled > status.UpdatedNumberScheduled,
+		wanted:   int(status.DesiredNumberScheduled), updated: int(status.UpdatedNumberScheduled), available: int(status.NumberAvailable),
 	}
+	// A new node is desired before it has a pod, so only the scheduled pods can show old ones.
+	r.old = int(status.CurrentNumberScheduled) - r.updated
+	r.rolling = r.old > 0
+
+	tenth := intstr.FromString("10%")
+	r.usualShortage = scaled(&tenth, r.wanted)
 	if update := d.Spec.UpdateStrategy.RollingUpdate; update != nil {
-		if n, err := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, int(r.wanted), true); err == nil {
-			r.tolerated = int32(max(min(n, int(r.wanted)), 1))
-		}
+		r.usualShortage = max(r.usualShortage, scaled(update.MaxUnavailable, r.wanted))
+		r.keepsPods = scaled(update.MaxSurge, r.wanted) > 0 && r.hadPods()
 	}
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling {
 		r.obstacle = obstacleOnDelete
@@ -87,11 +109,11 @@ func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditio
 	}
 	status := &s.Status
 	r := rollout{
-		kind: kindStatefulSet, meta: &s.ObjectMeta, selector: s.Spec.Selector, template: &s.Spec.Template,
-		observed: status.ObservedGeneration,
-		wanted:   replicas(s.Spec.Replicas), updated: status.UpdatedReplicas, available: status.AvailableReplicas,
+		workload: workload{kindStatefulSet, &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template},
+		observed: status.ObservedGeneration, revision: status.UpdateRevision,
+		wanted: countOr(s.Spec.Replicas, 1), updated: int(status.UpdatedReplicas), available: int(status.AvailableReplicas),
 	}
-	r.lingering = status.Replicas > r.wanted
+	r.old, r.surplus = int(status.Replicas)-r.updated, int(status.Replicas)-r.wanted
 
 	// An eviction lowers the updated count too, so the revisions decide. Under OnDelete, many
 	// servers never advance the current revision; there, the proof is pods
@@ -100,23 +122,23 @@ func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditio
 	switch strategy := s.Spec.UpdateStrategy; {
 	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 		r.rolling = newRevision && (status.CurrentReplicas > 0 || status.UpdatedReplicas == 0 && status.AvailableReplicas > 1)
-		if newRevision && status.Replicas > status.UpdatedReplicas {
+		if newRevision && r.old > 0 {
 			r.obstacle = obstacleOnDelete
 		}
 	case !newRevision:
 		r.idle = s.Generation > 1 // a first rollout has only one revision too
 	case !r.complete():
 		r.rolling = true
-		if update := strategy.RollingUpdate; update != nil && update.Partition != nil && *update.Partition > 0 {
+		if update := strategy.RollingUpdate; update != nil && countOr(update.Partition, 0) > 0 {
 			r.obstacle = "its partition keeps old pods: lower it to 0"
 		}
 	}
 	return o.judgeRollout(&r, pods)
 }
 
-func replicas(spec *int32) int32 {
-	if spec == nil {
-		return 1
+func countOr(count *int32, unset int) int {
+	if count == nil {
+		return unset
 	}
-	return *spec
+	return int(*count)
 }

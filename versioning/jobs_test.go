@@ -1,0 +1,74 @@
+package versioning_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	fx "github.com/steadystate/steadystate/internal/fixture"
+)
+
+func TestJob(t *testing.T) {
+	job := func(end batchv1.JobConditionType, edit func(*batchv1.Job), pods ...corev1.Pod) conditions.Report {
+		return web.Job(edited(fx.Job("web", image, end, fx.FailedAt), edit), pods...)
+	}
+	const running, gone = "Progressing/JobRunning", "Unfinished/WorkloadAbsent Degraded/WorkloadAbsent?"
+	checkReports(t, []reportCase{
+		{"a complete Job proves the version", job(batchv1.JobComplete, nil), done, ""},
+		{"the last release's does not", web.Job(fx.Job("web", oldImage, batchv1.JobComplete, fx.FailedAt)), notApplied, ""},
+		{"a running one is Progressing", job("", nil), running, ""},
+		{"also after a pod failed", job("", func(j *batchv1.Job) { j.Status.Failed = 2 }), running, ""},
+		{"and while its last pods stop", job(batchv1.JobSuccessCriteriaMet, nil), running, ""},
+		{"a condition that is False is no end", job(batchv1.JobFailed, func(j *batchv1.Job) { j.Status.Conditions[0].Status = "False" }), running, ""},
+		{"its pod cannot pull", job("", nil, pod(image, "ErrImagePull", ownedBy("Job", "web"))), "Degraded/ImagePullBackOff " + running, "of job/web"},
+		{"a failed one holds the version", job(batchv1.JobFailed, nil), "Unfinished/JobFailed Degraded/JobFailed", "failed (BackoffLimitExceeded)"},
+		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Progressing/Suspended", "resume it"},
+		{"a nil Job is no outage", web.Job(nil), gone, "Job does not exist"},
+		{"nor is an empty one", web.Job(&batchv1.Job{}), gone, ""},
+		{"an incomplete operand is an error", operand{Name: "web"}.Job(fx.Job("web", image, "", time.Time{})), "error", ""},
+	})
+}
+
+func TestCronJob(t *testing.T) {
+	type cron = batchv1.CronJob
+	cronJob := func(edit func(*cron), jobs ...batchv1.Job) conditions.Report {
+		return web.CronJob(edited(fx.CronJob("web", image), edit), jobs...)
+	}
+	hour := func(n int) time.Time { return fx.FailedAt.Add(time.Duration(n) * time.Hour) }
+	run := func(endedAt int, image string, end batchv1.JobConditionType) batchv1.Job {
+		job := fx.Job(fmt.Sprint("web-", endedAt), image, end, hour(endedAt))
+		job.OwnerReferences = []metav1.OwnerReference{{Kind: "CronJob", Name: "web"}}
+		return *job
+	}
+	succeededAt := func(n int) func(*cron) {
+		return func(c *cron) { c.Status.LastSuccessfulTime = &metav1.Time{Time: hour(n)} }
+	}
+	failed := run(9, image, batchv1.JobFailed)
+	const degraded, waits = "Degraded/JobFailed " + done, "Unfinished/JobRunning"
+	checkReports(t, []reportCase{
+		{"the version does not wait for a first run", cronJob(nil), done, ""},
+		{"the old template is not applied yet", web.CronJob(fx.CronJob("web", oldImage)), notApplied, ""},
+		{"the last run failed", cronJob(succeededAt(8), run(8, image, batchv1.JobComplete), failed), degraded, "job/web-9 failed (BackoffLimitExceeded)"},
+		{"a run under way does not clear that", cronJob(nil, failed, run(10, image, "")), degraded, ""},
+		{"a later success does, in any order", cronJob(nil, run(10, image, batchv1.JobComplete), failed), done, ""},
+		{"also one that the history limit removed", cronJob(succeededAt(10), failed), done, ""},
+		{"another owner's Job is ignored", cronJob(nil, *fx.Job("web-1", image, batchv1.JobFailed, hour(1))), done, ""},
+		{"so is another namespace's", cronJob(nil, *edited(failed.DeepCopy(), func(j *batchv1.Job) { j.Namespace = "other" })), done, ""},
+		{"a suspended CronJob is only noted", cronJob(func(c *cron) { c.Spec.Suspend = ptr(true) }, failed), "Note/Suspended " + done, ""},
+		{"a run of the old image holds the version", cronJob(nil, run(1, oldImage, "")), waits, "job/web-1"},
+		{"until it has finished", cronJob(nil, run(1, oldImage, batchv1.JobComplete)), done, ""},
+		{"so does a run without the template's annotations", cronJob(func(c *cron) {
+			c.Spec.JobTemplate.Spec.Template.Annotations = map[string]string{"release": "7"}
+		}, run(1, image, "")), waits, ""},
+		{"and an active run that was not given", cronJob(func(c *cron) { c.Status.Active = []corev1.ObjectReference{{Name: "web-2"}} }), waits, "job/web-2"},
+		{"one that is being deleted", cronJob(func(c *cron) { c.DeletionTimestamp = &metav1.Time{} }), "Unfinished/WorkloadDeleted Degraded/WorkloadDeleted?", ""},
+		{"a nil CronJob", web.CronJob(nil), "Unfinished/WorkloadAbsent Degraded/WorkloadAbsent?", "CronJob does not exist"},
+		{"an empty one", web.CronJob(&cron{}, batchv1.Job{}), "Unfinished/WorkloadAbsent Degraded/WorkloadAbsent?", ""},
+		{"an incomplete operand is an error", operand{Name: "web"}.CronJob(fx.CronJob("web", image)), "error", ""},
+	})
+}
