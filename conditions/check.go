@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -16,6 +17,12 @@ type Violation struct {
 	Rule     Rule     `json:"rule"`
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
+	// Condition is the condition at fault. It is empty for a rule about versions or related objects.
+	Condition configv1.ClusterStatusConditionType `json:"condition,omitempty"`
+	// Since and Until are when the breach began and ended, in a history. Until is zero if the breach
+	// lasts to the end, and equals Since for one that takes no time. [Check] leaves both zero.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Severity is how much a Violation matters.
@@ -37,13 +44,16 @@ const (
 	RuleDuplicateCondition Rule = "duplicate-condition" // a type is there twice
 	RuleIllegalStatus      Rule = "illegal-status"      // not True, False or Unknown
 	RuleZeroTime           Rule = "zero-time"           // no lastTransitionTime
-	RuleMissingVersion     Rule = "missing-version"     // Available without an operator version
+	RuleMissingVersion     Rule = "missing-version"     // Available and not Progressing, without an operator version
 	RulePlaceholderVersion Rule = "placeholder-version" // the operator version is 0.0.1-snapshot
 )
 
+// RuleUnknownStatus finds a condition that is Unknown. That is an error for Available and Degraded,
+// since it stops the cluster-version operator, and a warning for Progressing and Upgradeable.
+const RuleUnknownStatus Rule = "unknown-status"
+
 // The warnings that [Check] finds.
 const (
-	RuleUnknownStatus  Rule = "unknown-status"  // one of the four conditions is Unknown
 	RuleReason         Rule = "reason"          // missing, not CamelCase, or AsExpected when unhealthy
 	RuleMessage        Rule = "message"         // missing, over 4 KiB, or several lines for Progressing
 	RuleVersionEntry   Rule = "version-entry"   // an entry is empty, repeated, or an operand's placeholder
@@ -52,15 +62,17 @@ const (
 
 const placeholderVersion = "0.0.1-snapshot"
 
-// Check tests one status, of any operator, against the contract. Errors come first.
+// Check tests one status, of any operator, against the contract: what the cluster-version
+// operator, the installer and OpenShift's CI demand of it. Errors come first.
 func Check(status configv1.ClusterOperatorStatus) []Violation {
 	var found violations
 	found.checkConditions(status.Conditions)
 	for _, typ := range coreTypes() {
 		if c, ok := Find(status.Conditions, typ); ok {
+			found.checkKnown(c)
 			found.checkWording(c)
 		} else if typ != configv1.OperatorUpgradeable {
-			found.add(SeverityError, RuleMissingCondition, "there is no %s condition", typ)
+			found.add(SeverityError, RuleMissingCondition, typ, "there is no %s condition", typ)
 		}
 	}
 	found.checkVersions(status)
@@ -75,67 +87,76 @@ func (v *violations) errorsFirst() []Violation {
 	return *v
 }
 
-func (v *violations) add(severity Severity, rule Rule, format string, args ...any) {
-	*v = append(*v, Violation{rule, severity, text.Cut(text.Line(fmt.Sprintf(format, args...)), 512)})
+func (v *violations) add(severity Severity, rule Rule, typ conditionType, format string, args ...any) {
+	message := text.Cut(text.Line(fmt.Sprintf(format, args...)), 512)
+	*v = append(*v, Violation{Rule: rule, Severity: severity, Message: message, Condition: typ})
 }
 
 func (v *violations) checkConditions(list []condition) {
 	seen := map[conditionType]int{}
 	for _, c := range list {
 		if seen[c.Type]++; seen[c.Type] == 2 {
-			v.add(SeverityError, RuleDuplicateCondition, "%s is there more than once", c.Type)
+			v.add(SeverityError, RuleDuplicateCondition, c.Type, "%s is there more than once", c.Type)
 		}
 		if c.Status != configv1.ConditionTrue && c.Status != configv1.ConditionFalse && c.Status != configv1.ConditionUnknown {
-			v.add(SeverityError, RuleIllegalStatus, "%s has the status %q, not True, False or Unknown", c.Type, c.Status)
+			v.add(SeverityError, RuleIllegalStatus, c.Type, "%s has the status %q, not True, False or Unknown", c.Type, c.Status)
 		}
 		if c.LastTransitionTime.IsZero() {
-			v.add(SeverityError, RuleZeroTime, "%s has no lastTransitionTime", c.Type)
+			v.add(SeverityError, RuleZeroTime, c.Type, "%s has no lastTransitionTime", c.Type)
 		}
+	}
+}
+
+func (v *violations) checkKnown(c condition) {
+	switch {
+	case c.Status != configv1.ConditionUnknown:
+	case c.Type == configv1.OperatorAvailable || c.Type == configv1.OperatorDegraded:
+		v.add(SeverityError, RuleUnknownStatus, c.Type, "%s is Unknown, which the cluster-version operator takes as a fault", c.Type)
+	default:
+		v.add(SeverityWarning, RuleUnknownStatus, c.Type, "%s is Unknown; say True or False", c.Type)
 	}
 }
 
 func (v *violations) checkWording(c condition) {
-	if c.Status == configv1.ConditionUnknown {
-		v.add(SeverityWarning, RuleUnknownStatus, "%s is Unknown; say True or False", c.Type)
-	}
 	broken := c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue ||
 		c.Type == configv1.OperatorAvailable && c.Status == configv1.ConditionFalse
 	switch {
 	case c.Reason == "":
-		v.add(SeverityWarning, RuleReason, "%s has no reason", c.Type)
+		v.add(SeverityWarning, RuleReason, c.Type, "%s has no reason", c.Type)
 	case !text.IsToken(c.Reason):
-		v.add(SeverityWarning, RuleReason, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
+		v.add(SeverityWarning, RuleReason, c.Type, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
 	case broken && c.Reason == ReasonAsExpected:
-		v.add(SeverityWarning, RuleReason, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
+		v.add(SeverityWarning, RuleReason, c.Type, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
 	}
 	switch {
 	case c.Message == "":
-		v.add(SeverityWarning, RuleMessage, "%s has no message", c.Type)
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has no message", c.Type)
 	case len(c.Message) > 4<<10:
-		v.add(SeverityWarning, RuleMessage, "%s has a message of %d bytes", c.Type, len(c.Message))
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of %d bytes", c.Type, len(c.Message))
 	case c.Type == configv1.OperatorProgressing && strings.Contains(strings.TrimSpace(c.Message), "\n"):
-		v.add(SeverityWarning, RuleMessage, "%s has a message of several lines", c.Type)
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of several lines", c.Type)
 	}
 }
 
 func (v *violations) checkVersions(status configv1.ClusterOperatorStatus) {
+	// An operator may serve before its install has finished, and an install ignores versions.
 	available, _ := Find(status.Conditions, configv1.OperatorAvailable)
 	progressing, _ := Find(status.Conditions, configv1.OperatorProgressing)
 	if available.Status == configv1.ConditionTrue && progressing.Status != configv1.ConditionTrue && Version(status) == "" {
-		v.add(SeverityError, RuleMissingVersion, "Available is True without an operator version, so installs and upgrades wait for ever")
+		v.add(SeverityError, RuleMissingVersion, "", "Available is True without an operator version, so upgrades wait for ever")
 	}
 	seen := map[string]bool{}
 	for _, entry := range status.Versions {
 		placeholder := strings.HasPrefix(entry.Version, placeholderVersion)
 		switch {
 		case placeholder && entry.Name == operatorEntry:
-			v.add(SeverityError, RulePlaceholderVersion, "the operator version is the build placeholder %s, which no release has", entry.Version)
+			v.add(SeverityError, RulePlaceholderVersion, "", "the operator version is the build placeholder %s, which no release has", entry.Version)
 		case placeholder: // Healthy clusters ship one: the packageserver operand.
-			v.add(SeverityWarning, RuleVersionEntry, "the version of %s is the build placeholder %s", entry.Name, entry.Version)
+			v.add(SeverityWarning, RuleVersionEntry, "", "the version of %s is the build placeholder %s", entry.Name, entry.Version)
 		case entry.Name == "" || entry.Version == "":
-			v.add(SeverityWarning, RuleVersionEntry, "the version entry %q = %q is incomplete", entry.Name, entry.Version)
+			v.add(SeverityWarning, RuleVersionEntry, "", "the version entry %q = %q is incomplete", entry.Name, entry.Version)
 		case seen[entry.Name]:
-			v.add(SeverityWarning, RuleVersionEntry, "%s has more than one version; only the first counts", entry.Name)
+			v.add(SeverityWarning, RuleVersionEntry, "", "%s has more than one version; only the first counts", entry.Name)
 		}
 		seen[entry.Name] = true
 	}
@@ -148,10 +169,10 @@ func (v *violations) checkRelated(related []configv1.ObjectReference) {
 			namespaces++
 		}
 		if r.Resource != strings.ToLower(r.Resource) {
-			v.add(SeverityWarning, RuleRelatedObjects, "the related resource %q is not a lower-case plural", r.Resource)
+			v.add(SeverityWarning, RuleRelatedObjects, "", "the related resource %q is not a lower-case plural", r.Resource)
 		}
 	}
 	if namespaces == 0 || namespaces == len(related) {
-		v.add(SeverityWarning, RuleRelatedObjects, "relatedObjects should list a namespace and at least one other object")
+		v.add(SeverityWarning, RuleRelatedObjects, "", "relatedObjects should list a namespace and at least one other object")
 	}
 }

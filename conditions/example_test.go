@@ -60,5 +60,5 @@ func ExampleCheck() {
 	// Output:
 	// missing-condition: there is no Progressing condition
 	// missing-condition: there is no Degraded condition
-	// missing-version: Available is True without an operator version, so installs and upgrades wait for ever
+	// missing-version: Available is True without an operator version, so upgrades wait for ever
 }

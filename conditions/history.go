@@ -5,6 +5,8 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/clusterversion"
 )
 
 // Snapshot is a status as it was seen at one time.
@@ -18,59 +20,110 @@ type Snapshot struct {
 	// Upgrading marks the rest of a cluster's upgrade, such as the node reboots that come after
 	// the operator has reached the release.
 	Upgrading bool
+	// Installing marks a cluster's install, in which faults and an incomplete status are normal.
+	// Without it, only a history that starts with no version has an install: it lasts until the
+	// operator is Available with one.
+	Installing bool
 }
 
-// The errors that only [CheckHistory] finds. The last four can be the true account of a broken
-// cluster, but OpenShift's CI fails a normal run that shows them.
+// The errors that only a history shows, and that are always the operator's own.
 const (
-	RuleRestampedTime        Rule = "restamped-time"         // a time moved although the status did not
-	RuleVersionFlip          Rule = "version-flip"           // a version came back within one release
-	RuleUnavailableInUpgrade Rule = "unavailable-in-upgrade" // Available is not True in an upgrade
-	RuleDegradedInUpgrade    Rule = "degraded-in-upgrade"    // Degraded is not False in an upgrade
-	RuleFlapping             Rule = "flapping"               // Available or Degraded changed 4 times in 10 minutes
-	RuleProgressingTooLong   Rule = "progressing-too-long"   // Progressing is True past the limit
+	RuleRestampedTime Rule = "restamped-time" // a time moved although the status did not
+	RuleVersionFlip   Rule = "version-flip"   // a version came back within one release
 )
 
+// The errors that only a history shows, and that can be the true account of a broken cluster.
+// OpenShift's CI fails a normal run that has them.
 const (
-	flapChanges = 4
-	flapWindow  = 10 * time.Minute
+	RuleUnavailableInUpgrade      Rule = "unavailable-in-upgrade"      // Available is not True in an upgrade
+	RuleDegradedInUpgrade         Rule = "degraded-in-upgrade"         // Degraded is not False in an upgrade
+	RuleUnavailableOutsideUpgrade Rule = "unavailable-outside-upgrade" // Available is False in neither an install nor an upgrade
+	RuleDegradedOutsideUpgrade    Rule = "degraded-outside-upgrade"    // Degraded is True in neither an install nor an upgrade
+	RuleFlapping                  Rule = "flapping"                    // Available or Degraded changed 4 times in 10 minutes
+	RuleProgressingTooLong        Rule = "progressing-too-long"        // a version change took over 30 minutes
+	RuleNeverProgressing          Rule = "never-progressing"           // a version change took over 2 minutes without Progressing
+	RuleProgressingInNodeUpdate   Rule = "progressing-in-node-update"  // Progressing again, after its own update, while nodes update
 )
 
-// CheckHistory tests every status that one operator stored, in time order, with [Check] and with
-// the rules that need more than one. A breach that lasts is listed once, and errors come first.
-// progressLimit is how long Progressing may stay True; zero means 20 minutes.
+// CheckHistory tests every status that one operator stored, with [Check] and with the rules that
+// need more than one status. Errors come first. A breach that lasts or comes back is listed once,
+// with the times of its first occurrence.
+//
+// A progressLimit of zero gives the rule of OpenShift's CI: a version change may be Progressing for
+// 30 minutes, and other changes for any time. A limit above zero applies to every change.
 //
 // The history must be complete: a status that changed and changed back between two snapshots
-// looks like a restamped time.
+// looks like a restamped time. For a whole cluster, use [CheckRecording].
 func CheckHistory(history []Snapshot, progressLimit time.Duration) []Violation {
 	history = slices.Clone(history)
 	slices.SortStableFunc(history, func(a, b Snapshot) int { return a.Time.Compare(b.Time) })
-	for len(history) > 1 && len(history[0].Status.Conditions) == 0 { // as the cluster-version operator creates it
-		history = history[1:]
-	}
-	if progressLimit <= 0 {
-		progressLimit = defaultStall
-	}
+	history = fromFirstStatus(history)
 
+	found := checkAnyHistory(history)
+	if progressLimit > 0 {
+		found.checkDurations(progressPeriods(history), progressLimit, "Progressing had been True")
+	} else {
+		found.checkVersionChanges(versionChangePeriods(history), clusterversion.UpdateLimit(""))
+	}
+	found.checkSilentChanges(history)
+	found.checkNodeUpdate(history, func(s Snapshot) bool { return s.Upgrading })
+	found.checkStatuses(history)
+	return found.errorsFirst()
+}
+
+// checkAnyHistory applies the rules that need nothing but the operator's own snapshots.
+func checkAnyHistory(history []Snapshot) violations {
 	var found violations
 	found.checkRestamps(history)
 	found.checkVersionFlips(history)
-	found.checkUpgrade(history, configv1.OperatorAvailable, configv1.ConditionTrue, RuleUnavailableInUpgrade)
-	found.checkUpgrade(history, configv1.OperatorDegraded, configv1.ConditionFalse, RuleDegradedInUpgrade)
+	found.checkLostVersion(history)
+	found.checkHealth(history)
 	found.checkFlapping(history, configv1.OperatorAvailable)
 	found.checkFlapping(history, configv1.OperatorDegraded)
-	found.checkProgress(history, progressLimit)
+	return found
+}
 
-	seen := map[Violation]bool{}
-	for _, s := range history {
-		for _, v := range Check(s.Status) {
-			if !seen[v] {
-				seen[v] = true
-				found = append(found, v)
+// fromFirstStatus drops the empty statuses with which the cluster-version operator creates an
+// operator.
+func fromFirstStatus(history []Snapshot) []Snapshot {
+	for len(history) > 1 && len(history[0].Status.Conditions) == 0 {
+		history = history[1:]
+	}
+	return history
+}
+
+// checkStatuses applies [Check] to each snapshot, and notes how long each breach lasted.
+func (v *violations) checkStatuses(history []Snapshot) {
+	listed := map[Violation]bool{}
+	open := map[Violation]int{} // the breaches that have not ended, with their place in v
+	for i, s := range history {
+		present := map[Violation]bool{}
+		for _, breach := range Check(s.Status) {
+			if s.Installing && i < len(history)-1 && normalInInstall(breach.Rule) {
+				continue
+			}
+			present[breach] = true
+			if !listed[breach] {
+				listed[breach], open[breach] = true, len(*v)
+				breach.Since = s.Time.UTC()
+				*v = append(*v, breach)
 			}
 		}
+		stillOpen := map[Violation]int{}
+		for breach, place := range open {
+			if present[breach] {
+				stillOpen[breach] = place
+			} else {
+				(*v)[place].Until = s.Time.UTC()
+			}
+		}
+		open = stillOpen
 	}
-	return found.errorsFirst()
+}
+
+// normalInInstall holds for what an operator shows while its controllers report one by one.
+func normalInInstall(rule Rule) bool {
+	return rule == RuleMissingCondition || rule == RuleUnknownStatus || rule == RuleMissingVersion
 }
 
 func (s Snapshot) condition(typ conditionType) condition {
@@ -78,91 +131,14 @@ func (s Snapshot) condition(typ conditionType) condition {
 	return c
 }
 
-func (s Snapshot) when() string { return s.Time.UTC().Format(time.RFC3339) }
-
-func (v *violations) checkRestamps(history []Snapshot) {
-	for _, typ := range coreTypes() {
-		for i := 1; i < len(history); i++ {
-			was, is := history[i-1].condition(typ), history[i].condition(typ)
-			if was.Status == is.Status && !was.LastTransitionTime.IsZero() && was.LastTransitionTime.Unix() != is.LastTransitionTime.Unix() {
-				v.add(SeverityError, RuleRestampedTime, "at %s the time of %s moved although it stayed %s", history[i].when(), typ, is.Status)
-				break
-			}
-		}
-	}
+func (s Snapshot) progressing() bool {
+	return s.condition(configv1.OperatorProgressing).Status == configv1.ConditionTrue
 }
 
-func (v *violations) checkVersionFlips(history []Snapshot) {
-	current, flagged := map[string]string{}, map[string]bool{}
-	left := map[configv1.OperandVersion]bool{}
-	for i, s := range history {
-		if i > 0 && s.Release != history[i-1].Release {
-			clear(left)
-		}
-		for _, entry := range s.Status.Versions {
-			entry.Version = findVersion(s.Status.Versions, entry.Name)
-			was, known := current[entry.Name]
-			current[entry.Name] = entry.Version
-			if !known || was == entry.Version {
-				continue
-			}
-			if left[entry] && !flagged[entry.Name] {
-				flagged[entry.Name] = true
-				v.add(SeverityError, RuleVersionFlip, "at %s the version of %s went back from %s to %s", s.when(), entry.Name, was, entry.Version)
-			}
-			left[configv1.OperandVersion{Name: entry.Name, Version: was}] = true
-		}
-	}
+// behind reports whether the operator publishes another version than the release's.
+func (s Snapshot) behind() bool {
+	published := Version(s.Status)
+	return !s.Installing && s.Release != "" && published != "" && published != s.Release
 }
 
-func (v *violations) checkUpgrade(history []Snapshot, typ conditionType, want configv1.ConditionStatus, rule Rule) {
-	for _, s := range history {
-		published := Version(s.Status)
-		upgrading := s.Upgrading || s.Release != "" && published != "" && published != s.Release
-		if c := s.condition(typ); upgrading && c.Status != want {
-			v.add(SeverityError, rule, "at %s, in an upgrade, %s was %q (%s)", s.when(), typ, c.Status, c.Reason)
-			return
-		}
-	}
-}
-
-func (v *violations) checkFlapping(history []Snapshot, typ conditionType) {
-	var changes []time.Time
-	for i := 1; i < len(history); i++ {
-		was, is := history[i-1].condition(typ).Status, history[i].condition(typ).Status
-		if was == is || was == "" {
-			continue
-		}
-		changes = append(changes, history[i].Time)
-		if n := len(changes); n >= flapChanges && changes[n-1].Sub(changes[n-flapChanges]) <= flapWindow {
-			v.add(SeverityError, RuleFlapping, "by %s %s had changed %d times within %s", history[i].when(), typ, flapChanges, flapWindow)
-			return
-		}
-	}
-}
-
-// checkProgress takes each status to hold until the next snapshot, and does not let a restamped
-// time start the count again.
-func (v *violations) checkProgress(history []Snapshot, limit time.Duration) {
-	var since time.Time
-	for _, s := range history {
-		c := s.condition(configv1.OperatorProgressing)
-		end := s.Time
-		stamped := c.LastTransitionTime.Time
-		if stamped.IsZero() || stamped.After(s.Time) {
-			stamped = s.Time
-		}
-		if c.Status != configv1.ConditionTrue {
-			end = stamped
-		} else if since.IsZero() {
-			since = stamped
-		}
-		if !since.IsZero() && end.Sub(since) > limit {
-			v.add(SeverityError, RuleProgressingTooLong, "by %s Progressing had been True for more than %s", s.when(), limit)
-			return
-		}
-		if c.Status != configv1.ConditionTrue {
-			since = time.Time{}
-		}
-	}
-}
+func (s Snapshot) inUpgrade() bool { return s.Upgrading || s.behind() }

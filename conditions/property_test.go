@@ -220,6 +220,7 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			// These are the true account of the faults drawn; any other error would be the library's.
 			truthful := []conditions.Rule{
 				conditions.RuleUnavailableInUpgrade, conditions.RuleDegradedInUpgrade, conditions.RuleFlapping, conditions.RuleProgressingTooLong,
+				conditions.RuleUnavailableOutsideUpgrade, conditions.RuleDegradedOutsideUpgrade,
 			}
 			operandFlip := v.Rule == conditions.RuleVersionFlip && strings.Contains(v.Message, "version of web")
 			require.True(t, v.Severity == conditions.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)

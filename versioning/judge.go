@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
@@ -39,6 +40,7 @@ const (
 type Verdict struct {
 	Outcome Outcome
 	// Blocks is whether the rest of the release waits. Only Ready, and Degraded in an install, do not.
+	// The latter still makes the ClusterVersion Failing, and the installer waits for that to end.
 	Blocks bool
 	// Grace is how long the cluster-version operator waits, from when it reaches this operator,
 	// before the ClusterVersion stops saying Failing=False. Zero means not at all.
@@ -71,11 +73,8 @@ func Judge(co *configv1.ClusterOperator, expected []configv1.OperandVersion, mod
 		return Verdict{Outcome: OutcomeReady}
 	}
 	verdict := Verdict{Outcome: OutcomeUpdating, Blocks: true, Message: text.Line(strings.Join(behind, ", "))}
-	switch {
-	case mode == ModeUpdate && co.Name == "machine-config":
-		verdict.Grace = 90 * time.Minute
-	case mode == ModeUpdate:
-		verdict.Grace = 30 * time.Minute
+	if mode == ModeUpdate {
+		verdict.Grace = clusterversion.UpdateLimit(co.Name)
 	}
 	return verdict
 }
@@ -102,15 +101,19 @@ func conditionProblem(co *configv1.ClusterOperator, typ configv1.ClusterStatusCo
 }
 
 func versionsBehind(have, expected []configv1.OperandVersion) []string {
+	published := map[string]string{}
+	for _, v := range slices.Backward(have) { // so that the first of a name counts
+		published[v.Name] = v.Version
+	}
 	var behind []string
 	for _, want := range expected {
-		i := slices.IndexFunc(have, func(v configv1.OperandVersion) bool { return v.Name == want.Name })
+		version, found := published[want.Name]
 		switch {
-		case i >= 0 && have[i].Version == want.Version:
-		case i < 0 || have[i].Version == "":
+		case found && version == want.Version:
+		case version == "":
 			behind = append(behind, "waiting for "+want.Name+" to report "+want.Version)
 		default:
-			behind = append(behind, "upgrading "+want.Name+" from "+have[i].Version+" to "+want.Version)
+			behind = append(behind, "upgrading "+want.Name+" from "+version+" to "+want.Version)
 		}
 	}
 	slices.Sort(behind)

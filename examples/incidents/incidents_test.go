@@ -108,7 +108,7 @@ func TestTheCheckerFlagsWhatHappened(t *testing.T) {
 			if write(status, now, "True", "False"); i%2 == 0 {
 				write(status, now, "False", "True")
 			}
-		}, []conditions.Rule{conditions.RuleRestampedTime, conditions.RuleFlapping, conditions.RulePlaceholderVersion}, "upgrading operator from 0.0.1-snapshot to 0.10"},
+		}, []conditions.Rule{conditions.RuleRestampedTime, conditions.RuleUnavailableOutsideUpgrade, conditions.RuleFlapping, conditions.RulePlaceholderVersion}, "upgrading operator from 0.0.1-snapshot to 0.10"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
