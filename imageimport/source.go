@@ -70,7 +70,9 @@ func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 		return report
 	}
 
-	for _, t := range s.verdicts(streams, entry.needsAttention) {
+	unsettled := s.verdicts(streams, entry.needsAttention)
+	report.Remaining = s.remaining(unsettled)
+	for _, t := range unsettled {
 		subject := t.String()
 		switch {
 		case s.Awaits(t):
@@ -87,6 +89,21 @@ func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 		}
 	}
 	return report
+}
+
+// remaining counts the tags that hold the version, so that a slow run of imports is no stall.
+// It is 0, not known, until every stream has its tags: an early low count would hide later progress.
+func (s Source) remaining(unsettled []Tag) int {
+	count := 0
+	for _, t := range unsettled {
+		switch {
+		case t.Name == "" && s.Awaits(t):
+			return 0
+		case s.Awaits(t), t.Failing() && s.blocks():
+			count++
+		}
+	}
+	return count
 }
 
 // Awaits reports whether the verdict makes the source Progressing: it is Pending, and neither

@@ -73,6 +73,40 @@ func TestANewAttemptGetsTheWholeDelay(t *testing.T) {
 	assert.Contains(t, story.Condition("Degraded").Message, "gone an hour ago")
 }
 
+func TestRemaining(t *testing.T) {
+	type source = imageimport.Source
+	given := streams{fx.Stream("s", fx.Wants("a", 1), fx.Wants("b", 1), fx.Alias("c", "a"), fx.Wants("d", 2), fx.NotFound("d"), fx.Wants("e", 1), fx.Has("e", 1))}
+	tests := []struct {
+		name    string
+		source  source
+		streams streams
+		want    int
+	}{
+		{"pending tags and the failures that block, without aliases", source{}, given, 3},
+		{"not a failure that holds nothing", source{OnFailure: imageimport.Degrade}, given, 2},
+		{"nor a tag that is not waited for", source{NoWait: true}, given, 1},
+		{"it is not known while a stream is absent", source{Expect: []string{"s", "t"}}, given, 0},
+		{"or not applied yet", source{Generations: map[string]int64{"s": 3}}, given, 0},
+		{"or a repository is not listed yet", source{}, append(streams{fx.Stream("t", repository)}, given...), 0},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) { assert.Equal(t, tt.want, tt.source.Report(tt.streams).Remaining) })
+	}
+}
+
+func TestSlowImportsStallOnlyWhenTheyStop(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})
+	stream := fx.Stream("s", fx.Wants("a", 1), fx.Wants("b", 1), fx.Wants("c", 1), fx.Wants("never", 1))
+	for _, tag := range []string{"a", "b", "c"} {
+		fx.Has(tag, 1)(&stream)
+		story.Report(imageimport.Source{}.Report(streams{stream}))
+		story.Advance(19 * time.Minute)
+		story.Expect(conditionstest.State{Progressing: true})
+	}
+	story.Advance(time.Minute)
+	story.Expect(conditionstest.State{Progressing: true, Degraded: true})
+}
+
 func TestReportSettings(t *testing.T) {
 	assert.Equal(t, conditions.Report{Source: "imports", Delays: conditions.Delays{Recovery: conditions.NoDelay}}, imageimport.Source{}.Report(nil))
 	own := conditions.Delays{Recovery: time.Minute, Stall: time.Hour}

@@ -93,8 +93,12 @@ func (f facts) withWorkError(s step) step {
 	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: reasonWriteFailed, Message: s.workError, Since: f.since(samplesv1.SamplesExist, unknown)})
 }
 
+// with adds findings to the report.
 func (s step) with(findings ...conditions.Finding) step {
 	s.report.Findings = slices.Concat(s.report.Findings, findings)
+	if (conditions.Report{Findings: findings}).HoldsVersion() {
+		s.report.Remaining = 0 // the count of imports is not all that is left
+	}
 	return s
 }
 

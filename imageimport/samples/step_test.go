@@ -161,6 +161,14 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 			o.expect(steady, settled+" ImportImageErrorsExist=nodejs")
 			o.progressingSays("FailedImageImports", "nodejs")
 		},
+		"imports count as what remains only once the samples are written": func(o *operator) {
+			o.imports["jenkins-agent-nodejs"], o.imports["nodejs"] = pending, pending
+			o.work()
+			assert.Equal(o.t, 2, o.result.Report.Remaining)
+			o.restartAs("2")
+			o.look()
+			assert.Zero(o.t, o.result.Report.Remaining)
+		},
 		"an import error that repeats is a failure on the Config": func(o *operator) {
 			o.in.Imports.OnFailure, o.imports["nodejs"] = imageimport.ReportOnly, fx.Failed("1", 1, "Forbidden", "registry r blocked")
 			o.work()
