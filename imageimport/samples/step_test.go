@@ -114,6 +114,16 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 			o.look()
 			o.expect(steady, settled)
 		},
+		"a write that OpenShift's operator failed at is seen from outside": func(o *operator) {
+			o.work()
+			exist := &o.in.Config.Status.Conditions[0]
+			exist.Status, exist.Reason, exist.Message = "Unknown", "APIServerForbiddenError", refused.Error()
+			o.in = samples.Observe(o.in.Config, o.in.Streams, "1")
+			o.look()
+			o.Advance(2 * time.Minute)
+			o.Expect(stuck)
+			o.degradedSays("WriteFailed", refused.Error())
+		},
 		"a failed removal shows too": func(o *operator) {
 			o.work()
 			o.edit().ManagementState, o.in.WorkErr = operatorv1.Removed, refused
