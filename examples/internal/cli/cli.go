@@ -6,8 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"strings"
-	"time"
+	"slices"
 
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/internal/text"
@@ -25,57 +24,50 @@ type Command struct {
 	Name, Usage    string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-}
-
-// Parse reads the flags, which may stand before or after the paths, and returns the paths.
-func (c Command) Parse(flags *flag.FlagSet, args []string) ([]string, error) {
-	flags.SetOutput(io.Discard)
-	var paths []string
-	for len(args) > 0 {
-		err := flags.Parse(args)
-		if errors.Is(err, flag.ErrHelp) {
-			_, _ = io.WriteString(c.Stdout, c.Usage+"\n")
-			flags.SetOutput(c.Stdout)
-			flags.PrintDefaults()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%w; see --help", err)
-		}
-		rest := flags.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
-			paths = append(paths, rest...)
-			break
-		}
-		paths, args = append(paths, rest[0]), rest[1:]
-	}
-	if len(paths) == 0 {
-		return nil, errors.New("give a file, a folder, or - for standard input; see --help")
-	}
-	return paths, nil
+	// Workloads, if set, are the only ones whose pods are needed.
+	Workloads []string
 }
 
 // Read reads the paths and prints the warnings.
 func (c Command) Read(paths []string, kinds ...input.Kind) (*input.Set, error) {
-	set, err := input.Read(paths, c.Stdin, kinds...)
+	reader, done := c.reader(paths)
+	set, err := reader.Read(paths, kinds...)
+	done()
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range set.Warnings {
-		c.Warn(warning)
-	}
+	c.warnOf(set)
 	return set, nil
 }
 
 // ReadHistory reads the paths as recordings of oc get -w, and prints the warnings.
 func (c Command) ReadHistory(paths []string) (*input.History, error) {
-	history, err := input.ReadHistory(paths, c.Stdin)
+	reader, done := c.reader(paths)
+	history, err := reader.ReadHistory(paths)
+	done()
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range history.Warnings {
+	c.warnOf(history.Set)
+	return history, nil
+}
+
+// reader shows its progress on a terminal until done is called, unless someone is typing the input there.
+func (c Command) reader(paths []string) (reader input.Reader, done func()) {
+	reader = input.Reader{Stdin: c.Stdin, Progress: &input.Progress{}, Workloads: c.Workloads}
+	if !isTerminal(c.Stderr) || slices.Contains(paths, "-") && isTerminal(c.Stdin) {
+		return reader, func() {}
+	}
+	return reader, showProgress(c.Stderr, c.Name, reader.Progress)
+}
+
+func (c Command) warnOf(set *input.Set) {
+	for _, warning := range set.Warnings {
 		c.Warn(warning)
 	}
-	return history, nil
+	if set.Empty() && set.PassedOver() != "" {
+		c.Warn("passed over, as not YAML or JSON objects by name or content: " + set.PassedOver() + "; name a file to read it anyway")
+	}
 }
 
 // Warn prints a warning on standard error.
@@ -101,26 +93,4 @@ func NothingIn(paths []string, what string) error {
 		names[i] = input.Name(path)
 	}
 	return fmt.Errorf("%s: no %s found", text.List(names, 5), what)
-}
-
-// TimeFlag defines --now.
-func TimeFlag(flags *flag.FlagSet, now *time.Time, usage string) {
-	flags.Func("now", usage, func(value string) (err error) {
-		if *now, err = time.Parse(time.RFC3339, value); err != nil || now.IsZero() {
-			return errors.New("use RFC 3339, such as 2030-01-02T15:04:05Z")
-		}
-		return nil
-	})
-}
-
-// ListFlag defines a flag that takes names with commas between them, and may be repeated.
-func ListFlag(flags *flag.FlagSet, list *[]string, name, usage string) {
-	flags.Func(name, usage, func(value string) error {
-		for item := range strings.SplitSeq(value, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				*list = append(*list, item)
-			}
-		}
-		return nil
-	})
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -9,16 +10,24 @@ import (
 
 // record is one appearance of an object in a file.
 type record struct {
+	place
+	kind    Kind
 	object  metav1.Object
 	deleted bool
-	path    string
-	// named is whether the file was given by name, and not found in a folder or an archive.
-	named bool
+}
+
+type identity struct {
+	kind            Kind
+	namespace, name string
+}
+
+func (r record) identity() identity {
+	return identity{r.kind, r.object.GetNamespace(), r.object.GetName()}
 }
 
 // file gathers the objects of one file.
 type file struct {
-	path   string
+	place
 	wanted []Kind
 	// watched is whether the file is known to come from oc get -w.
 	watched bool
@@ -30,6 +39,23 @@ type file struct {
 // read takes all of the file's objects, or fails. Only a recording may end in the middle of an
 // object, since killing oc is the way to end one.
 func (f *file) read(data []byte) error {
+	data, err := normalise(data)
+	if err != nil {
+		return err
+	}
+	data, clientErrors := unwrap(data)
+	err = f.readDocuments(data)
+	switch {
+	case len(clientErrors) == 0:
+	case len(f.records) == 0:
+		return errors.New("it holds an error from oc instead of objects: " + clientErrors[len(clientErrors)-1])
+	default:
+		f.warnings = append(f.warnings, "oc printed an error, so objects may be missing: "+clientErrors[0])
+	}
+	return err
+}
+
+func (f *file) readDocuments(data []byte) error {
 	documents, err := parse(data)
 	if len(documents) == 0 {
 		return err
@@ -40,7 +66,7 @@ func (f *file) read(data []byte) error {
 		whole = documents[:len(documents)-1]
 	}
 	for _, document := range whole {
-		if err := f.collect(document, ""); err != nil {
+		if err := f.collectDocument(document); err != nil {
 			return err
 		}
 	}
@@ -57,7 +83,7 @@ func (f *file) read(data []byte) error {
 // readEnding takes the last document of a YAML file, if it is whole.
 func (f *file) readEnding(data []byte, documents []*yaml.Node) error {
 	last, before := documents[len(documents)-1], len(f.records)
-	err := f.collect(last, "")
+	err := f.collectDocument(last)
 	_, wanted := f.recognise(last, "")
 	foreign := !wanted && lookUp(last, "metadata") != nil && lookUp(last, "kind") != nil
 	if before > 0 && f.isRecording() && (err != nil || !foreign && endsEarly(data, documents)) {
@@ -92,7 +118,7 @@ func (f *file) recognise(n *yaml.Node, listed Kind) (info kindInfo, wanted bool)
 func changing(records []record) map[identity]bool {
 	first, found := map[identity]string{}, map[identity]bool{}
 	for _, r := range records {
-		id, version := identify(r.object), r.object.GetResourceVersion()
+		id, version := r.identity(), r.object.GetResourceVersion()
 		if r.deleted || differ(first[id], version) {
 			found[id] = true
 		}

@@ -32,16 +32,21 @@ type History struct {
 // States keep the order of their file, and those of several files are merged by resourceVersion.
 // A state that was printed twice, as when a watch is started again, counts once. Only
 // --output-watch-events marks a deletion; without it, one shows when the name returns with a new UID.
-func ReadHistory(paths []string, stdin io.Reader) (*History, error) {
-	s := &Set{wanted: []Kind{ClusterOperator, ClusterVersion}, history: true}
-	if err := s.read(paths, stdin); err != nil {
+func (r Reader) ReadHistory(paths []string) (*History, error) {
+	set, records, err := r.read(paths, []Kind{ClusterOperator, ClusterVersion}, true)
+	if err != nil {
 		return nil, err
 	}
 	return &History{
-		Set:       s,
-		Operators: states[configv1.ClusterOperator](s.records),
-		Versions:  states[configv1.ClusterVersion](s.records),
+		Set:       set,
+		Operators: states[configv1.ClusterOperator](records),
+		Versions:  states[configv1.ClusterVersion](records),
 	}, nil
+}
+
+// ReadHistory is [Reader.ReadHistory] with nothing set but standard input.
+func ReadHistory(paths []string, stdin io.Reader) (*History, error) {
+	return Reader{Stdin: stdin}.ReadHistory(paths)
 }
 
 func states[V any, P interface {

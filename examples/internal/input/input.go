@@ -1,43 +1,46 @@
 // Package input reads Kubernetes objects from files as people have them: oc's output in YAML or
-// JSON, must-gathers and unpacked Insights archives.
+// JSON, pastes and recordings of it, and must-gathers and Insights archives, packed or not.
+//
+// A path leads to files (folder.go, archive.go). A sieve drops the text of unwanted objects from
+// each without parsing it (sieve.go). The rest is parsed and decoded (file.go), and the copies of
+// each object are reduced to one (set.go) or put in order (history.go).
 package input
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
 )
 
-const maxFileSize = 256 << 20
-
-var errTooLarge = errors.New("larger than 256 MiB; select fewer objects")
-
-// Read collects the objects of the wanted kinds from files, folders and, for "-", stdin.
-// A named file that cannot be read is an error. In a folder it is a warning.
-func Read(paths []string, stdin io.Reader, wanted ...Kind) (*Set, error) {
-	s := &Set{wanted: wanted}
-	if err := s.read(paths, stdin); err != nil {
-		return nil, err
-	}
-	return s, nil
+// Reader says how to read. The zero value reads anything but standard input.
+type Reader struct {
+	Stdin io.Reader
+	// Progress, if set, is kept up to date during a read.
+	Progress *Progress
+	// Workloads, if set, lets the reader pass over pods that belong to workloads of other names.
+	Workloads []string
 }
 
-func (s *Set) read(paths []string, stdin io.Reader) error {
-	for _, path := range paths {
-		if err := s.readPath(path, stdin); err != nil {
-			return fmt.Errorf("%s: %w", Name(path), withoutPath(err))
-		}
-	}
-	objects, warnings := newest(s.records)
-	s.objects, s.Warnings = objects, append(s.Warnings, warnings...)
-	s.Recorded = slices.Compact(slices.Sorted(slices.Values(s.Recorded)))
-	return nil
+// Progress counts what has been read. Another goroutine may look at it.
+type Progress struct {
+	Files, Bytes atomic.Int64
+}
+
+// Read collects the objects of the wanted kinds from files, archives, folders and, for "-", stdin.
+// A named file that cannot be read is an error. In a folder or an archive it is a warning.
+func (r Reader) Read(paths []string, wanted ...Kind) (*Set, error) {
+	set, _, err := r.read(paths, wanted, false)
+	return set, err
+}
+
+// Read is [Reader.Read] with nothing set but standard input.
+func Read(paths []string, stdin io.Reader, wanted ...Kind) (*Set, error) {
+	return Reader{Stdin: stdin}.Read(paths, wanted...)
 }
 
 // Name returns how to call a path in a message.
@@ -48,108 +51,91 @@ func Name(path string) string {
 	return path
 }
 
-func (s *Set) readPath(path string, stdin io.Reader) error {
-	if path == "-" {
-		return s.readStream(Name(path), stdin)
-	}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return s.readFolder(path)
-	}
-	return s.readFile(path, info)
+// search is one read of some paths.
+type search struct {
+	Reader
+	interest interest
+	watched  bool
+
+	// These two are reused, so that a file costs no memory of its own.
+	text   *bufio.Reader
+	sifted []byte
+
+	budget  budget
+	folders map[string]bool
+
+	records    []record
+	recorded   []string
+	dump       dump
+	warnings   notes
+	passedOver notes
 }
 
-func (s *Set) readFolder(root string) error {
-	s.inFolder = true
-	defer func() { s.inFolder = false }()
-	// The separator makes the walk enter a root that is a symbolic link.
-	return filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			err = s.readEntry(path)
-		}
-		if err != nil {
-			s.warn(path, "skipped: "+withoutPath(err).Error())
-		}
-		return nil
-	})
+// place says where a file is.
+type place struct {
+	path string
+	// inner is the path, with slashes, below the folder or archive that was named. It is empty for what was named.
+	inner string
+	// layers is the number of archives and compressions around the file.
+	layers int
 }
 
-func (s *Set) readEntry(path string) error {
-	isTimestamp := filepath.Base(path) == "timestamp"
-	if !isTimestamp && !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
-		return nil
-	}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular(): // opening a pipe could block for ever
-		return errors.New("not a regular file")
-	case isTimestamp && info.Size() < 1<<20:
-		return s.readTimestamp(path)
-	case isTimestamp:
-		return nil
-	}
-	return s.readFile(path, info)
-}
+func (p place) named() bool { return p.inner == "" }
 
-// readTimestamp takes the latest time in a must-gather's log of when it ran.
-func (s *Set) readTimestamp(path string) error {
-	data, err := os.ReadFile(path)
-	for line := range strings.Lines(string(data)) {
-		if fields := strings.Fields(line); len(fields) >= 3 {
-			if t, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(fields[:3], " ")); err == nil && t.After(s.Gathered) {
-				s.Gathered = t
-			}
+func (r Reader) read(paths []string, wanted []Kind, watched bool) (*Set, []record, error) {
+	if r.Progress == nil {
+		r.Progress = &Progress{}
+	}
+	s := &search{
+		Reader: r, interest: newInterest(wanted, r.Workloads), watched: watched,
+		text: bufio.NewReaderSize(nil, smallFile), folders: map[string]bool{},
+	}
+	for _, path := range paths {
+		if err := s.readPath(path); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", Name(path), withoutPath(err))
 		}
 	}
-	return err
+	if err := checkOneCluster(s.records); err != nil {
+		return nil, nil, err
+	}
+	objects, doubts := newest(s.records)
+	for _, doubt := range doubts {
+		s.warnings.add(doubt)
+	}
+	warnings := s.warnings.first
+	if s.warnings.more > 0 {
+		warnings = append(warnings, fmt.Sprintf("and %d more warnings", s.warnings.more))
+	}
+	return &Set{
+		Warnings: warnings, Gathered: s.dump.time(objects), Dump: s.dump.seen,
+		Recorded: slices.Compact(slices.Sorted(slices.Values(s.recorded))),
+		objects:  objects, passedOver: s.passedOver,
+	}, s.records, nil
 }
 
-func (s *Set) readFile(path string, info fs.FileInfo) error {
-	if info.Size() > maxFileSize {
-		return errTooLarge
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	return s.readStream(path, file)
+func (s *search) warn(p place, message string) { s.warnings.add(p.path + ": " + message) }
+
+// notes keeps the first of many lines, and counts the rest.
+type notes struct {
+	first []string
+	more  int
 }
 
-// readStream adds all of a file's objects or, if it has a fault, none.
-func (s *Set) readStream(name string, r io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
-	if err != nil {
-		return err
+func (n *notes) add(line string) {
+	const kept = 50
+	if len(n.first) < kept {
+		n.first = append(n.first, line)
+	} else {
+		n.more++
 	}
-	if len(data) > maxFileSize {
-		return errTooLarge
+}
+
+// summary names a few: "a, b and 3 more".
+func (n notes) summary(few int) string {
+	if len(n.first) <= few {
+		return strings.Join(n.first, ", ")
 	}
-	if data, err = toUTF8(data); err != nil {
-		return err
-	}
-	f := file{path: name, wanted: s.wanted, watched: s.history}
-	if err := f.read(data); err != nil {
-		return err
-	}
-	for _, warning := range f.warnings {
-		s.warn(name, warning)
-	}
-	for id := range changing(f.records) {
-		if id.kind.Elem().Name() == string(ClusterOperator) {
-			s.Recorded = append(s.Recorded, id.name)
-		}
-	}
-	for _, r := range f.records {
-		r.named = !s.inFolder
-		s.records = append(s.records, r)
-	}
-	return nil
+	return fmt.Sprintf("%s and %d more", strings.Join(n.first[:few], ", "), len(n.first)-few+n.more)
 }
 
 // withoutPath drops the path from a file error, since the caller names it.

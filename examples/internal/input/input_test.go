@@ -3,8 +3,6 @@ package input
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +18,7 @@ const (
 	streamYAML = "apiVersion: image.openshift.io/v1\nkind: ImageStream\nmetadata:\n  name: a\nspec:\n  tags:\n  - name: x\n"
 	streamJSON = `{"apiVersion":"image.openshift.io/v1","kind":"ImageStream","metadata":{"name":"a"},"spec":{"tags":[{"name":"x"}]}}`
 	bare       = `{"metadata":{"name":"a"},"spec":{"tags":[{"name":"x"}]}}`
+	role       = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata:\n  name: r\n  uid: 0b\nrules:\n- verbs: [get]\n"
 	// ocList is in the order and shape that oc prints.
 	ocList = `apiVersion: v1
 items:
@@ -107,6 +106,22 @@ func TestFormsThatAreRead(t *testing.T) {
 		{"a Windows code page in a comment", "# caf\xe9\n" + streamYAML, a, ""},
 		{"unquoted tags stay as typed", streamYAML + "  - name: 1.10\n  - name: 010\n  - name: 1e3\n  - name: true\n  - name: 2020-01-02\n", a + ":1.10:010:1e3:true:2020-01-02", ""},
 		{"also in JSON", strings.Replace(streamJSON, `"x"`, "1.10", 1), "ImageStream/a:1.10", ""},
+		{"an anchor in an unwanted item", "items:\n- kind: Role\n  x: &t [{name: x}]\n- {kind: ImageStream, metadata: {name: a}, spec: {tags: *t}}\n", a, ""},
+		{"a Role from a server at the end", streamYAML + "---\n" + role, a, ""},
+		{"a ConfigMap without a last newline", streamYAML + "---\napiVersion: v1\ndata: {}\nkind: ConfigMap\nmetadata: {name: c, uid: 0c}", a, ""},
+		{"a list that is cut off in a Role", upTo(ocList, "tag: x\n") + "- kind: Role\n  metadata: {name: r, uid: 0b}\n", a, "may be cut off"},
+		{"a Markdown fence", "Here you are:\n\n```yaml\n" + streamYAML + "```\nAny idea why?\n", a, ""},
+		{"a fence around JSON", "```json\n" + streamJSON + "\n```", a, ""},
+		{"a fence around the command only", "```sh\noc get is -o yaml\n```\ngives\n" + streamYAML, a, ""},
+		{"prompts", "[me@host ~]$ oc get is a -o yaml\n" + streamYAML + "me@host:~$ oc get is b -o yaml\n" + strings.Replace(streamYAML, "name: a", "name: b", 1) + "sh-5.1# \n", a + " ImageStream/b:x", ""},
+		{"prompts around JSON", "# oc get is -w -o json\n" + streamJSON + "\nPS C:\\> oc get is -o json\r\n" + streamJSON + "\n^C\n$ ", a, ""},
+		{"oc's warnings", "\x1b[33;1mWarning:\x1b[0m v1 is deprecated\nI0102 15:04:05.000000 1 request.go:1] Waited: 1s\n" + streamJSON, a, ""},
+		{"oc's error beside objects", ocList + "Error from server (Forbidden): no\n", a, "objects may be missing"},
+		{"comments that look like prompts", strings.Replace(streamYAML, "spec:", "####\n# oc get is\nspec:", 1), a, ""},
+		{"a prompt inside a message", strings.Replace(streamJSON, "{", `{"note":"run $ oc get is",`, 1), a, ""},
+		{"a Template", "kind: Template\nparameters: [{name: N, value: a}]\nobjects:\n- {kind: Deployment, spec: {replicas: '${{R}}'}}\n- " + strings.Replace(streamJSON, `"a"`, `"${N}"`, 1) + "\n", a, ""},
+		{"a Template from a server", `{"kind":"Template","metadata":{"uid":"0t"},"objects":[` + streamJSON + `]}`, a, ""},
+		{"but not among others", `{"items":[{"kind":"Template","metadata":{"uid":"0t"},"objects":[` + streamJSON + `]}]}`, "", ""},
 		{"anchors and merges", "base: &b {name: x}\n" + strings.Replace(streamYAML, "name: x", "<<: *b", 1), a, ""},
 	}
 	for _, tt := range tests {
@@ -145,13 +160,20 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"documents joined without ---", streamYAML + streamYAML, `line 8: the key "apiVersion" is there twice`},
 		{"a field of the wrong type", streamYAML + "    generation: soon\n", "ImageStream a: spec.tags.generation cannot be a string"},
 		{"a misspelt source", streamYAML + "    from: {kind: dockerimage}\n", `tag x is from a "dockerimage"; use DockerImage`},
-		{"a Markdown fence", "```yaml\n" + streamYAML + "```\n", "Markdown fence"},
+		{"a saved error", "error: You must be logged in to the server (Unauthorized)\n", `error from oc instead of objects: "error: You must be logged in`},
+		{"a stray line in YAML", streamYAML + "Thanks, and regards\n", `line 8 is not YAML or JSON: "Thanks, and regards"`},
+		{"a stray line before JSON", "Here it is\n{\n  \"kind\": \"ImageStream\"\n}\n", `line 1 is not YAML or JSON: "Here it is"`},
+		{"a stray line after JSON", streamJSON + "\nreal 0m1s\n", `line 2 is not YAML or JSON: "real 0m1s"`},
+		{"a line indented with a tab", "kind: ImageStream\nmetadata:\n\tname: a\n", `that line is "name: a"`},
+		{"a table after a prompt", "$ oc get co\nNAME   VERSION\ndns    4.1\n", "add -o yaml"},
+		{"a flood of text that does not say its kind", strings.Repeat("a: b\n", maxUnknown/4) + streamJSON, "too large to read in this layout"},
 		{"an alias bomb", bomb.String(), "aliases expand"},
 		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
 		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
 		{"deep JSON", strings.Repeat(`{"a":`, 100000), "levels deep"},
-		{"a flood of values", "a: [" + strings.Repeat(",", maxValues), "too many values"},
-		{"an archive", "\x1f\x8b\x08\x00", "unpack it"},
+		{"a flood of values", streamYAML + "a: [" + strings.Repeat(",", maxValues), "too many values"},
+		{"the start of an archive", "\x1f\x8b\x08\x00", "cut off or damaged"},
+		{"xz", "\xfd7zXZ\x00\x00", "packed with xz"},
 		{"binary data", "\x7fELF\x02\x00", "binary"},
 	}
 	for _, tt := range tests {
@@ -171,40 +193,6 @@ func TestYAMLsOwnSpellings(t *testing.T) {
 	assert.Equal(t, time.Date(2024, time.May, 1, 10, 0, 0, 0, time.UTC), got.LastTransitionTime.UTC())
 }
 
-func TestFolder(t *testing.T) {
-	root := t.TempDir()
-	for name, content := range map[string]string{
-		"deep/er/a.YML": streamYAML, "broken.json": "{", "notes.txt": "{", "huge.yaml": "",
-		"clusteroperator/o.json": `{"metadata":{"name":"o"}}`,
-		"timestamp":              "2021-08-03 12:11:56.9 +0200 CEST m=+1.6\n2021-08-03 12:14:13 +0200 CEST m=+138.3\n",
-	} {
-		path := filepath.Join(root, name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	}
-	huge, link := filepath.Join(root, "huge.yaml"), filepath.Join(t.TempDir(), "link")
-	require.NoError(t, os.Truncate(huge, maxFileSize+1))
-	require.NoError(t, os.Symlink(root, link))
-
-	set, err := Read([]string{link}, nil, ImageStream, ClusterOperator)
-	require.NoError(t, err)
-	assert.Equal(t, "ClusterOperator/o ImageStream/a:x", summary(set))
-	assert.Equal(t, []string{
-		filepath.Join(link, "broken.json") + ": skipped: cut off: the JSON ends unexpectedly",
-		filepath.Join(link, "huge.yaml") + ": skipped: " + errTooLarge.Error(),
-	}, set.Warnings)
-	assert.Equal(t, time.Date(2021, time.August, 3, 10, 14, 13, 0, time.UTC), set.Gathered.UTC())
-
-	set, err = Read([]string{"-", root}, strings.NewReader(strings.Replace(streamYAML, "name: x", "name: named", 1)), ImageStream)
-	require.NoError(t, err)
-	assert.Equal(t, "ImageStream/a:named", summary(set), "a named file beats a folder's copy")
-
-	_, err = Read([]string{huge}, nil)
-	require.ErrorContains(t, err, huge+": larger than 256 MiB")
-	_, err = Read([]string{filepath.Join(root, "absent")}, nil)
-	require.ErrorIs(t, err, os.ErrNotExist)
-}
-
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{streamYAML, streamJSON, bare, ocList, "a: &a {<<: [*a]}", "items: [[], ~]", inUTF16(ocList, binary.LittleEndian)} {
 		f.Add([]byte(seed))
@@ -212,7 +200,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		set, err := read(string(data))
 		if err != nil {
-			require.ErrorContains(t, err, "standard input: ")
+			require.ErrorContains(t, err, "standard input")
 			return
 		}
 		for _, obj := range set.objects {

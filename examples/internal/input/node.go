@@ -58,6 +58,14 @@ func lookUp(n *yaml.Node, path ...string) *yaml.Node {
 	return n
 }
 
+// elements returns a sequence's nodes. Anything else has none.
+func elements(n *yaml.Node) []*yaml.Node {
+	if n == nil || n.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return n.Content
+}
+
 // isNull also holds for a node that is not there.
 func isNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == nullTag }
 

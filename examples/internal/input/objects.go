@@ -15,7 +15,16 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// collect takes the objects from a document, which may be a list, a Template or a watch event.
+// collectDocument also opens a Template that a server stored, if the file was named and it stands alone.
+// Those of a must-gather or a list hold streams that were never created.
+func (f *file) collectDocument(n *yaml.Node) error {
+	if f.named() && Kind(scalar(lookUp(n, "kind"))) == template {
+		return f.collectTemplate(n)
+	}
+	return f.collect(n, "")
+}
+
+// collect takes the objects from a node, which may be a list, a Template or a watch event.
 // listed is the kind that the enclosing list gives its items.
 func (f *file) collect(n *yaml.Node, listed Kind) error {
 	n = resolve(n)
@@ -28,6 +37,8 @@ func (f *file) collect(n *yaml.Node, listed Kind) error {
 	switch {
 	case eventType(n) != "":
 		return f.collectEvent(n)
+	case Kind(kind) == template && lookUp(n, "metadata", "uid") == nil:
+		return f.collectTemplate(n)
 	case top["items"] != nil && (isList || kind == ""):
 		n, listed = top["items"], Kind(itemKind)
 	}
@@ -84,7 +95,7 @@ func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 		typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: info.group, Version: "v1", Kind: string(info.kind)})
 	}
 	obj.SetManagedFields(nil) // oc get hides them, and a must-gather does not
-	f.records = append(f.records, record{object: obj, deleted: deleted, path: f.path})
+	f.records = append(f.records, record{place: f.place, kind: info.kind, object: obj, deleted: deleted})
 	return nil
 }
 

@@ -31,12 +31,10 @@ var (
 // parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
 // If only the last one is broken, as a cut leaves it, those before it come with the error.
 func parse(data []byte) ([]*yaml.Node, error) {
-	start := bytes.TrimSpace(data)
+	start := bytes.TrimLeft(data, "- \t\r\n") // past the --- that stands for a prompt
 	switch {
 	case describeOutput.Match(start):
 		return nil, errors.New("this is the output of oc describe; use oc get with -o yaml")
-	case bytes.HasPrefix(start, []byte("```")):
-		return nil, errors.New("it starts with a Markdown fence; remove the ``` lines")
 	case tableOutput.Match(start):
 		return nil, errors.New("this is a table from oc get; add -o yaml")
 	case countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues:
@@ -48,12 +46,15 @@ func parse(data []byte) ([]*yaml.Node, error) {
 		read = parseJSON
 	}
 	documents, readErr := read(data)
+	if readErr != nil {
+		readErr = cmp.Or(strayLine(data), readErr)
+	}
 	documents = slices.DeleteFunc(documents, isNull)
 	if len(documents) == 0 {
 		return nil, cmp.Or(readErr, errors.New("empty"))
 	}
 	if !slices.ContainsFunc(documents, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode }) {
-		return nil, errors.New("plain text, not Kubernetes objects; use oc get with -o yaml")
+		return nil, fmt.Errorf("plain text, not Kubernetes objects: %s; use oc get with -o yaml", quote([]byte(documents[0].Value)))
 	}
 
 	// Aliases may make a file a few times larger than it is written, and no more.
@@ -76,8 +77,11 @@ func countAny(data []byte, chars string) (n int) {
 var jsonStart = regexp.MustCompile(`\A\s*(\[\s*)*(\{\s*("|\}|\z)|\]|\z)`)
 
 // isJSON tells JSON from YAML's flow style by the first key. JSON with "---" between values is YAML.
-func isJSON(data []byte) bool {
-	return jsonStart.Match(data[:min(len(data), 4096)]) && !bytes.Contains(data, []byte("\n---"))
+func isJSON(data []byte) bool { return startsAsJSON(data) && !bytes.Contains(data, []byte("\n---")) }
+
+func startsAsJSON(data []byte) bool {
+	start := bytes.TrimSpace(data)
+	return jsonStart.Match(start[:min(len(start), 4096)])
 }
 
 func parseYAML(data []byte) ([]*yaml.Node, error) {
@@ -97,10 +101,31 @@ func parseYAMLStream(data []byte) ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return documents, nil
 		case err != nil:
-			return nil, fmt.Errorf("not valid YAML, or cut off: %w", err)
+			return nil, fmt.Errorf("not valid YAML, or cut off: %w%s", err, nearby(data, err))
 		}
 		documents = append(documents, document.Content...)
 	}
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: line (\d+):`)
+
+// nearby quotes the line that an error from the YAML parser names.
+func nearby(data []byte, err error) string {
+	match := yamlErrorLine.FindStringSubmatch(err.Error())
+	if match == nil {
+		return ""
+	}
+	number, _ := strconv.Atoi(match[1]) // 0 is no line
+	return quoteLine(data, number)
+}
+
+func quoteLine(data []byte, number int) string {
+	for line := range bytes.Lines(data) {
+		if number--; number == 0 {
+			return "; that line is " + quote(line)
+		}
+	}
+	return ""
 }
 
 // parseJSON builds the trees that parseYAML would. JSON goes its own way because YAML parsers
@@ -122,7 +147,7 @@ func parseJSON(data []byte) ([]*yaml.Node, error) {
 			return whole, errors.New("cut off: the JSON ends unexpectedly")
 		case err != nil:
 			line := 1 + bytes.Count(data[:decoder.InputOffset()], []byte("\n"))
-			return nil, fmt.Errorf("not valid JSON near line %d: %w", line, err)
+			return nil, fmt.Errorf("not valid JSON near line %d: %w%s", line, err, quoteLine(data, line))
 		case token == json.Delim('}'), token == json.Delim(']'):
 			open = open[:len(open)-1]
 			continue

@@ -17,25 +17,24 @@ type Set struct {
 	Warnings []string
 	// Gathered is when a must-gather or an Insights archive among the paths was taken, or zero.
 	Gathered time.Time
+	// Dump is whether there was one.
+	Dump bool
 	// Recorded names, in order, the ClusterOperators of which one file held several states, as
 	// the output of oc get -w does. The set has only the last.
 	Recorded []string
 
-	wanted   []Kind
-	history  bool
-	inFolder bool
-	records  []record
-	objects  []metav1.Object
+	objects    []metav1.Object
+	passedOver notes
 }
 
-type identity struct {
-	kind            reflect.Type
-	namespace, name string
-}
+const clusterVersionName = "version"
 
-func identify(obj metav1.Object) identity {
-	return identity{reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName()}
-}
+// Empty is whether nothing was found, but for a ClusterVersion, which only describes the rest.
+func (s *Set) Empty() bool { return len(s.objects) == len(All[configv1.ClusterVersion](s)) }
+
+// PassedOver names a few of the files in folders and archives that were not taken for YAML or
+// JSON objects, for a message that nothing was found. It is empty if there were none.
+func (s *Set) PassedOver() string { return s.passedOver.summary(5) }
 
 // All returns the objects of one type, sorted by namespace and name.
 func All[V any, P interface {
@@ -65,11 +64,9 @@ func (s *Set) ClusterVersion() *configv1.ClusterVersion {
 		return nil
 	}
 	// The cluster-version operator ignores any other name.
-	named := slices.IndexFunc(all, func(cv configv1.ClusterVersion) bool { return cv.Name == "version" })
+	named := slices.IndexFunc(all, func(cv configv1.ClusterVersion) bool { return cv.Name == clusterVersionName })
 	return &all[max(named, 0)]
 }
-
-func (s *Set) warn(path, message string) { s.Warnings = append(s.Warnings, path+": "+message) }
 
 // newest keeps one copy of each object that still exists. If the newer of two cannot be told, a
 // file that was named beats one in a folder, and otherwise the later one read wins.
@@ -77,7 +74,7 @@ func newest(records []record) (objects []metav1.Object, warnings []string) {
 	var kept []record
 	positions := map[identity]int{}
 	for _, r := range records {
-		id := identify(r.object)
+		id := r.identity()
 		position, seen := positions[id]
 		if !seen {
 			positions[id] = len(kept)
@@ -85,11 +82,16 @@ func newest(records []record) (objects []metav1.Object, warnings []string) {
 			continue
 		}
 		old := kept[position]
-		switch age := compareAge(r.object, old.object); {
-		case age < 0, age == 0 && old.named && !r.named:
+		age, subject := compareAge(r.object, old.object), string(id.kind)+" "+id.name
+		if old.path != r.path && differ(old.object.GetUID(), r.object.GetUID()) {
+			warnings = append(warnings, r.path+": "+subject+" has another UID than in "+old.path+
+				": it was recreated, or is from another cluster; only one copy is used")
+		}
+		switch {
+		case age < 0, age == 0 && old.named() && !r.named():
 			continue
 		case age == 0 && !r.deleted && !old.deleted && !reflect.DeepEqual(r.object, old.object):
-			warnings = append(warnings, r.path+": "+id.kind.Elem().Name()+" "+id.name+" differs from a copy read earlier, and replaces it")
+			warnings = append(warnings, r.path+": "+subject+" differs from a copy read earlier, and replaces it")
 		}
 		kept[position] = r
 	}

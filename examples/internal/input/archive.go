@@ -1,0 +1,219 @@
+package input
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+)
+
+// maxLayers allows a .tar.gz in a .tar.gz in a .zip, and one more.
+const maxLayers = 6
+
+var errDamaged = errors.New("the archive is cut off or damaged")
+
+// format is what a file's first bytes say that it is.
+type format string
+
+const (
+	plain       format = ""
+	gzipFormat  format = "gzip"
+	bzip2Format format = "bzip2"
+	tarFormat   format = "tar"
+	zipFormat   format = "zip"
+	xzFormat    format = "xz"
+	zstdFormat  format = "zstd"
+	sevenZip    format = "7z"
+	rarFormat   format = "rar"
+)
+
+const sniffed = 512
+
+var signatures = []struct {
+	format format
+	offset int
+	magic  string
+}{
+	{gzipFormat, 0, "\x1f\x8b"}, {bzip2Format, 4, "1AY&SY"}, {tarFormat, 257, "ustar\x00"}, {tarFormat, 257, "ustar  \x00"},
+	{zipFormat, 0, "PK\x03\x04"}, {zipFormat, 0, "PK\x05\x06"},
+	{xzFormat, 0, "\xfd7zXZ\x00"}, {zstdFormat, 0, "\x28\xb5\x2f\xfd"}, {sevenZip, 0, "7z\xbc\xaf"}, {rarFormat, 0, "Rar!\x1a"},
+}
+
+func sniff(head []byte) format {
+	for _, s := range signatures {
+		if len(head) > s.offset && bytes.HasPrefix(head[s.offset:], []byte(s.magic)) {
+			return s.format
+		}
+	}
+	return plain
+}
+
+// readSource reads a file on disk or standard input.
+func (s *search) readSource(p place, source io.Reader) error {
+	if p.named() {
+		s.Progress.Files.Add(1)
+	}
+	return s.readContent(p, &packedReader{source, s})
+}
+
+// readContent takes off one layer of packing, if there is one.
+func (s *search) readContent(p place, r io.Reader) error {
+	head := make([]byte, sniffed)
+	n, err := io.ReadFull(r, head)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	content, packing := io.MultiReader(bytes.NewReader(head[:n]), r), sniff(head[:n])
+	if packing == plain {
+		return s.readText(p, content)
+	}
+	if p.layers++; p.layers > maxLayers {
+		return fmt.Errorf("%w: it is packed more than %d times over", errBomb, maxLayers)
+	}
+	s.dump.noteArchive(p.path)
+	switch packing {
+	case gzipFormat:
+		unpacked, err := gzip.NewReader(bufio.NewReaderSize(content, 64<<10))
+		if err != nil {
+			return damaged(err)
+		}
+		return s.readContent(p, &unpackedReader{unpacked, &s.budget})
+	case bzip2Format:
+		return s.readContent(p, &unpackedReader{bzip2.NewReader(content), &s.budget})
+	case tarFormat:
+		return s.readTar(p, content)
+	case zipFormat:
+		return s.readZip(p, r, content)
+	default:
+		return fmt.Errorf("packed with %s, which cannot be read; unpack it and give the folder", packing)
+	}
+}
+
+func (p place) member(name string) place {
+	name = strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(name, `\`, "/")), "/")
+	return place{path: p.path + "/" + name, inner: path.Join(p.inner, name, "."), layers: p.layers}
+}
+
+func (s *search) readTar(p place, r io.Reader) error {
+	r = bufio.NewReaderSize(r, 64<<10)
+	archive := tar.NewReader(r)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return drain(r)
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) { // no name is ever used as a path
+			return damaged(err)
+		}
+		member := p.member(header.Name)
+		if header.Typeflag != tar.TypeReg || isSparse(header) || !s.admit(member) {
+			continue
+		}
+		if err := s.tolerate(member, s.readContent(member, &memberReader{archive})); err != nil {
+			return err
+		}
+	}
+}
+
+// drain reads to the end, where gzip keeps its checksum. Padding after that does no harm.
+func drain(r io.Reader) error {
+	if _, err := io.Copy(io.Discard, r); err != nil && !errors.Is(err, gzip.ErrHeader) {
+		return damaged(err)
+	}
+	return nil
+}
+
+// isSparse finds a member with holes. Those read as any number of zeros, and text has none.
+func isSparse(header *tar.Header) bool {
+	for key := range header.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) readZip(p place, source, content io.Reader) error {
+	at, size, err := randomAccess(source, content)
+	if err != nil {
+		return err
+	}
+	if outermost, ok := source.(*packedReader); ok {
+		at = &packedReaderAt{at, outermost.search}
+	}
+	archive, err := zip.NewReader(at, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return damaged(err)
+	}
+	room := uint64(max(size, 0))
+	for _, entry := range archive.File {
+		if entry.CompressedSize64 > room {
+			return fmt.Errorf("%w: its members overlap", errBomb)
+		}
+		room -= entry.CompressedSize64
+		member := p.member(entry.Name)
+		if !entry.Mode().IsRegular() || !s.admit(member) {
+			continue
+		}
+		if err := s.tolerate(member, s.readZipMember(member, entry)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) readZipMember(p place, entry *zip.File) error {
+	const encrypted = 1
+	if entry.Flags&encrypted != 0 {
+		return errors.New("it has a password; unpack the archive and give the folder")
+	}
+	r, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = r.Close() }()
+	return s.readContent(p, &unpackedReader{r, &s.budget})
+}
+
+// randomAccess is for a zip, whose index is at its end. One that is not a file on disk is held in memory.
+func randomAccess(source, content io.Reader) (io.ReaderAt, int64, error) {
+	if outermost, ok := source.(*packedReader); ok {
+		if file, ok := outermost.source.(*os.File); ok {
+			if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+				return file, info.Size(), nil
+			}
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(content, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, 0, errors.New("a zip of over 256 MiB must be a file of its own, not piped or in another archive")
+	}
+	return bytes.NewReader(data), int64(len(data)), err
+}
+
+// memberReader tells a member that was cut off from one that is short.
+type memberReader struct{ archive *tar.Reader }
+
+func (r *memberReader) Read(p []byte) (int, error) {
+	n, err := r.archive.Read(p)
+	return n, damaged(err)
+}
+
+// damaged words an error from unpacking. It leaves nil and the end of the data as they are.
+func damaged(err error) error {
+	switch {
+	case err == nil, errors.Is(err, io.EOF), errors.Is(err, errBomb), errors.Is(err, errDamaged):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w; fetch it again", errDamaged)
+	}
+	return fmt.Errorf("%w (%w); fetch it again", errDamaged, err)
+}

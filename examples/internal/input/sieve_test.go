@@ -1,0 +1,124 @@
+package input
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	secretItem = "- apiVersion: v1\n  data:\n    a: |\n      kind: ImageStream\n      ---\n  kind: Secret\n  metadata:\n    name: unwanted\n"
+	secretJSON = `{"data":{"kind":"ImageStream","a":"]}\\\"\\"},"kind":"Secret","metadata":{"name":"unwanted"},"items":[{}]}`
+)
+
+// The buffer is of every size that holds a line, so that a chunk ends at every place where one can.
+func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
+	const a = "ImageStream/a:x"
+	secret := "apiVersion: v1\nkind: Secret\nmetadata:\n  name: unwanted\nitems:\n- a\n"
+	list := strings.Replace(strings.Replace(ocList, "items:\n", "items:\n"+secretItem, 1), "kind: List", secretItem+"kind: List", 1)
+	indented := "kind: List\nitems:\n\n  - kind: 'Secret'\n    name: unwanted\n  # next\n  -   kind: \"ImageStream\"\n      metadata: {name: a}\n"
+	tests := []struct{ name, content, want string }{
+		{"YAML documents", secret + "---\n" + streamYAML + "--- \n" + secret, a},
+		{"a YAML list", list, a},
+		{"with CRLF", strings.ReplaceAll(list, "\n", "\r\n"), a},
+		{"a list by hand", indented, "ImageStream/a"},
+		{"a sequence", secretItem + "- kind: ImageStream\n  metadata: {name: a}\n", "ImageStream/a"},
+		{"an indented document", "  spec:\n    tags:\n    - name: x\n  metadata: {name: a}\n", a},
+		{"documents joined without ---", secret + "$ oc get is\n" + ocList, a},
+		{"a typed list", "kind: ImageStreamList\nitems:\n- metadata: {name: a}\n", "ImageStream/a"},
+		{"YAML events", "object:\n  kind: ImageStream\n  metadata: {name: a}\ntype: ADDED\n", "ImageStream/a"},
+		{"JSON values", secretJSON + streamJSON + "\n" + secretJSON, a},
+		{"a JSON list", `{"items":[` + secretJSON + "," + streamJSON + ",\n" + secretJSON + "," + bare + "," + secretJSON + `],"kind":"List"}`, a},
+		{"a JSON array", "[" + secretJSON + "," + streamJSON + "]", a},
+		{"a typed JSON list", `{"kind":"ImageStreamList","items":[{"metadata":{"name":"a"}}]}{"kind":"SecretList","items":[` + secretJSON + "]}", "ImageStream/a"},
+		{"JSON, then YAML", secretJSON + "\n---\n" + streamYAML, a},
+		{"pods of other workloads", pod("web-1", "web-5d") + pod("unwanted", "db") + "---\nkind: Pod\nmetadata: {name: lone}\n", "Pod/web-1 Pod/lone"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			for size := 40; size <= len(tt.content)+1; size++ {
+				s := &sieve{interest: newInterest([]Kind{ImageStream, Pod}, []string{"web"})}
+				require.NoError(t, s.sift(bufio.NewReaderSize(strings.NewReader(tt.content), size), func(int) error { return nil }))
+				require.NotContains(t, string(s.text), "unwanted", "size %d", size)
+				f := file{wanted: s.interest.kinds}
+				require.NoError(t, f.read(s.text), "size %d: %s", size, s.text)
+				objects, _ := newest(f.records)
+				require.Equal(t, tt.want, summary(&Set{objects: objects}), "size %d", size)
+				require.Empty(t, f.warnings)
+			}
+		})
+	}
+}
+
+func pod(name, owner string) string {
+	return "---\nkind: Pod\nmetadata:\n  name: " + name + "\n  ownerReferences:\n  - name: " + owner + "\n"
+}
+
+func TestALargeFile(t *testing.T) {
+	padding := strings.Repeat(strings.Replace(secretItem, "unwanted", "😀", 1), 2*smallFile/len(secretItem))
+	list := strings.Replace(ocList, "items:\n", "items:\n"+padding, 1)
+	t.Run("may be UTF-16", func(t *testing.T) {
+		set, err := read(inUTF16(list, binary.LittleEndian))
+		require.NoError(t, err)
+		assert.Equal(t, "ImageStream/a:x", summary(set))
+	})
+	t.Run("keeps its line numbers", func(t *testing.T) {
+		_, err := read("items:\n" + strings.Repeat("- kind: Secret\n  type: Opaque\n", 100000) + "- kind: ImageStream\n")
+		require.ErrorContains(t, err, "line 200002: ImageStream")
+	})
+	t.Run("is still found to be cut off", func(t *testing.T) {
+		_, err := read(upTo(list, "tag: x\n"))
+		require.ErrorContains(t, err, "cut off")
+	})
+	t.Run("has a limit", func(t *testing.T) {
+		s := &search{interest: newInterest([]Kind{ImageStream}, nil), text: bufio.NewReaderSize(nil, smallFile), sifted: make([]byte, 0, maxFileSize+smallFile)}
+		err := s.readText(place{}, repeated(streamYAML, "  - name: "+strings.Repeat("x", 999)+"\n", 2*maxFileSize, ""))
+		require.ErrorIs(t, err, errTooLarge)
+	})
+}
+
+// repeated reads as start, about size bytes of middle, and end, without holding them.
+func repeated(start, middle string, size int, end string) io.Reader {
+	block := strings.Repeat(middle, 1<<20/len(middle))
+	readers := []io.Reader{strings.NewReader(start)}
+	for range size / len(block) {
+		readers = append(readers, strings.NewReader(block))
+	}
+	return io.MultiReader(append(readers, strings.NewReader(end))...)
+}
+
+func TestUnwantedObjectsCostNoMemory(t *testing.T) {
+	const size = 64 << 20
+	bulk := strings.Repeat("x", 2000)
+	for name, content := range map[string]io.Reader{
+		"YAML": repeated("items:\n", secretItem+"    note: "+bulk+"\n", size, "kind: SecretList\n---\n"+streamYAML),
+		"JSON": repeated(`{"items":[`, strings.Replace(secretJSON, "unwanted", bulk, 1)+",", size, streamJSON+"]}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			set, err := Reader{Stdin: content}.Read([]string{"-"}, ImageStream)
+			runtime.ReadMemStats(&after)
+			require.NoError(t, err)
+			assert.Equal(t, "ImageStream/a:x", summary(set))
+			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size/2))
+		})
+	}
+}
+
+func FuzzSieve(f *testing.F) {
+	for _, seed := range []string{ocList, secretItem, secretJSON, "[" + streamJSON + "]", "-\n- ", `{"items":[[],"\\`} {
+		f.Add([]byte(seed), uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
+		s := &sieve{interest: newInterest([]Kind{ImageStream}, nil)}
+		require.NoError(t, s.sift(bufio.NewReaderSize(strings.NewReader(string(data)), int(size)), func(int) error { return nil }))
+		require.LessOrEqual(t, len(s.text), 2*len(data))
+	})
+}
