@@ -7,9 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,7 +35,7 @@ import (
 
 type co = configv1.ClusterOperator
 
-// cluster is one API server on loopback, which all the tests share.
+// cluster is an API server and its etcd, on loopback.
 type cluster struct {
 	env    *envtest.Environment
 	config *rest.Config
@@ -50,20 +52,53 @@ func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard()) // it would report every request that a benchmark cuts short
 	status := m.Run()
-	if shared.env != nil {
-		certs := shared.env.ControlPlane.GetAPIServer().CertDir
-		if err := errors.Join(shared.env.Stop(), os.RemoveAll(certs)); err != nil {
-			fmt.Fprintln(os.Stderr, "stopping the API server:", err)
-			status = 1
-		}
+	if err := shared.stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "stopping the API server:", err)
+		status = 1
 	}
 	os.Exit(status)
 }
 
+// realCluster returns the cluster that the tests share.
 func realCluster(t testing.TB) *cluster {
 	t.Helper()
 	require.NoError(t, startOnce())
 	return &shared
+}
+
+// ownCluster returns a cluster for a test that kills the server or needs the example's names to itself.
+func ownCluster(t testing.TB) *cluster {
+	t.Helper()
+	c := &cluster{}
+	t.Cleanup(func() { require.NoError(t, c.stop()) })
+	require.NoError(t, c.start())
+	return c
+}
+
+func (c *cluster) stop() error {
+	if c.env == nil {
+		return nil
+	}
+	certs := c.env.ControlPlane.GetAPIServer().CertDir
+	return errors.Join(c.env.Stop(), os.RemoveAll(certs))
+}
+
+// launcher starts the API server and notes its process id, which envtest keeps to itself.
+const launcher = `#!/bin/sh
+echo $$ >"$0.pid"
+exec "$KUBEBUILDER_ASSETS/kube-apiserver" "$@"
+`
+
+// crash kills this cluster's API server without warning, and starts it again after a while.
+func (c *cluster) crash(t testing.TB, down time.Duration) {
+	server := c.env.ControlPlane.GetAPIServer()
+	noted, err := os.ReadFile(server.Path + ".pid")
+	require.NoError(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(noted)))
+	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	time.Sleep(down)
+	require.NoError(t, server.Start())
 }
 
 func (c *cluster) start() error {
@@ -88,7 +123,10 @@ func (c *cluster) start() error {
 		ErrorIfCRDPathMissing: true, ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
 	}
 	server := c.env.ControlPlane.GetAPIServer()
-	server.CertDir = certs
+	server.CertDir, server.Path = certs, filepath.Join(certs, "launch")
+	if err := os.WriteFile(server.Path, []byte(launcher), 0o700); err != nil {
+		return err
+	}
 	// With etcd 3.4, a watch through the cache can time out.
 	server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("watch-cache", "false").Set("shutdown-watch-termination-grace-period", "1s")
