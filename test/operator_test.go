@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	namespace     = "openshift-example"
-	degradedDelay = 20 * time.Second
+	namespace      = "openshift-example"
+	serviceAccount = "system:serviceaccount:" + namespace + ":example-operator"
+	degradedDelay  = 20 * time.Second
 )
 
 type state = conditionstest.State
@@ -66,6 +67,7 @@ func (l *life) setPods(available int32, reason string) {
 		var d appsv1.Deployment
 		require.NoError(t, l.client.Get(l.t.Context(), client.ObjectKey{Namespace: namespace, Name: "web"}, &d))
 		require.Equal(t, "registry.example.com/web:"+l.release, d.Spec.Template.Spec.Containers[0].Image)
+		assertSuitsARelease(t, d.Spec.Template.Spec)
 		d.Status = appsv1.DeploymentStatus{
 			ObservedGeneration: d.Generation, Replicas: 2, UpdatedReplicas: 2, ReadyReplicas: available, AvailableReplicas: available,
 			Conditions: []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: reason}},
@@ -91,15 +93,22 @@ func failedAt(at time.Time) fx.Tag {
 	}
 }
 
+func operatorArgs(kubeconfig, release string, more ...string) []string {
+	return append([]string{
+		"--kubeconfig", kubeconfig, "--release", release, "--degraded-delay", degradedDelay.String(),
+		"--operator-image", "registry.example.com/operator:" + release, "--operand-image", "registry.example.com/web:" + release,
+		"--sample-image", "registry.example.com/sample:1",
+	}, more...)
+}
+
 func TestExampleOperator(t *testing.T) {
 	l := &life{cluster: realCluster(t), t: t}
-	l.kubectl(t, "apply", "-f", "../examples/operator/manifests")
+	l.kubectl(t, "apply", "-f", manifestDir)
 	binary := buildOperator(t)
 	// It has only the rights that its manifests give it.
-	kubeconfig := l.kubeconfig(t, envtest.User{Name: "system:serviceaccount:" + namespace + ":example-operator"})
+	kubeconfig := l.kubeconfig(t, envtest.User{Name: serviceAccount})
 	start := func(release string) func() {
-		return startProcess(t, binary, "--kubeconfig", kubeconfig, "--release", release, "--poll=500ms", "--degraded-delay", degradedDelay.String(),
-			"--operand-image", "registry.example.com/web:"+release, "--sample-image", "registry.example.com/sample:1")
+		return startProcess(t, binary, operatorArgs(kubeconfig, release, "--poll=500ms")...)
 	}
 	row := func() string {
 		return strings.Join(strings.Fields(l.kubectl(t, "get", "co", "example", "--no-headers"))[:5], " ")
@@ -150,7 +159,9 @@ func TestExampleOperator(t *testing.T) {
 	l.setPods(2, "NewReplicaSetAvailable")
 	healthy := state{Available: true, Version: "2.0.0"}
 	status = l.reaches(healthy)
-	assert.Equal(t, []configv1.OperandVersion{{Name: "operator", Version: "2.0.0"}, {Name: "web", Version: "2.0.0"}}, status.Versions)
+	assert.Equal(t, []configv1.OperandVersion{
+		{Name: "operator", Version: "2.0.0"}, {Name: "operator-image", Version: "registry.example.com/operator:2.0.0"}, {Name: "web", Version: "2.0.0"},
+	}, status.Versions)
 	assert.Empty(t, conditions.Check(status), "not even a warning")
 
 	t.Log("it is stopped in the middle of a Degraded delay")

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,20 +46,49 @@ func buildOperator(t *testing.T) string {
 	return binary
 }
 
-// startProcess returns a function that ends the process as the kubelet would, and requires a clean exit.
-func startProcess(t *testing.T, binary string, args ...string) (stop func()) {
-	var output bytes.Buffer
-	process := exec.Command(binary, args...)
-	process.Stdout, process.Stderr = &output, &output
-	require.NoError(t, process.Start())
-	stop = sync.OnceFunc(func() {
-		assert.NoError(t, process.Process.Signal(syscall.SIGTERM))
-		assert.NoError(t, process.Wait())
-	})
+// process is a program that a test has started. It ends with the test at the latest.
+type process struct {
+	*os.Process
+	// wait returns when it has ended, with its exit status as an error.
+	wait func() error
+	// log is the file with its output.
+	log string
+}
+
+func launch(t *testing.T, binary string, args ...string) process {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	command := exec.Command(binary, args...)
+	command.Stdout, command.Stderr = log, log
+	require.NoError(t, command.Start())
+	require.NoError(t, log.Close())
+	p := process{Process: command.Process, wait: sync.OnceValue(command.Wait), log: log.Name()}
 	t.Cleanup(func() {
-		if stop(); t.Failed() {
-			t.Logf("the log of %q:\n%s", args, output.String())
+		_, _ = p.Kill(), p.wait() // it may have ended already
+		assert.NotContains(t, p.output(t), "DATA RACE")
+		if t.Failed() {
+			t.Logf("the log of %q:\n%s", args, p.output(t))
 		}
 	})
+	return p
+}
+
+func (p process) output(t *testing.T) string {
+	content, err := os.ReadFile(p.log)
+	require.NoError(t, err)
+	return string(content)
+}
+
+// stop ends the process as the kubelet would, and requires a clean exit.
+func (p process) stop(t *testing.T) {
+	assert.NoError(t, p.Signal(syscall.SIGTERM))
+	assert.NoError(t, p.wait())
+}
+
+// startProcess returns a function that stops the process, which also happens when the test ends.
+func startProcess(t *testing.T, binary string, args ...string) (stop func()) {
+	p := launch(t, binary, args...)
+	stop = sync.OnceFunc(func() { p.stop(t) })
+	t.Cleanup(stop)
 	return stop
 }

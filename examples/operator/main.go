@@ -21,27 +21,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/steadystate/steadystate/conditions/update"
 )
 
 const operatorName = "example"
 
+// OpenShift's usual timings for leader election, which ride out a minute without the API server.
+const (
+	usualLease = 137 * time.Second
+	usualRenew = 107 * time.Second
+	usualRetry = 26 * time.Second
+)
+
 // settings come from the operator's Deployment, where building a release fills them in.
 type settings struct {
-	namespace, release, operandImage, sampleImage string
-	degradedDelay, poll                           time.Duration
+	namespace, release                       string
+	operatorImage, operandImage, sampleImage string
+	degradedDelay, poll, lease               time.Duration
 }
 
 func main() {
 	var s settings
 	flag.StringVar(&s.namespace, "namespace", "openshift-example", "where the operator and its operands live")
 	flag.StringVar(&s.release, "release", os.Getenv("RELEASE_VERSION"), "the release that this operator belongs to")
+	flag.StringVar(&s.operatorImage, "operator-image", os.Getenv("OPERATOR_IMAGE"), "this operator's own image, to publish as a version")
 	flag.StringVar(&s.operandImage, "operand-image", os.Getenv("OPERAND_IMAGE"), "the image of the Deployment")
 	flag.StringVar(&s.sampleImage, "sample-image", os.Getenv("SAMPLE_IMAGE"), "the image that the ImageStream imports")
 	flag.DurationVar(&s.degradedDelay, "degraded-delay", 0, "how long a fault lasts before Degraded (default 2m)")
 	flag.DurationVar(&s.poll, "poll", 0, "how often to check the ClusterOperator for edits (default 1m)")
+	flag.DurationVar(&s.lease, "lease", usualLease, "how long a leader that has died keeps its lease")
 	flag.Parse()
 
 	ctrl.SetLogger(logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil)))
@@ -54,6 +67,9 @@ func main() {
 func run(ctx context.Context, s settings) error {
 	if s.release == "" || s.operandImage == "" || s.sampleImage == "" {
 		return errors.New("set RELEASE_VERSION, OPERAND_IMAGE and SAMPLE_IMAGE, or their flags")
+	}
+	if s.lease < time.Second {
+		return fmt.Errorf("--lease is %s, but a lease is counted in whole seconds", s.lease)
 	}
 	mgr, err := newManager(s)
 	if err != nil {
@@ -78,8 +94,9 @@ func newManager(s settings) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	// OpenShift's usual timings, which ride out a minute without the API server.
-	lease, renew, retry := 137*time.Second, 107*time.Second, 26*time.Second
+	config.Wrap(update.Transport) // so that the reporter waits out a Retry-After in full
+	scale := float64(s.lease) / float64(usualLease)
+	renew, retry := time.Duration(scale*float64(usualRenew)), time.Duration(scale*float64(usualRetry))
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}},
@@ -88,7 +105,7 @@ func newManager(s settings) (ctrl.Manager, error) {
 		LeaderElectionID:              operatorName + "-operator",
 		LeaderElectionNamespace:       s.namespace,
 		LeaderElectionReleaseOnCancel: true,
-		LeaseDuration:                 &lease,
+		LeaseDuration:                 &s.lease,
 		RenewDeadline:                 &renew,
 		RetryPeriod:                   &retry,
 	})
@@ -97,7 +114,9 @@ func newManager(s settings) (ctrl.Manager, error) {
 // singleton builds a controller with one request, which is queued at the start, so that every
 // source reports even when nothing exists yet, and whenever a watched object changes.
 func singleton(mgr ctrl.Manager, name string, watched ...client.Object) *builder.Builder {
-	b := ctrl.NewControllerManagedBy(mgr).Named(name).
+	// A source stays Degraded until a reconcile succeeds, and the default backoff grows to 16 minutes.
+	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, time.Minute)
+	b := ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{RateLimiter: retries}).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			queue.Add(ctrl.Request{})
 			return nil

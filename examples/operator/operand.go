@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applyapps "k8s.io/client-go/applyconfigurations/apps/v1"
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
@@ -42,16 +44,24 @@ func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl
 	if err != nil {
 		report = conditions.Report{Source: operandName, Err: err}
 	}
-	return ctrl.Result{}, errors.Join(err, c.status.Report(report))
+	// Any source may carry this entry: all versions are published together, when none holds them.
+	if c.operatorImage != "" {
+		report.Versions = append(report.Versions, configv1.OperandVersion{Name: "operator-image", Version: c.operatorImage})
+	}
+	// Report only records the error. Returning it is what makes the controller try again.
+	return ctrl.Result{}, errors.Join(report.Err, c.status.Report(report))
 }
 
 func (c *operandController) sync(ctx context.Context) (conditions.Report, error) {
+	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")}
+	container := applycore.Container().WithName(operandName).WithImage(c.operandImage).
+		WithResources(applycore.ResourceRequirements().WithRequests(requests)).
+		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError)
 	labels := map[string]string{"app": operandName}
 	wanted := applyapps.Deployment(operandName, c.namespace).WithSpec(applyapps.DeploymentSpec().
 		WithReplicas(2).
 		WithSelector(applymeta.LabelSelector().WithMatchLabels(labels)).
-		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().
-			WithContainers(applycore.Container().WithName(operandName).WithImage(c.operandImage)))))
+		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().WithContainers(container))))
 	applied, err := c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
 	if err != nil {
 		return conditions.Report{}, fmt.Errorf("applying the Deployment: %w", err)

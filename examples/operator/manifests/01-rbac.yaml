@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: example-operator
+  annotations:
+    include.release.openshift.io/self-managed-high-availability: "true"
 rules:
 # What the reporter needs. A rule for create cannot be limited to a name.
 - apiGroups: [config.openshift.io]
@@ -24,6 +26,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: example-operator
+  annotations:
+    include.release.openshift.io/self-managed-high-availability: "true"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: example-operator}
 subjects:
 - {kind: ServiceAccount, name: example-operator, namespace: openshift-example}
@@ -33,6 +37,8 @@ kind: Role
 metadata:
   name: example-operator
   namespace: openshift-example
+  annotations:
+    include.release.openshift.io/self-managed-high-availability: "true"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -55,6 +61,8 @@ kind: RoleBinding
 metadata:
   name: example-operator
   namespace: openshift-example
+  annotations:
+    include.release.openshift.io/self-managed-high-availability: "true"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: example-operator}
 subjects:
 - {kind: ServiceAccount, name: example-operator, namespace: openshift-example}

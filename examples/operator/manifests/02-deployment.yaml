@@ -1,10 +1,13 @@
-# Building a release replaces 0.0.1-snapshot with the release's version. Outside a release, replace
-# it yourself, here and in the ClusterOperator. The three images are yours to fill in.
+# Building a release replaces 0.0.1-snapshot with the release's version, and each image that
+# image-references lists with the release's own. Outside a release, replace them yourself, here and
+# in the ClusterOperator.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: example-operator
   namespace: openshift-example
+  annotations:
+    include.release.openshift.io/self-managed-high-availability: "true"
 spec:
   replicas: 1
   strategy:
@@ -23,11 +26,13 @@ spec:
       - name: operator
         image: registry.example.com/example/operator:latest
         env:
-        - {name: RELEASE_VERSION, value: 0.0.1-snapshot}
+        - {name: RELEASE_VERSION, value: "0.0.1-snapshot"}
+        - {name: OPERATOR_IMAGE, value: "registry.example.com/example/operator:latest"}
         - {name: OPERAND_IMAGE, value: "registry.example.com/example/web:latest"}
         - {name: SAMPLE_IMAGE, value: "registry.example.com/example/sample:latest"}
         resources:
           requests: {cpu: 10m, memory: 50Mi}
+        terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
