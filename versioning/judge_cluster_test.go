@@ -70,6 +70,8 @@ func TestJudgeCluster(t *testing.T) {
 	}{
 		{"one works and the rest wait", upgrade("a"), "a=1 Progressing=True@20; b=1; c=2", "", "update 1>2 Updating@50 Waiting Settled"},
 		{"one is out of time", upgrade("a over 30 minutes which is longer than expected"), "a=1 Progressing=True@10", "", "update 1>2 Blocking@40"},
+		{"the ClusterVersion's word outweighs the estimate", upgrade("a", configv1.ClusterOperatorStatusCondition{Type: "Failing", Status: "False"}), "a=1 Progressing=True@10", "", "update 1>2 Updating@40"},
+		{"a message that lags behind an operator", upgrade("a"), "a=2 Progressing=False@44", "", "update 1>2 Settled"},
 		{"machine-config has longer", upgrade(""), "machine-config=1 Progressing=True@10", "", "update 1>2 Updating@100"},
 		{"a silent one had its turn from when the last one finished", upgrade("x, b"), "a=2 Progressing=False@30; b=1", "", "update 1>2 Settled Updating@60"},
 		{"Progressing from before the upgrade is no turn", upgrade("b"), "a=1 Progressing=True@-100", "", "update 1>2 Waiting"},
@@ -80,7 +82,7 @@ func TestJudgeCluster(t *testing.T) {
 		{"Degraded from before counts from the upgrade's start", upgrade(""), "a=1 Degraded=True@-100", "", "update 1>2 Blocking@40"},
 		{"a failing cluster has no time left", upgrade("", failing), "a=1 Degraded=True@40", "", "update 1>2 Blocking"},
 		{"an install ignores versions, but not Degraded", judgedVersion("1=Partial", ""), "a=; b=1 Degraded=True@1; c=0.0.1-snapshot", "", "install >1 Settled Blocking Settled"},
-		{"a history that was cut short is no install", judgedVersion("2=Partial", ""), "a=1", "", "update >2 Waiting"},
+		{"a history that was cut short is no install", judgedVersion("2=Partial", ""), "a=1", "", "update 1>2 Waiting"},
 		{"with no upgrade there is no grace", steady, "a=0; b=1 Degraded=True@44; c=1", "", "reconcile >1 Blocking Blocking Settled"},
 		{"a release that the cluster has not begun", steady, "a=1; b=1 Progressing=True@1", "2", "reconcile >2 Waiting Updating"},
 		{"an operator outside the release", upgrade(""), "a=2; aro=7 Degraded=True@1", "", "update 1>2 Settled Outside"},
