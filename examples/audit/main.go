@@ -1,5 +1,5 @@
-// Audit checks ClusterOperators, as oc get prints them, against the contract, and says which
-// block an upgrade. See docs/commands.md, or run it with --help.
+// Audit says how a cluster's operators stand, from what oc get prints, and checks them against the
+// ClusterOperator contract. See docs/checker.md, or run it with --help.
 package main
 
 import (
@@ -15,69 +15,67 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/examples/internal/input"
-	"github.com/steadystate/steadystate/versioning"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 const usage = `Usage: audit [flags] PATH...
 
-Gives the cluster-version operator's verdict on each ClusterOperator in the input, and checks its status.
-PATH is a YAML or JSON file, a folder such as a must-gather, or - for standard input.
-The exit status is 1 if an operator is not Ready or breaks the contract, and 2 for bad input.
+Says how the cluster is and which operators need attention, and checks the
+status of each. PATH is a YAML or JSON file, a folder or archive such as a
+must-gather, or - for standard input:
+
+  oc get clusteroperators,clusterversion -o yaml | audit -
+
+With --history it judges a whole install or upgrade, from two recordings:
+
+  oc get clusteroperators -w -o json --show-managed-fields > operators.json &
+  oc get clusterversion -w -o json --show-managed-fields > version.json &
+  audit --history operators.json version.json
+
+The exit status is 1 if the cluster is failing, an operator of the release is
+not Ready, or any operator has an error. It is 2 for bad input.
 `
 
 func main() {
 	os.Exit(run(cli.Command{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, os.Args[1:]))
 }
 
-// audit is the outcome for a cluster.
-type audit struct {
-	release string
-	now     time.Time
-	// updateBegan is when the unfinished install or update began, or zero.
-	updateBegan time.Time
-	entries     []entry
-}
-
-// entry is the outcome for one operator, and an element of -o json.
-type entry struct {
-	Name       string                 `json:"name"`
-	Verdict    versioning.Outcome     `json:"verdict"`
-	Violations []conditions.Violation `json:"violations"`
-
-	operator *configv1.ClusterOperator
-	why      string
+type options struct {
+	paths           []string
+	release, format string
+	now             time.Time
+	history         bool
 }
 
 func run(cmd cli.Command, args []string) int {
 	cmd.Name, cmd.Usage = "audit", usage
-	var a audit
-	flags := flag.NewFlagSet(cmd.Name, flag.ContinueOnError)
-	flags.StringVar(&a.release, "release", "", "the `version` that the operators should have (default: the ClusterVersion's)")
-	cli.TimeFlag(flags, &a.now, "count durations up to this RFC 3339 `time` (default: the must-gather's, or the present)")
-	format := flags.String("o", "", "print `json` for programs")
-	paths, err := cmd.Parse(flags, args)
+	opts, err := parse(cmd, args)
 	if err != nil {
 		return cmd.Fail(err)
 	}
-	if *format != "" && *format != "json" {
-		return cmd.Fail(fmt.Errorf("-o is %q; use json", *format))
+	read, forPeople := readSnapshot, audit.snapshotPage
+	if opts.history {
+		read, forPeople = readHistory, audit.historyPage
 	}
-	set, err := cmd.Read(paths, input.ClusterOperator, input.ClusterVersion)
+	a, err := read(cmd, opts)
 	if err != nil {
 		return cmd.Fail(err)
 	}
-	if a.judge(set); len(a.entries) == 0 {
-		return cmd.Fail(cli.NothingIn(paths, "ClusterOperator"))
+	if len(a.operators) == 0 {
+		return cmd.Fail(cli.NothingIn(opts.paths, "ClusterOperator"))
 	}
-	if a.release == "" {
+	if a.cluster.Release == "" && !opts.history {
 		cmd.Warn("versions are not checked: give --release, or add the output of oc get clusterversion -o yaml")
 	}
 
 	var output []byte
-	if *format == "json" {
-		output, err = cli.JSON(a.entries)
+	if opts.format == "json" {
+		for _, c := range a.cluster.Problems { // the list has only operators
+			cmd.Warn(describeProblem(c))
+		}
+		output, err = cli.JSON(a.entries())
 	} else {
-		output = a.forPeople()
+		output = forPeople(a)
 	}
 	if err == nil {
 		_, err = cmd.Stdout.Write(output)
@@ -85,38 +83,74 @@ func run(cmd cli.Command, args []string) int {
 	switch {
 	case err != nil:
 		return cmd.Fail(err)
-	case slices.ContainsFunc(a.entries, entry.fails):
+	case a.cluster.Failing || slices.ContainsFunc(a.operators, operator.fails):
 		return cli.Findings
 	}
 	return cli.OK
 }
 
-func (a *audit) judge(set *input.Set) {
-	a.now = cmp.Or(a.now, set.Gathered, time.Now())
-	for _, cv := range input.All[configv1.ClusterVersion](set) {
-		if a.release == "" {
-			a.release = cv.Status.Desired.Version
-		}
-		if h := cv.Status.History; len(h) > 0 && h[0].State == configv1.PartialUpdate && h[0].Version == a.release {
-			a.updateBegan = h[0].StartedTime.Time
-		}
+func parse(cmd cli.Command, args []string) (opts options, err error) {
+	flags := flag.NewFlagSet(cmd.Name, flag.ContinueOnError)
+	flags.BoolVar(&opts.history, "history", false, "judge every state in recordings of oc get -w, not only the last")
+	flags.StringVar(&opts.release, "release", "", "the `version` to expect (default: the ClusterVersion's)")
+	cli.TimeFlag(flags, &opts.now, "count up to this RFC 3339 `time` (default: the input's, or the present)")
+	flags.StringVar(&opts.format, "o", "", "print `json` for programs")
+	opts.paths, err = cmd.Parse(flags, args)
+	if err == nil && opts.format != "" && opts.format != "json" {
+		err = fmt.Errorf("-o is %q; use json", opts.format)
 	}
-
-	// An install is the mode in which versions are not compared.
-	mode := versioning.ModeUpdate
-	if a.release == "" {
-		mode = versioning.ModeInstall
-	}
-	for _, co := range input.All[configv1.ClusterOperator](set) {
-		verdict := versioning.Judge(&co, []configv1.OperandVersion{{Name: "operator", Version: a.release}}, mode)
-		a.entries = append(a.entries, entry{
-			Name: co.Name, Verdict: verdict.Outcome, Violations: append([]conditions.Violation{}, conditions.Check(co.Status)...),
-			operator: &co, why: verdict.Message,
-		})
-	}
+	return opts, err
 }
 
-func (e entry) fails() bool {
-	return e.Verdict != versioning.OutcomeReady ||
-		slices.ContainsFunc(e.Violations, func(v conditions.Violation) bool { return v.Severity == conditions.SeverityError })
+func readSnapshot(cmd cli.Command, opts options) (audit, error) {
+	set, err := cmd.Read(opts.paths, input.ClusterOperator, input.ClusterVersion)
+	if err != nil {
+		return audit{}, err
+	}
+	if len(set.Recorded) > 0 {
+		cmd.Warn("the input has several states of " + text.List(set.Recorded, 3) + ", and only the last is judged: use --history to judge them all")
+	}
+	var checked []conditions.OperatorHistory
+	for _, co := range input.All[configv1.ClusterOperator](set) {
+		checked = append(checked, conditions.OperatorHistory{Operator: &co, Violations: conditions.Check(co.Status)})
+	}
+	given := cmp.Or(opts.now, set.Gathered)
+	a := judge(set.ClusterVersion(), checked, opts.release, cmp.Or(given, time.Now()))
+	if began := a.cluster.Since; given.IsZero() && !began.IsZero() && a.now.Sub(began) > 24*time.Hour {
+		cmd.Warn("times count up to the present; if the input is old, say with --now when it was taken")
+	}
+	return a, nil
+}
+
+func readHistory(cmd cli.Command, opts options) (audit, error) {
+	recorded, err := cmd.ReadHistory(opts.paths)
+	if err != nil {
+		return audit{}, err
+	}
+	checked := conditions.CheckRecording(stored(recorded.Operators), stored(recorded.Versions), opts.now)
+	if len(checked) == 0 {
+		return audit{}, nil
+	}
+	for _, state := range recorded.Operators {
+		if state.Deleted {
+			cmd.Warn("the ClusterOperator " + state.Object.Name + " was deleted during the recording")
+		}
+	}
+	if len(recorded.Versions) == 0 {
+		cmd.Warn("upgrades are inferred from the operators' versions: add the output of oc get clusterversion -w -o json")
+	}
+	snapshots := checked[0].Snapshots
+	end := snapshots[len(snapshots)-1].Time
+	return judge(recorded.ClusterVersion(), checked, opts.release, end), nil
+}
+
+// stored returns the objects of the states that are not deletions.
+func stored[V any](states []input.State[V]) []V {
+	var objects []V
+	for _, state := range states {
+		if !state.Deleted {
+			objects = append(objects, state.Object)
+		}
+	}
+	return objects
 }

@@ -25,13 +25,22 @@ func auditWith(stdin string, args ...string) (stdout, stderr string, status int)
 	return out.String(), errOut.String(), status
 }
 
-func TestForPeople(t *testing.T) {
-	want, err := os.ReadFile("testdata/upgrade.txt")
-	require.NoError(t, err)
-	stdout, stderr, status := auditWith("", "testdata/upgrade.yaml", "--now", "2024-05-01T10:30:00Z")
-	assert.Empty(t, cmp.Diff(string(want), stdout))
-	assert.Empty(t, stderr)
-	assert.Equal(t, 1, status)
+func TestWholeOutput(t *testing.T) {
+	tests := []struct{ name, args, golden string }{
+		{"a snapshot for people", "testdata/upgrade.yaml --now 2024-05-01T10:30:00Z", "upgrade.txt"},
+		{"a snapshot for programs", "testdata/upgrade.yaml --now 2024-05-01T10:30:00Z -o json", "upgrade.golden"},
+		{"a history for people", "--history testdata/recording.yaml", "recording.txt"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			want, err := os.ReadFile(filepath.Join("testdata", tt.golden))
+			require.NoError(t, err)
+			stdout, stderr, status := auditWith("", strings.Fields(tt.args)...)
+			assert.Empty(t, cmp.Diff(string(want), stdout))
+			assert.Empty(t, stderr)
+			assert.Equal(t, 1, status)
+		})
+	}
 }
 
 func TestExitStatus(t *testing.T) {
@@ -44,17 +53,35 @@ status:
   - {type: Degraded, status: False, lastTransitionTime: 2024-01-01T00:00:00Z}
   - {type: Progressing, status: False, lastTransitionTime: 2024-01-01T00:00:00Z}
 `
+	degraded := strings.Replace(ready, "Degraded, status: False", "Degraded, status: True", 1)
+	owned := strings.Replace(ready, "metadata: {", "metadata: {ownerReferences: [{kind: ClusterVersion}], ", 1)
+	outsider := strings.NewReplacer("dns", "aro", "4.10", "v7").Replace(degraded)
+	version := func(typ, status string) string {
+		return "---\nkind: ClusterVersion\nmetadata: {name: version}\nstatus:\n  desired: {version: 4.10}\n" +
+			"  conditions: [{type: " + typ + ", status: " + status + ", reason: Because}]\n"
+	}
 	tests := []struct {
 		name, stdin, args string
 		status            int
 		says              string
 	}{
 		{"warnings alone pass", ready, "--release 4.10 -", 0, "Ready"},
-		{"another release", ready, "--release 4.1 -", 1, "Updating"},
+		{"another release", ready, "--release 4.1 -", 1, "not at 4.1 yet"},
 		{"--release wins over the ClusterVersion", "", "--release 4.20.0 testdata/upgrade.yaml", 1, "dns: not at 4.20.0"},
 		{"no release at all", ready, "-", 0, "versions are not checked"},
 		{"an error on a Ready operator", strings.Replace(ready, "Progressing", "Other", 1), "--release 4.10 -", 1, "missing-condition"},
 		{"an operator without a status", "kind: ClusterOperator\nmetadata: {name: new}", "--release 1 -o json -", 1, `"verdict": "NotAvailable"`},
+		{"a name that a shell would act on is in no command", strings.Replace(ready, "Available, status: True", "Available, status: False", 1), "-", 1, "oc describe clusteroperator NAME\n"},
+		{"a failing ClusterVersion", ready + version("Failing", "True"), "-", 1, "The cluster is failing at 4.10"},
+		{"the same for programs", ready + version("Failing", "True"), "-o json -", 1, "Failing=True (Because)"},
+		{"a ClusterVersion that is not upgradeable", ready + version("Upgradeable", "False"), "-", 0, "Upgradeable=False (Because)"},
+		{"a fault with no upgrade blocks none", degraded + version("Failing", "False"), "-", 1, "no upgrade is running\nOperator health: 0 healthy, 0 unavailable, 1 available but degraded\n\nNeeds attention:"},
+		{"an operator outside the release", owned + "---\n" + outsider + version("Failing", "False"), "-", 0, "not counted:\n  aro"},
+		{"an old upgrade", "", "testdata/upgrade.yaml", 1, "say with --now"},
+		{"a recording without --history", "", "testdata/recording.yaml", 0, "use --history"},
+		{"one state is a history too", ready, "--history -", 0, "the recording has no upgrade"},
+		{"a history without times", "kind: ClusterOperator\nmetadata: {name: new}", "--history -", 1, "missing-condition"},
+		{"a history without operators", version("Failing", "False"), "--history -", 2, "no ClusterOperator found"},
 		{"no operator", "kind: Secret", "-", 2, "standard input: no ClusterOperator found"},
 		{"an unknown format", ready, "-o yaml -", 2, "use json"},
 	}
@@ -111,6 +138,66 @@ func TestCorpusHealthyClusters(t *testing.T) {
 	for folder, operators := range map[string]int{"must-gather-aws": 31, "must-gather-metal": 32, "insights-archive-ccx": 33, "insights-testdata": 30} {
 		t.Run(folder, func(t *testing.T) {
 			assert.Equal(t, map[versioning.Outcome]int{versioning.OutcomeReady: operators}, verdicts(t, corpus.Glob(t, folder)...))
+		})
+	}
+}
+
+func TestCorpusProgressAgreesWithOc(t *testing.T) {
+	completion := regexp.MustCompile(`(\d+) operators updated, (\d+) updating, (\d+) waiting`)
+	for _, path := range corpus.Glob(t, "upgrades/*.output") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			printed, err := os.ReadFile(path)
+			require.NoError(t, err)
+			prefix := strings.TrimSuffix(path, ".output")
+			// Before any of the clusters existed, so that no operator is out of time.
+			stdout, _, _ := auditWith("", prefix+"-co.yaml", prefix+"-cv.yaml", "--now", "2020-01-01T00:00:00Z")
+			want := "no upgrade is running"
+			if oc := completion.FindStringSubmatch(string(printed)); oc != nil {
+				want = "Progress: " + oc[1] + " of 33 updated, " + oc[2] + " updating, " + oc[3] + " waiting"
+			}
+			assert.Contains(t, stdout, want)
+			assert.Equal(t, strings.Contains(string(printed), "Stalled"), strings.Contains(stdout, "Blocking the upgrade"))
+			for line := range strings.Lines(stdout[strings.Index(stdout, "\n"):]) {
+				assert.True(t, len(strings.TrimRight(line, "\n")) <= pageWidth || len(strings.Fields(line)) == 1, line)
+			}
+		})
+	}
+}
+
+func TestCorpusHistory(t *testing.T) {
+	operators, version := corpus.Glob(t, "history/clusteroperators.json")[0], corpus.Glob(t, "history/clusterversion.json")[0]
+	whole, err := os.ReadFile(operators)
+	require.NoError(t, err)
+	tests := []struct {
+		name, stdin string
+		paths       []string
+	}{
+		{"both recordings", "", []string{operators, version}},
+		{"their folder, which also has a snapshot", "", []string{filepath.Dir(operators)}},
+		{"the operators alone", "", []string{operators}},
+		{"killed in the middle of the last object", string(whole[:len(whole)-500]), []string{"-", version}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			stdout, stderr, status := auditWith(tt.stdin, append(tt.paths, "--history", "-o", "json")...)
+			var entries []entry
+			require.NoError(t, json.Unmarshal([]byte(stdout), &entries), stderr)
+			got := map[string][]string{}
+			for _, e := range entries {
+				got[e.Name] = nil
+				for _, v := range e.Violations {
+					got[e.Name] = append(got[e.Name], string(v.Rule)+" "+string(v.Condition)+" "+v.Since.Format("04:05")+"-"+v.Until.Format("04:05"))
+				}
+			}
+			assert.Equal(t, 1, status)
+			assert.Empty(t, cmp.Diff(map[string][]string{
+				"careful": nil, "machine-config": nil,
+				"example": {"degraded-in-upgrade Degraded 03:02-03:52"},
+				"careless": {
+					"restamped-time Available 02:48-02:48", "version-flip  02:41-02:41",
+					"unavailable-in-upgrade Available 02:37-02:41", "progressing-in-node-update Progressing 04:03-04:08",
+				},
+			}, got))
 		})
 	}
 }

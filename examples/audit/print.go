@@ -1,104 +1,121 @@
 package main
 
 import (
-	"fmt"
-	"maps"
-	"slices"
+	"cmp"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/versioning"
 )
 
-func (a *audit) forPeople() []byte {
-	var page cli.Page
-	rows := [][]string{append(cli.OperatorHeader(), "VERDICT")}
-	count := map[versioning.Outcome]int{}
-	for _, e := range a.entries {
-		rows = append(rows, append(cli.OperatorRow(e.operator, a.now), string(e.Verdict)))
-		count[e.Verdict]++
+// snapshotPage gives the answer, then what needs attention, then every operator.
+func (a audit) snapshotPage() []byte {
+	var p page
+	p.line(a.headline())
+	p.line(a.health())
+	if a.upgrading() {
+		p.line(a.progress())
 	}
-	page.Table("", rows)
-	page.Heading(fmt.Sprintf("Operator health: %d healthy (%d still to update), %d unavailable, %d available but degraded",
-		count[versioning.OutcomeReady]+count[versioning.OutcomeUpdating], count[versioning.OutcomeUpdating], count[versioning.OutcomeNotAvailable], count[versioning.OutcomeDegraded]))
-
-	section := func(title string, items []string) {
-		if len(items) > 0 {
-			page.Heading(title)
-		}
-		for _, item := range items {
-			page.Item(text.Cut(text.Line(item), 300))
-		}
+	if faulty := a.that(operator.hasErrors); len(faulty) > 0 {
+		p.line("Contract: broken by " + count(len(faulty), "operator"))
 	}
-	section("Blocking the upgrade:", a.blockers())
-	section("Blocking the next minor upgrade:", a.notUpgradeable())
-	errs, warnings := a.violations()
-	section("Errors:", errs)
-	section("Warnings (-o json lists each):", warnings)
-	return page.Bytes()
+	a.attention(&p)
+	p.section("Errors, for each operator's authors to fix:", a.errors())
+	p.WriteString("\n")
+	p.Table("", a.table())
+	p.section(warningsTitle, a.warnings())
+	return p.Bytes()
 }
 
-// blockers lists the faults first, then the operators at work, and counts those whose turn has not come.
-func (a *audit) blockers() []string {
-	var faults, working, waiting []string
-	for _, e := range a.entries {
-		switch progressing := e.condition(configv1.OperatorProgressing); {
-		case e.Verdict == versioning.OutcomeNotAvailable:
-			faults = append(faults, e.Name+a.lasting(e.condition(configv1.OperatorAvailable).LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.OutcomeDegraded:
-			faults = append(faults, e.Name+a.lasting(e.condition(configv1.OperatorDegraded).LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.OutcomeUpdating && progressing.Status == configv1.ConditionTrue:
-			working = append(working, e.Name+a.lasting(progressing.LastTransitionTime.Time)+": "+e.why)
-		case e.Verdict == versioning.OutcomeUpdating:
-			waiting = append(waiting, e.Name)
+// attention adds what is wrong or going on, the most urgent first.
+func (a audit) attention(p *page) {
+	var problems, minor []string
+	for _, c := range a.cluster.Problems {
+		if c.Type == configv1.OperatorUpgradeable {
+			minor = append(minor, describeProblem(c))
+		} else {
+			problems = append(problems, describeProblem(c))
 		}
 	}
-	if len(waiting) > 0 {
-		working = append(working, text.List(waiting, 5)+a.lasting(a.updateBegan)+": not at "+a.release+", and not Progressing")
+	for _, o := range a.that(operator.notUpgradeable) {
+		c := o.condition(configv1.OperatorUpgradeable)
+		minor = append(minor, quoted(o.Operator.Name)+a.lasting(c.LastTransitionTime.Time)+": "+quoted(cmp.Or(c.Message, c.Reason, "Upgradeable is False")))
 	}
-	return append(faults, working...)
+	blockingTitle := "Needs attention:"
+	switch a.cluster.Mode {
+	case versioning.ModeInstall:
+		blockingTitle = "Blocking the install:"
+	case versioning.ModeUpdate:
+		blockingTitle = "Blocking the upgrade:"
+	}
+
+	blocking := a.standing(versioning.StandingBlocking)
+	p.section("The cluster as a whole:", problems)
+	p.section(blockingTitle, append(a.describe(blocking), nextStep(blocking)...))
+	p.section("Updating:", a.describe(a.standing(versioning.StandingUpdating)))
+	if waiting := a.standing(versioning.StandingWaiting); len(waiting) > 0 {
+		p.section("Waiting for their turn:", []string{text.List(names(waiting), 5) + ": not at " + a.cluster.Release + " yet"})
+	}
+	p.section("Not part of the release, so not counted:", a.describe(a.standing(versioning.StandingOutside)))
+	p.section("In the way of the next minor upgrade, though not of a patch:", minor)
 }
 
-func (a *audit) notUpgradeable() []string {
+func describeProblem(c configv1.ClusterOperatorStatusCondition) string {
+	reason := ""
+	if c.Reason != "" {
+		reason = " (" + c.Reason + ")"
+	}
+	// Its message may list several causes, one on each line.
+	return text.Cut("The ClusterVersion says "+string(c.Type)+"="+string(c.Status)+reason+optional(": ", c.Message), 3*maxQuoted)
+}
+
+func (a audit) describe(operators []operator) []string {
 	var items []string
-	for _, e := range a.entries {
-		if c := e.condition(configv1.OperatorUpgradeable); c.Status == configv1.ConditionFalse {
-			items = append(items, e.Name+a.lasting(c.LastTransitionTime.Time)+": "+c.Message)
+	for _, o := range operators {
+		why := o.Message
+		if why == "" && o.inRelease() {
+			why = "the ClusterVersion is waiting on it"
 		}
+		items = append(items, quoted(o.Operator.Name)+a.lasting(o.Since)+": "+quoted(cmp.Or(why, "healthy"))+optional("\n", a.allowance(o.Deadline)))
 	}
 	return items
 }
 
-// violations gives each error a line, and each rule's warnings one together.
-func (a *audit) violations() (errs, warnings []string) {
-	warned := map[conditions.Rule][]string{}
-	for _, e := range a.entries {
-		for _, v := range e.Violations {
-			if v.Severity == conditions.SeverityError {
-				errs = append(errs, e.Name+": "+v.Message+" ("+string(v.Rule)+")")
-			} else {
-				warned[v.Rule] = append(warned[v.Rule], e.Name)
-			}
+func (a audit) allowance(deadline time.Time) string {
+	switch {
+	case deadline.IsZero():
+		return ""
+	case deadline.Before(a.now):
+		return "The cluster-version operator's time for it ran out about " + cli.Age(deadline, a.now) + " ago."
+	}
+	return "The cluster-version operator allows it about " + cli.Age(a.now, deadline) + " more."
+}
+
+// nextStep suggests commands for the operator whose trouble came first. A name that no server would
+// accept is left out, since a shell might act on it.
+func nextStep(blocking []operator) []string {
+	if len(blocking) == 0 {
+		return nil
+	}
+	first := blocking[0]
+	for _, o := range blocking {
+		if o.Since.Before(first.Since) {
+			first = o
 		}
 	}
-	for _, rule := range slices.Sorted(maps.Keys(warned)) {
-		warnings = append(warnings, string(rule)+": "+text.List(slices.Compact(warned[rule]), 3))
+	name := first.Operator.Name
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		name = "NAME"
 	}
-	return errs, warnings
+	lead := "Read its full status, and collect its logs:"
+	if len(blocking) > 1 {
+		lead = "Start with the oldest: read its full status, and collect its logs:"
+	}
+	return []string{lead + "\noc describe clusteroperator " + name + "\noc adm inspect clusteroperator/" + name}
 }
 
-func (a *audit) lasting(since time.Time) string {
-	if age := cli.Age(since, a.now); age != "" {
-		return ", for " + age
-	}
-	return ""
-}
-
-func (e entry) condition(typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
-	c, _ := conditions.Find(e.operator.Status.Conditions, typ)
-	return c
-}
+func (a audit) lasting(since time.Time) string { return optional(", for ", cli.Age(since, a.now)) }

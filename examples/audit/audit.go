@@ -1,0 +1,64 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+// audit is the outcome for a cluster.
+type audit struct {
+	now       time.Time
+	cluster   versioning.ClusterVerdict
+	operators []operator
+}
+
+// operator is the outcome for one operator. It has snapshots only with --history.
+type operator struct {
+	conditions.OperatorHistory
+	versioning.OperatorVerdict
+}
+
+func judge(cv *configv1.ClusterVersion, checked []conditions.OperatorHistory, release string, now time.Time) audit {
+	var last []configv1.ClusterOperator
+	for _, c := range checked {
+		last = append(last, *c.Operator)
+	}
+	a := audit{now: now, cluster: versioning.JudgeCluster(cv, last, release, now)}
+	for i, c := range checked {
+		a.operators = append(a.operators, operator{c, a.cluster.Operators[i]})
+	}
+	return a
+}
+
+// that returns the operators that match.
+func (a audit) that(match func(operator) bool) []operator {
+	return slices.DeleteFunc(slices.Clone(a.operators), func(o operator) bool { return !match(o) })
+}
+
+func (a audit) standing(standing versioning.Standing) []operator {
+	return a.that(func(o operator) bool { return o.Standing == standing })
+}
+
+func (o operator) fails() bool {
+	return o.hasErrors() || o.Outcome != versioning.OutcomeReady && o.inRelease()
+}
+
+func (o operator) hasErrors() bool {
+	return slices.ContainsFunc(o.Violations, func(v conditions.Violation) bool { return v.Severity == conditions.SeverityError })
+}
+
+func (o operator) condition(typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
+	c, _ := conditions.Find(o.Operator.Status.Conditions, typ)
+	return c
+}
+
+func (o operator) notUpgradeable() bool {
+	return o.condition(configv1.OperatorUpgradeable).Status == configv1.ConditionFalse
+}
+
+func (o operator) inRelease() bool { return o.Standing != versioning.StandingOutside }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/examples/internal/cli"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+func (a audit) upgrading() bool {
+	return a.cluster.Mode == versioning.ModeUpdate || len(a.standing(versioning.StandingWaiting))+len(a.standing(versioning.StandingUpdating)) > 0
+}
+
+func (a audit) headline() string {
+	c := a.cluster
+	blocked := len(a.standing(versioning.StandingBlocking)) > 0
+	if c.Mode == versioning.ModeInstall || c.Mode == versioning.ModeUpdate {
+		return a.updateHeadline(blocked)
+	}
+	line := "The cluster is healthy"
+	switch {
+	case c.Failing:
+		line = "The cluster is failing"
+	case blocked:
+		line = "The cluster is unhealthy"
+	case c.Mode == "": // without a ClusterVersion, the input may be any part of a cluster
+		line = "The operators are healthy"
+	}
+	switch {
+	case a.upgrading():
+		return line + ", and not at " + c.Release
+	case c.Mode == "":
+		return line + optional(" at ", c.Release)
+	}
+	return line + optional(" at ", c.Release) + ", and no upgrade is running"
+}
+
+func (a audit) updateHeadline(blocked bool) string {
+	c := a.cluster
+	subject := upgradeName(c.From, c.Release)
+	if c.Mode == versioning.ModeInstall {
+		subject = "The install" + optional(" of ", c.Release)
+	}
+	state := " is under way"
+	switch {
+	case c.Failing:
+		state = " is failing"
+	case blocked:
+		state = " is blocked"
+	case slices.ContainsFunc(a.operators, func(o operator) bool { return !o.Deadline.IsZero() && o.Deadline.Before(a.now) }):
+		state = " is slow"
+	}
+	return subject + state + optional(" after ", cli.Age(c.Since, a.now))
+}
+
+func upgradeName(from, to string) string {
+	if from != "" && from == to {
+		return "The move to another image of " + to
+	}
+	return "The upgrade" + optional(" from ", from) + optional(" to ", to)
+}
+
+// optional returns the value with its prefix, or nothing if there is no value.
+func optional(prefix, value string) string {
+	if value == "" {
+		return ""
+	}
+	return prefix + value
+}
+
+func (a audit) health() string {
+	n := map[versioning.Outcome]int{}
+	for _, o := range a.that(operator.inRelease) {
+		n[o.Outcome]++
+	}
+	return fmt.Sprintf("Operator health: %d healthy, %d unavailable, %d available but degraded",
+		n[versioning.OutcomeReady]+n[versioning.OutcomeUpdating], n[versioning.OutcomeNotAvailable], n[versioning.OutcomeDegraded])
+}
+
+func (a audit) progress() string {
+	updated := a.that(func(o operator) bool {
+		arrived := o.Standing == versioning.StandingSettled || o.Standing == versioning.StandingBlocking
+		return arrived && conditions.Version(o.Operator.Status) == a.cluster.Release
+	})
+	return fmt.Sprintf("Progress: %d of %d updated, %d updating, %d waiting", len(updated), len(a.that(operator.inRelease)),
+		len(a.standing(versioning.StandingUpdating)), len(a.standing(versioning.StandingWaiting)))
+}
