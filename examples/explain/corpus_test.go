@@ -77,7 +77,7 @@ func TestCorpusMustGathers(t *testing.T) {
 			next, _ := operator(t, "", "--release", "next", "--name", own.Name, "-o", "json", folder)
 			assert.Equal(t, state{Available: true, Progressing: true, Version: release}, conditionstest.StateOf(next), "the old release's samples")
 
-			set, err := input.Read([]string{folder}, nil, input.ImageStream, input.SamplesConfig, input.Deployment, input.DaemonSet)
+			set, err := input.Reader{}.Read([]string{folder}, input.ImageStream, input.SamplesConfig, input.Deployment, input.DaemonSet)
 			require.NoError(t, err)
 			config := input.All[samplesv1.Config](set)[0]
 			result := samples.Evaluate(samples.Observe(&config, input.All[imagev1.ImageStream](set), release), time.Now())

@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"io"
 	"reflect"
 	"slices"
 
@@ -26,7 +25,7 @@ type History struct {
 	Versions []State[configv1.ClusterVersion]
 }
 
-// ReadHistory reads the same paths as [Read], and keeps every state of each ClusterOperator and
+// ReadHistory reads the same paths as [Reader.Read], and keeps every state of each ClusterOperator and
 // ClusterVersion. Of a file that ends in the middle of an object it keeps what is whole, and warns.
 //
 // States keep the order of their file, and those of several files are merged by resourceVersion.
@@ -42,11 +41,6 @@ func (r Reader) ReadHistory(paths []string) (*History, error) {
 		Operators: states[configv1.ClusterOperator](records),
 		Versions:  states[configv1.ClusterVersion](records),
 	}, nil
-}
-
-// ReadHistory is [Reader.ReadHistory] with nothing set but standard input.
-func ReadHistory(paths []string, stdin io.Reader) (*History, error) {
-	return Reader{Stdin: stdin}.ReadHistory(paths)
 }
 
 func states[V any, P interface {

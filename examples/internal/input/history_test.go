@@ -66,7 +66,7 @@ func TestHistory(t *testing.T) {
 		}
 		for format, content := range map[string]string{"JSON": strings.Join(tt.values, ""), "YAML": strings.Join(documents, "---\n")} {
 			t.Run(tt.name+" in "+format, func(t *testing.T) {
-				h, err := ReadHistory([]string{"-"}, strings.NewReader(content))
+				h, err := Reader{Stdin: strings.NewReader(content)}.ReadHistory([]string{"-"})
 				require.NoError(t, err)
 				assert.Empty(t, cmp.Diff(tt.want, sequence(h)))
 				assert.Equal(t, tt.warning == "", len(h.Warnings) == 0, h.Warnings)
@@ -94,7 +94,7 @@ func TestARecordingKilledAtAnyByteKeepsWhatIsWhole(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			for n := 1; n < len(tt.last)-1; n++ {
 				content := tt.whole + tt.last[:n]
-				h, err := ReadHistory([]string{"-"}, strings.NewReader(content))
+				h, err := Reader{Stdin: strings.NewReader(content)}.ReadHistory([]string{"-"})
 				require.NoError(t, err, tt.last[:n])
 				require.Equal(t, "a1 a2", sequence(h), tt.last[:n])
 				require.Len(t, h.Warnings, 1, tt.last[:n])
@@ -114,7 +114,7 @@ func TestRecordingsAreMergedByResourceVersion(t *testing.T) {
 		"sooner.json":     operatorJSON("a", "ua", 1) + operatorJSON("a", "ua", 2) + operatorJSON("a", "ua", 3),
 		"version.json":    `{"kind":"ClusterVersion","metadata":{"name":"version"}}`,
 	})
-	h, err := ReadHistory([]string{root}, nil)
+	h, err := Reader{}.ReadHistory([]string{root})
 	require.NoError(t, err)
 	assert.Equal(t, "a1 a2 a3 a10", sequence(h))
 	assert.Len(t, h.Versions, 1)

@@ -38,11 +38,6 @@ func (r Reader) Read(paths []string, wanted ...Kind) (*Set, error) {
 	return set, err
 }
 
-// Read is [Reader.Read] with nothing set but standard input.
-func Read(paths []string, stdin io.Reader, wanted ...Kind) (*Set, error) {
-	return Reader{Stdin: stdin}.Read(paths, wanted...)
-}
-
 // Name returns how to call a path in a message.
 func Name(path string) string {
 	if path == "-" {

@@ -43,7 +43,7 @@ metadata:
 )
 
 func read(content string) (*Set, error) {
-	return Read([]string{"-"}, strings.NewReader(content), ImageStream, ClusterOperator, ClusterVersion, SamplesConfig, Deployment, DaemonSet, StatefulSet, Pod)
+	return Reader{Stdin: strings.NewReader(content)}.Read([]string{"-"}, ImageStream, ClusterOperator, ClusterVersion, SamplesConfig, Deployment, DaemonSet, StatefulSet, Pod)
 }
 
 func summary(s *Set) string {
@@ -144,6 +144,7 @@ func TestFormsThatAreRefused(t *testing.T) {
 	tests := []struct{ name, content, want string }{
 		{"nothing", " \n# only a comment\n", "empty"},
 		{"oc describe", "Name:\t\t\tjenkins\nNamespace:\t\topenshift\n", "oc describe; use oc get with -o yaml"},
+		{"a long oc describe", "Name:\ta\nNamespace:\tb\n" + strings.Repeat("\n", smallFile), "oc describe"},
 		{"oc describe of an operator", "Name:         dns\r\nNamespace:    \r\nKind:         ClusterOperator\r\n", "oc describe"},
 		{"oc get's table", "NAME   VERSION   AVAILABLE\ndns    4.1       True\n", "add -o yaml"},
 		{"prose", "No resources found in default namespace.\n", "plain text"},
@@ -170,7 +171,7 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"an alias bomb", bomb.String(), "aliases expand"},
 		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
 		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
-		{"deep JSON", strings.Repeat(`{"a":`, 100000), "levels deep"},
+		{"deep JSON", strings.Repeat(`{"a":`, 10000), "levels deep"},
 		{"a flood of values", streamYAML + "a: [" + strings.Repeat(",", maxValues), "too many values"},
 		{"the start of an archive", "\x1f\x8b\x08\x00", "cut off or damaged"},
 		{"xz", "\xfd7zXZ\x00\x00", "packed with xz"},

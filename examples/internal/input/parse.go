@@ -31,13 +31,10 @@ var (
 // parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
 // If only the last one is broken, as a cut leaves it, those before it come with the error.
 func parse(data []byte) ([]*yaml.Node, error) {
-	start := bytes.TrimLeft(data, "- \t\r\n") // past the --- that stands for a prompt
-	switch {
-	case describeOutput.Match(start):
-		return nil, errors.New("this is the output of oc describe; use oc get with -o yaml")
-	case tableOutput.Match(start):
-		return nil, errors.New("this is a table from oc get; add -o yaml")
-	case countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues:
+	if err := checkOutputFormat(data); err != nil {
+		return nil, err
+	}
+	if countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues {
 		return nil, errors.New("too many values; select fewer objects")
 	}
 
@@ -65,6 +62,18 @@ func parse(data []byte) ([]*yaml.Node, error) {
 		}
 	}
 	return documents, readErr
+}
+
+// checkOutputFormat knows, by their start, the forms of oc's output that are only for people.
+func checkOutputFormat(data []byte) error {
+	start := bytes.TrimLeft(data, "- \t\r\n") // past the --- that stands for a prompt
+	switch {
+	case describeOutput.Match(start):
+		return errors.New("this is the output of oc describe; use oc get with -o yaml")
+	case tableOutput.Match(start):
+		return errors.New("this is a table from oc get; add -o yaml")
+	}
+	return nil
 }
 
 func countAny(data []byte, chars string) (n int) {

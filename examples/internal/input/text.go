@@ -28,8 +28,16 @@ func (s *search) readText(p place, r io.Reader) error {
 		return s.parseText(p, head)
 	case bytes.IndexByte(head[:min(len(head), sniffed)], 0) >= 0 && (p.named() || s.interest.inPath(p.inner)):
 		return errBinary
+	case p.named():
+		if err := checkOutputFormat(head); err != nil {
+			return err
+		}
 	}
+	return s.siftText(p, head, whole)
+}
 
+// siftText parses a file only if something in it may be wanted. head is its start, or the whole of it.
+func (s *search) siftText(p place, head []byte, whole bool) (err error) {
 	sieve := &sieve{interest: s.interest, text: s.sifted[:0]}
 	if whole {
 		err = sieve.finish(head)
