@@ -13,17 +13,20 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/decide"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// Story is one operator's life in virtual time. As under a reporter, the latest report of each
-// source stands until the next, and only the stored status survives a restart.
+// Story is one operator's life in virtual time. It makes the same decisions as a reporter, but
+// stores each change at once, without the reporter's pace. The latest report of each source stands
+// until the next, and only the stored status survives a restart.
 type Story struct {
 	t         T
 	policy    conditions.Policy
 	now       time.Time
 	next      time.Time
 	reports   map[string]conditions.Report
+	memory    decide.Memory
 	status    configv1.ClusterOperatorStatus
 	history   []conditions.Snapshot
 	upgrading bool
@@ -39,36 +42,77 @@ type State struct {
 // NewStory starts an operator on an empty status. The policy must declare its sources.
 func NewStory(t T, policy conditions.Policy) *Story {
 	t.Helper()
+	return NewStoryFrom(t, policy, configv1.ClusterOperatorStatus{})
+}
+
+// NewStoryFrom starts an operator on a status that is stored already, such as one that other code
+// wrote. The story begins on 1 January 2030, or at the last transition in the status if that is later.
+// Its history begins with what the operator makes of the status.
+func NewStoryFrom(t T, policy conditions.Policy, status configv1.ClusterOperatorStatus) *Story {
+	t.Helper()
 	s := &Story{t: t, policy: policy, now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)}
 	if len(policy.Sources) == 0 {
 		t.Fatalf("a story needs Policy.Sources")
+	}
+	s.store(status)
+	for _, c := range s.status.Conditions {
+		if c.LastTransitionTime.After(s.now) {
+			s.now = c.LastTransitionTime.UTC()
+		}
 	}
 	s.Restart()
 	return s
 }
 
-// Report hands in reports and evaluates once. It fails the test for slips that a live operator
-// would get away with: a source given twice, an unknown effect, or a reason that is not one CamelCase word.
+// Report hands in reports and evaluates once. A report that a reporter would refuse ends the test.
+// Slips that a live operator would get away with fail it too: a source given twice, an unknown
+// effect, or a reason that would not be stored as it is written.
 func (s *Story) Report(reports ...conditions.Report) {
 	s.t.Helper()
+	latest := maps.Clone(s.reports)
 	for i, r := range reports {
 		if slices.ContainsFunc(reports[:i], func(other conditions.Report) bool { return other.Source == r.Source }) {
 			s.t.Errorf("source %q is given twice", r.Source)
 		}
-		for _, f := range r.Findings {
-			switch f.Effect {
-			case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note:
-			default:
-				s.t.Errorf("source %q has a finding with the unknown effect %q", r.Source, f.Effect)
-			}
-			if f.Reason != "" && !text.IsToken(f.Reason) {
-				s.t.Errorf("source %q has the reason %q, which is not one CamelCase word", r.Source, f.Reason)
-			}
+		s.checkFindings(fmt.Sprintf("source %q", r.Source), r.Findings)
+		for _, part := range r.Parts {
+			s.checkFindings(fmt.Sprintf("part %q of source %q", part.Source, r.Source), part.Findings)
 		}
-		r.Findings, r.Versions = slices.Clone(r.Findings), slices.Clone(r.Versions)
-		s.reports[r.Source] = r
+		latest[r.Source] = decide.Clone(r)
 	}
+	if err := s.policy.Validate(sorted(latest)...); err != nil {
+		s.t.Fatalf("refusing the reports: %v", err)
+		return
+	}
+	s.reports = latest
 	s.evaluate()
+}
+
+func (s *Story) checkFindings(owner string, findings []conditions.Finding) {
+	s.t.Helper()
+	for _, f := range findings {
+		switch f.Effect {
+		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note:
+		default:
+			s.t.Errorf("%s has a finding with the unknown effect %q", owner, f.Effect)
+		}
+		switch {
+		case f.Reason == "":
+		case f.ExactReason && text.Reason(f.Reason, "") != f.Reason:
+			s.t.Errorf("%s has the exact reason %q, which Kubernetes does not allow", owner, f.Reason)
+		case !f.ExactReason && !text.IsToken(f.Reason):
+			s.t.Errorf("%s has the reason %q, which is not one CamelCase word", owner, f.Reason)
+		}
+	}
+}
+
+// sorted lists the reports by source. It is never nil, which to a step would mean no news.
+func sorted(reports map[string]conditions.Report) []conditions.Report {
+	list := make([]conditions.Report, 0, len(reports))
+	for _, source := range slices.Sorted(maps.Keys(reports)) {
+		list = append(list, reports[source])
+	}
+	return list
 }
 
 // Advance lets time pass, and evaluates whenever a delay runs out on the way.
@@ -90,7 +134,7 @@ func (s *Story) Advance(d time.Duration) {
 func (s *Story) Restart() {
 	s.t.Helper()
 	s.reports = map[string]conditions.Report{}
-	s.policy.Started = s.now
+	s.memory = decide.Start(decide.Config{Policy: s.policy}, s.now)
 	s.evaluate()
 }
 
@@ -130,24 +174,54 @@ func (s *Story) Condition(typ configv1.ClusterStatusConditionType) configv1.Clus
 // Status returns a copy of the stored status.
 func (s *Story) Status() configv1.ClusterOperatorStatus { return *s.status.DeepCopy() }
 
+// Explain says why the status is what it is: who holds the version, and which delays are running.
+func (s *Story) Explain() []conditions.Explanation {
+	s.t.Helper()
+	explanations, err := s.memory.Explain(s.now)
+	if err != nil {
+		s.t.Fatalf("explaining: %v", err)
+	}
+	return explanations
+}
+
 // Now returns the story's time.
 func (s *Story) Now() time.Time { return s.now }
 
 // History returns the status after every step so far, for [KeepsContract].
 func (s *Story) History() []conditions.Snapshot { return slices.Clone(s.history) }
 
+// evaluate steps the memory to the present, and plays the server for as long as it asks for one.
 func (s *Story) evaluate() {
 	s.t.Helper()
-	result, err := s.policy.Evaluate(s.status, s.now, slices.Collect(maps.Values(s.reports))...)
-	var stored configv1.ClusterOperatorStatus
-	if err == nil {
-		err = convert(&result.Status, &stored)
+	plan := s.step(decide.Input{Reports: sorted(s.reports)})
+	for plan.Exchange {
+		if write := s.step(decide.Input{Event: decide.Read, Live: s.status}).Write; write != nil {
+			s.store(*write)
+		}
+		plan = s.step(decide.Input{Event: decide.Done})
 	}
+	s.next = plan.Wake
+	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: s.memory.Status(s.now), Release: s.policy.Release, Upgrading: s.upgrading})
+}
+
+func (s *Story) step(in decide.Input) decide.Plan {
+	s.t.Helper()
+	in.Now = s.now
+	memory, plan, err := decide.Step(s.memory, in)
 	if err != nil {
 		s.t.Fatalf("evaluating: %v", err)
 	}
-	s.status, s.next = stored, result.Next
-	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: result.Status, Release: s.policy.Release, Upgrading: s.upgrading})
+	s.memory = memory
+	return plan
+}
+
+func (s *Story) store(status configv1.ClusterOperatorStatus) {
+	s.t.Helper()
+	var stored configv1.ClusterOperatorStatus
+	if err := convert(&status, &stored); err != nil {
+		s.t.Fatalf("storing the status: %v", err)
+	}
+	s.status = stored
 }
 
 // StateOf returns the gist of any status, such as one read from a [Server].

@@ -1,114 +1,165 @@
 package reporter
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/decide"
 )
 
-// inbox holds each source's latest report.
+// inbox holds each source's latest report. Its reports are never changed, only replaced.
 type inbox struct {
-	sources []string
-	// news has a value when a report has changed since the last read.
+	policy conditions.Policy
+	// news has a value when a report has changed since the last take.
 	news chan struct{}
 
-	mu     sync.Mutex
-	slots  map[string]*slot
-	serial uint64
+	mu    sync.Mutex
+	slots map[string]*slot
+	// claims are the reports that give an extension or further conditions, by source.
+	// Only these can be at odds with another source's.
+	claims map[string]conditions.Report
 }
 
 type slot struct {
 	report conditions.Report
-	serial uint64 // of the put that filled it; 0 while the source is absent
-	// progress holds Progressing findings that no stored status has seen. The proof of a rollout can
-	// be gone by the next report, which then only says Unfinished.
-	progress []conditions.Finding
+	// heard is when the source last reported. It is zero while the source is absent.
+	heard time.Time
+	// unread is whether the report is newer than the last take.
+	unread bool
+	// carried is the report with what remains of earlier ones that no take has seen, if anything does.
+	carried *conditions.Report
 }
 
-// mail is the reports to evaluate.
-type mail struct {
-	reports []conditions.Report
-	serial  uint64
-	// carried is whether any has findings from an earlier report, and so must be evaluated again without.
-	carried bool
-}
-
-func newInbox(sources []string) *inbox {
-	b := &inbox{sources: sources, news: make(chan struct{}, 1), slots: make(map[string]*slot, len(sources))}
-	for _, name := range sources {
+func newInbox(policy conditions.Policy) *inbox {
+	b := &inbox{policy: policy, news: make(chan struct{}, 1), slots: map[string]*slot{}, claims: map[string]conditions.Report{}}
+	for _, name := range policy.Sources {
 		b.slots[name] = &slot{}
 	}
 	return b
 }
 
-func (b *inbox) put(report conditions.Report) error {
-	report.Findings, report.Versions = slices.Clone(report.Findings), slices.Clone(report.Versions)
-	if report.Err != nil {
-		report.Err = errors.New(report.Err.Error())
-	}
-
+// put keeps a copy of the report, or refuses it and changes nothing.
+func (b *inbox) put(report conditions.Report, now time.Time) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s, declared := b.slots[report.Source]
 	if !declared {
-		return fmt.Errorf("source %q is not among the policy's sources %q", report.Source, b.sources)
+		return fmt.Errorf("source %q is not among the policy's sources %q", report.Source, b.policy.Sources)
 	}
-	if s.serial != 0 && sameReport(s.report, report) {
+	if decide.Same(&s.report, &report) {
+		s.heard = now
 		return nil
 	}
-	b.serial++
-	s.report, s.serial = report, b.serial
-	if progress := progressOf(report); len(progress) > 0 || !report.HoldsVersion() {
-		s.progress = progress
+
+	own := decide.Clone(report)
+	if err := b.validate(own); err != nil {
+		return fmt.Errorf("refusing the report of source %q: %w", own.Source, err)
 	}
-	select {
-	case b.news <- struct{}{}:
-	default:
+	delete(b.claims, own.Source)
+	if makesClaim(own) {
+		b.claims[own.Source] = own
+	}
+	*s = slot{report: own, heard: now, unread: true, carried: s.carry(own)}
+	signal(b.news)
+	return nil
+}
+
+// validate leaves out the sources that cannot matter, so that its cost does not grow with their number.
+func (b *inbox) validate(report conditions.Report) error {
+	reports := []conditions.Report{report}
+	if makesClaim(report) {
+		for source, other := range b.claims {
+			if source != report.Source {
+				reports = append(reports, other)
+			}
+		}
+	}
+	policy := b.policy
+	policy.Sources, policy.RelatedObjects = nil, nil
+	return policy.Validate(reports...)
+}
+
+func makesClaim(report conditions.Report) bool {
+	return report.Extension != nil || len(report.Conditions) > 0 || slices.ContainsFunc(report.Parts, makesClaim)
+}
+
+// carry returns next with what would be lost if it replaced the slot's report, or nil if nothing would.
+func (s *slot) carry(next conditions.Report) *conditions.Report {
+	if !s.unread {
+		return nil
+	}
+	if merged, carried := decide.Carry(s.withCarried(), next); carried {
+		return &merged
 	}
 	return nil
 }
 
-func (b *inbox) read() mail {
+func (s *slot) withCarried() conditions.Report {
+	if s.carried != nil {
+		return *s.carried
+	}
+	return s.report
+}
+
+// take returns the reports for a step, and marks them as read. Unless all is set, it returns nil
+// when none has changed.
+func (b *inbox) take(all bool) (reports, carried []conditions.Report) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	select {
 	case <-b.news:
 	default:
 	}
-	m := mail{serial: b.serial}
-	for _, name := range b.sources {
-		s := b.slots[name]
-		if s.serial == 0 {
-			continue
-		}
-		report := s.report
-		if len(s.progress) > 0 && len(progressOf(report)) == 0 {
-			report.Findings, m.carried = slices.Concat(report.Findings, s.progress), true
-		}
-		m.reports = append(m.reports, report)
+	for _, s := range b.slots {
+		all = all || s.unread
 	}
-	return m
+	if !all {
+		return nil, nil
+	}
+	reports, carried = b.list()
+	for _, s := range b.slots {
+		s.unread, s.carried = false, nil
+	}
+	return reports, carried
 }
 
-// delivered notes that a status computed from m is stored.
-func (b *inbox) delivered(m mail) {
+// peek returns what a take would, and when each source last reported.
+func (b *inbox) peek() (reports, carried []conditions.Report, heard map[string]time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, s := range b.slots {
-		if s.serial <= m.serial {
-			s.progress = nil
+	reports, carried = b.list()
+	heard = make(map[string]time.Time, len(reports))
+	for _, report := range reports {
+		heard[report.Source] = b.slots[report.Source].heard
+	}
+	return reports, carried, heard
+}
+
+// list returns the latest reports, and the same with what they carry, or nil if none carries anything.
+func (b *inbox) list() (reports, carried []conditions.Report) {
+	reports = make([]conditions.Report, 0, len(b.slots))
+	carries := false
+	for _, name := range b.policy.Sources {
+		if s := b.slots[name]; s.report.Source != "" {
+			reports = append(reports, s.report)
+			carries = carries || s.carried != nil
 		}
 	}
+	if carries {
+		for _, report := range reports {
+			carried = append(carried, b.slots[report.Source].withCarried())
+		}
+	}
+	return reports, carried
 }
 
-func progressOf(report conditions.Report) []conditions.Finding {
-	return slices.DeleteFunc(slices.Clone(report.Findings), func(f conditions.Finding) bool { return f.Effect != conditions.Progressing })
-}
-
-func sameReport(a, b conditions.Report) bool {
-	return a.Delays == b.Delays && slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) &&
-		(a.Err == nil) == (b.Err == nil) && (a.Err == nil || a.Err.Error() == b.Err.Error())
+// signal leaves a value in a channel of capacity 1, unless one is there.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

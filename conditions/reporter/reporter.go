@@ -1,8 +1,14 @@
 // Package reporter keeps a ClusterOperator up to date for an operator with any number of controllers.
 //
-// Each controller hands its conditions.Report to one [Reporter], which evaluates them on the live
-// status, writes it, wakes itself when a delay runs out, retries failed writes, and repairs a
-// ClusterOperator that was edited or deleted.
+// Each controller hands its conditions.Report to one [Reporter]. The Reporter keeps the status in
+// memory, starting from the stored one, and moves it on as reports come and delays run out, whether
+// or not the API server answers. It stores the status at this pace:
+//
+//   - A verdict, which is the status of one of the four conditions or the versions: at once, but
+//     with at least a second between writes.
+//   - Anything else, such as a message or a timer: within ten seconds, and no more often.
+//
+// It also retries failed writes, and repairs a ClusterOperator that was edited or deleted.
 //
 // Run one Reporter for each ClusterOperator, under leader election: two releases that both
 // write would take turns.
@@ -18,40 +24,47 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/update"
+	"github.com/steadystate/steadystate/internal/decide"
 )
 
 // Client is the part of the OpenShift clientset's ClusterOperators() that a Reporter uses.
 // It needs get and create on clusteroperators, and update on clusteroperators/status.
+// A shadow needs only get.
 type Client interface {
 	update.Client[*configv1.ClusterOperator]
 	Create(ctx context.Context, co *configv1.ClusterOperator, opts metav1.CreateOptions) (*configv1.ClusterOperator, error)
 }
 
-// Clock tells the time. The clocks of k8s.io/utils/clock fit.
-type Clock interface {
-	Now() time.Time
-	After(d time.Duration) <-chan time.Time
-}
-
 // Config describes a Reporter. Name, Policy.Release and Policy.Sources are required.
+//
+// OnChange, OnError and Shadow cannot hold up the status. Each is called in order, on a goroutine
+// that writes do not wait for. If one falls 256 calls behind, the oldest are dropped. A panic is
+// recovered and told to OnError, or logged if it is OnError's own.
 type Config struct {
 	// Name is the ClusterOperator's.
 	Name   string
 	Policy conditions.Policy
 	// OnChange is called after each stored write, with the object as stored. changes is empty if
-	// only a message or a timer changed. The next write waits for it to return.
+	// no status, reason or version changed.
 	OnChange func(co *configv1.ClusterOperator, changes []conditions.Change)
-	// OnError is called after each failed write, which is then retried, and for a report that is
-	// refused, so it must be safe for concurrent use. The default logs the error.
+	// OnError is called after each failed write, which is then retried. [Reporter.Report] also
+	// calls it for a report that it refuses, so it must be safe for concurrent use.
+	// The default logs the error.
 	OnError func(err error)
+	// Shadow, if set, makes a Reporter that never writes or creates, to run beside the code that
+	// does. It is told how the Reporter's status differs from the live one: once at the start, and
+	// then whenever that changes, also to no difference. From is the live value and To is the
+	// Reporter's. Messages are not compared. A change of the live object is noticed within Poll.
+	Shadow func(differences []conditions.Change)
 	// Poll is how often to look for edits and deletions. The default is 1 minute.
 	Poll time.Duration
-	// Clock is for tests. The default is the system's.
+	// Clock is for tests. Delays and the pace both go by it. The default is the system's.
 	Clock Clock
 }
 
@@ -60,12 +73,10 @@ type Reporter struct {
 	config  Config
 	writer  *update.Writer[*configv1.ClusterOperator]
 	inbox   *inbox
+	board   *board
 	running atomic.Bool
-
-	// These belong to the goroutine that runs Start.
-	stored  *configv1.ClusterOperatorStatus // the last status confirmed
-	sent    *write                          // the last write, until it is confirmed
-	offered []configv1.OperandVersion       // the last new versions sent, which a request that timed out may yet store
+	// changeCalls are those of OnChange or Shadow, and errorCalls those of OnError.
+	changeCalls, errorCalls callbacks
 }
 
 // New returns a Reporter, which does nothing until it is started.
@@ -78,7 +89,7 @@ func New(client Client, config Config) (*Reporter, error) {
 	case config.Poll != 0 && config.Poll < time.Millisecond:
 		return nil, fmt.Errorf("the poll interval %s is under a millisecond", config.Poll)
 	}
-	if _, err := config.Policy.Evaluate(configv1.ClusterOperatorStatus{}, time.Unix(0, 0)); err != nil {
+	if err := config.Policy.Validate(); err != nil {
 		return nil, err
 	}
 	config.Policy.Sources = slices.Clone(config.Policy.Sources)
@@ -91,20 +102,46 @@ func New(client Client, config Config) (*Reporter, error) {
 	if config.OnError == nil {
 		config.OnError = utilruntime.HandleError
 	}
-	return &Reporter{
-		config: config,
-		writer: update.NewWriter(client, config.Name, update.CreateIfMissing(client.Create, &configv1.ClusterOperator{})),
-		inbox:  newInbox(config.Policy.Sources),
-	}, nil
+
+	r := &Reporter{config: config, inbox: newInbox(config.Policy), board: newBoard()}
+	r.errorCalls = callbacks{name: "OnError", trouble: utilruntime.HandleError}
+	if config.Shadow != nil {
+		r.changeCalls = callbacks{name: "Shadow", trouble: r.tell}
+		r.writer = update.NewWriter(readOnly(client), config.Name)
+	} else {
+		r.changeCalls = callbacks{name: "OnChange", trouble: r.tell}
+		r.writer = update.NewWriter(client, config.Name, update.CreateIfMissing(client.Create, &configv1.ClusterOperator{}))
+	}
+	return r, nil
+}
+
+// readOnly returns a client that has no way to write, and that reads a missing object as an empty one.
+func readOnly(client Client) update.Client[*configv1.ClusterOperator] {
+	return update.Funcs[*configv1.ClusterOperator]{
+		GetFunc: func(ctx context.Context, name string) (*configv1.ClusterOperator, error) {
+			co, err := client.Get(ctx, name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) { // the second is a missing CRD
+				return &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: name}}, nil
+			}
+			return co, err
+		},
+	}
 }
 
 // Report replaces what the source last said. It keeps a copy, does not wait for the server, and
-// may be called before Start. The only error is a source that the policy does not declare, which
-// OnError is told too.
+// may be called before Start. A report that says the same as the last one costs a comparison.
+//
+// The error is for a report that is refused, because the policy does not declare its source or
+// [conditions.Policy.Validate] finds a mistake. OnError is told too, and the source's last report stands.
+//
+// The report's own Err is not returned, and only another report clears it. So that a controller
+// tries again, end its reconcile with
+//
+//	return ctrl.Result{}, errors.Join(report.Err, status.Report(report))
 func (r *Reporter) Report(report conditions.Report) error {
-	err := r.inbox.put(report)
+	err := r.inbox.put(report, r.config.Clock.Now())
 	if err != nil {
-		r.config.OnError(err)
+		r.errorCalls.protect(func() { r.config.OnError(err) })
 	}
 	return err
 }
@@ -113,53 +150,37 @@ func (r *Reporter) Report(report conditions.Report) error {
 func (*Reporter) NeedLeaderElection() bool { return true }
 
 // Start runs until ctx ends and returns nil. It starts no write after that, not even a last one,
-// since another leader may have taken over. It returns an error only if the Reporter is running already.
+// since another leader may have taken over: see [Reporter.Flush]. It gives callbacks a second to
+// finish. It returns an error only if the Reporter is running already.
 func (r *Reporter) Start(ctx context.Context) error {
 	if !r.running.CompareAndSwap(false, true) {
 		return errors.New("the reporter is running already")
 	}
 	defer r.running.Store(false)
-	r.config.Policy.Started, r.stored, r.sent, r.offered = r.config.Clock.Now(), nil, nil, nil
 
-	for failures := 0; ctx.Err() == nil; {
-		next, err := r.sync(ctx)
-		now := r.config.Clock.Now()
-		switch {
-		case ctx.Err() != nil:
-		case err != nil:
-			r.config.OnError(fmt.Errorf("reporting ClusterOperator %q: %w", r.config.Name, err))
-			// New reports do not cut this short: they would not mend a missing RBAC rule.
-			r.sleep(ctx, now.Add(min(time.Second<<min(failures, 5), r.config.Poll)), nil)
-			failures++
-		default:
-			failures = 0
-			if poll := now.Add(r.config.Poll); next.IsZero() || poll.Before(next) {
-				next = poll
-			}
-			r.sleep(ctx, next, r.inbox.news)
-		}
-	}
+	config := decide.Config{Policy: r.config.Policy, Pace: decide.ReporterPace(r.config.Poll), Shadow: r.config.Shadow != nil}
+	l := loop{Reporter: r, memory: decide.Start(config, r.config.Clock.Now()), events: make(chan event)}
+	l.run(ctx)
+	r.board.stopped(r.config.Clock.Now())
+
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackGrace)
+	defer cancel()
+	r.changeCalls.drain(grace.Done())
+	r.errorCalls.drain(grace.Done())
 	return nil
 }
 
-func (r *Reporter) sleep(ctx context.Context, until time.Time, interrupt <-chan struct{}) {
-	clock := r.config.Clock
-	wait := until.Sub(clock.Now())
-	if wait <= 0 {
-		return
-	}
-	alarm := clock.After(wait)
-	if !clock.Now().Before(until) { // a test's clock can jump between the two calls
-		return
-	}
-	select {
-	case <-ctx.Done():
-	case <-interrupt:
-	case <-alarm:
-	}
+// tell queues a call of OnError.
+func (r *Reporter) tell(err error) {
+	r.errorCalls.add(func() { r.config.OnError(err) })
 }
 
-type systemClock struct{}
-
-func (systemClock) Now() time.Time                         { return time.Now() }
-func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }
+// announce queues a call of Shadow or OnChange. co is nil if the writer found nothing to write.
+func (r *Reporter) announce(co *configv1.ClusterOperator, changes []conditions.Change) {
+	switch {
+	case r.config.Shadow != nil:
+		r.changeCalls.add(func() { r.config.Shadow(changes) })
+	case r.config.OnChange != nil && co != nil:
+		r.changeCalls.add(func() { r.config.OnChange(co, changes) })
+	}
+}

@@ -1,0 +1,133 @@
+package reporter
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/decide"
+)
+
+// loop is one run of Start. It decides nothing: it tells decide.Step what happened, and does what
+// that says. Requests and callbacks run on other goroutines, so that it never waits for them.
+type loop struct {
+	*Reporter
+	memory   decide.Memory
+	throttle throttle
+	// events come from the exchange with the server, and exchanging is whether one is under way.
+	events     chan event
+	exchanging bool
+	// ring gets a value at wake.
+	wake time.Time
+	ring <-chan time.Time
+}
+
+// event is what an exchange tells the loop. The zero event is a report, a flush or the time.
+type event struct {
+	kind decide.Event
+	// object is the one that was read or, after an exchange that wrote, the one that was stored.
+	object *configv1.ClusterOperator
+	// reply takes the status to write after a read, or nil.
+	reply chan<- *configv1.ClusterOperatorStatus
+	err   error
+}
+
+func (l *loop) run(ctx context.Context) {
+	l.step(ctx, event{}, true)
+	for ctx.Err() == nil {
+		l.step(ctx, l.await(ctx), false)
+	}
+	// An exchange ends with the context. If its write got through, that is still announced.
+	for l.exchanging {
+		l.step(ctx, <-l.events, false)
+	}
+}
+
+// await returns when there is a reason to step.
+func (l *loop) await(ctx context.Context) event {
+	news, rest := l.inbox.news, l.throttle.rest()
+	if rest != nil {
+		news = nil
+	}
+	for {
+		select {
+		case <-rest:
+			news = l.inbox.news
+			continue
+		case e := <-l.events:
+			return e
+		case <-news:
+			l.throttle.spend()
+		case <-l.ring:
+			l.wake, l.ring = time.Time{}, nil
+		case <-l.board.flushing:
+		case <-ctx.Done():
+		}
+		return event{}
+	}
+}
+
+func (l *loop) step(ctx context.Context, e event, first bool) {
+	// The order matters: whatever was reported before that Flush is then among the reports.
+	flush := l.board.lastFlush()
+	reports, carried := l.inbox.take(first)
+	in := decide.Input{Now: l.config.Clock.Now(), Event: e.kind, Reports: reports, Carried: carried, Flush: flush}
+	if e.kind == decide.Read {
+		in.Live, in.UID = *e.object.Status.DeepCopy(), e.object.UID
+	}
+
+	memory, plan, err := decide.Step(l.memory, in)
+	l.memory = memory
+	l.board.post(memory)
+	if err != nil {
+		l.tell(fmt.Errorf("evaluating ClusterOperator %q: %w", l.config.Name, err))
+	}
+	if plan.Announce {
+		l.announce(e.object, plan.Changes)
+	}
+
+	switch e.kind {
+	case decide.Read:
+		e.reply <- plan.Write
+	case decide.Done:
+		l.exchanging = false
+		l.board.succeeded(memory.Flushed())
+	case decide.Failed:
+		l.exchanging = false
+		if ctx.Err() == nil {
+			l.board.failed(e.err)
+			l.tell(fmt.Errorf("reporting ClusterOperator %q: %w", l.config.Name, e.err))
+		}
+	case decide.Nothing:
+	}
+
+	if plan.Exchange && ctx.Err() == nil {
+		l.exchanging = true
+		go l.exchange(ctx)
+	}
+	if !plan.Wake.Equal(l.wake) {
+		l.wake, l.ring = plan.Wake, alarm(l.config.Clock, plan.Wake)
+	}
+}
+
+// exchange visits the server once. The writer reads again after a conflict, and asks each time what to write.
+func (l *loop) exchange(ctx context.Context) {
+	result, err := l.writer.Update(ctx, func(co *configv1.ClusterOperator) error {
+		reply := make(chan *configv1.ClusterOperatorStatus, 1)
+		l.events <- event{kind: decide.Read, object: co.DeepCopy(), reply: reply}
+		if status := <-reply; status != nil {
+			co.Status = *status
+		}
+		return ctx.Err()
+	})
+	switch {
+	case err != nil:
+		l.events <- event{kind: decide.Failed, err: err}
+	case result.Written:
+		l.events <- event{kind: decide.Done, object: result.Object}
+	default:
+		l.events <- event{kind: decide.Done}
+	}
+}
