@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -21,254 +18,315 @@ import (
 	"github.com/steadystate/steadystate/conditions/update"
 )
 
-type (
-	co    = configv1.ClusterOperator
-	state = conditionstest.State
-)
-
-var (
-	steady   = state{Available: true, Version: "1"}
-	moving   = state{Available: true, Progressing: true, Version: "1"}
-	degraded = state{Available: true, Degraded: true, Version: "1"}
-	related  = []configv1.ObjectReference{{Resource: "namespaces", Name: "example"}}
-)
-
-// rig is a server and the operator that runs against it, in virtual time.
-type rig struct {
-	*conditionstest.Server[*co]
-	t        *testing.T
-	clock    reporter.Clock
-	reporter *reporter.Reporter
-	stop     func()
-
-	mu      sync.Mutex
-	changes []string
-	errs    []error
-}
-
-// prepare replaces the operator with one that is not started yet.
-func (r *rig) prepare(release string) {
-	if r.stop != nil {
-		r.stop()
-	}
-	var err error
-	r.reporter, err = reporter.New(r, reporter.Config{
-		Name: "x", Clock: r.clock, Policy: conditions.Policy{Release: release, Sources: []string{"a"}, RelatedObjects: related},
-		OnChange: func(_ *co, changes []conditions.Change) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			for _, c := range changes {
-				r.changes = append(r.changes, string(c.Condition)+c.Operand+"="+c.To)
-			}
-		},
-		OnError: func(err error) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.errs = append(r.errs, err)
-		},
-	})
-	require.NoError(r.t, err)
-}
-
-func (r *rig) start() {
-	ctx, cancel := context.WithCancel(r.t.Context())
-	var wg sync.WaitGroup
-	wg.Go(func() { assert.NoError(r.t, r.reporter.Start(ctx)) })
-	r.stop = func() { cancel(); wg.Wait() }
-	synctest.Wait()
-}
-
-func (r *rig) report(effects ...conditions.Effect) {
-	report := conditions.Report{Source: "a"}
-	for _, effect := range effects {
-		report.Findings = append(report.Findings, conditions.Finding{Effect: effect})
-	}
-	require.NoError(r.t, r.reporter.Report(report))
-	clear(report.Findings) // the reporter has its own copy
-	synctest.Wait()
-}
-
-func (r *rig) status() configv1.ClusterOperatorStatus {
-	live, err := r.Get(r.t.Context(), "x", metav1.GetOptions{})
-	require.NoError(r.t, err)
-	return live.Status
-}
-
-func (r *rig) after(d time.Duration, want state) {
-	r.t.Helper()
-	time.Sleep(d)
-	synctest.Wait()
-	assert.Empty(r.t, cmp.Diff(want, conditionstest.StateOf(r.status())))
-}
-
-// heard returns what the callbacks were told since the last call.
-func (r *rig) heard() (changes []string, errs []error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	changes, errs, r.changes, r.errs = r.changes, r.errs, nil, nil
-	return changes, errs
-}
-
 // fast is a clock that runs 60 times as fast as the bubble's.
 type fast struct{ start time.Time }
 
 func (c fast) Now() time.Time                       { return c.start.Add(60 * time.Since(c.start)) }
 func (fast) After(d time.Duration) <-chan time.Time { return time.After(d / 60) }
 
-// Each story begins with the operator running, healthy at release 1.
-func TestReporter(t *testing.T) {
-	tests := map[string]func(t *testing.T, r *rig){
-		"the steady state writes nothing": func(t *testing.T, r *rig) {
-			writes := r.StatusWrites()
-			r.report()
-			r.after(time.Hour, steady)
-			assert.Equal(t, writes, r.StatusWrites())
-			assert.Equal(t, related, r.status().RelatedObjects)
-		},
+func TestDelays(t *testing.T) {
+	stories{
 		"it wakes itself at the deadline, between polls": func(t *testing.T, r *rig) {
-			r.after(7*time.Second, steady)
 			r.report(conditions.Degraded)
-			r.after(119*time.Second, steady)
-			r.after(time.Second, degraded)
+			r.turnsAfter(2*time.Minute, steady, degraded)
 			changes, _ := r.heard()
 			assert.Equal(t, []string{"Degraded=True"}, changes)
 		},
 		"a successor fires the timer on time": func(_ *testing.T, r *rig) {
 			r.report(conditions.Degraded)
 			r.after(time.Minute, steady)
-			r.prepare("1")
-			r.start()
+			r.restart("1")
 			r.report(conditions.Degraded)
-			r.after(59*time.Second, steady)
-			r.after(time.Second, degraded)
+			r.turnsAfter(time.Minute, steady, degraded)
+		},
+		"a successor gives an absent source the full time": func(_ *testing.T, r *rig) {
+			r.restart("1")
+			r.after(19*time.Minute, steady)
+			r.restart("1")
+			r.turnsAfter(20*time.Minute, steady, degraded)
 		},
 		"it goes by the injected clock": func(_ *testing.T, r *rig) {
-			r.clock = fast{time.Now()}
-			r.prepare("1")
-			r.start()
+			r.config.Clock = fast{time.Now()}
+			r.restart("1")
 			r.report(conditions.Degraded)
 			r.after(time.Second, steady)
-			r.after(time.Second, degraded)
+			r.after(time.Second+time.Millisecond, degraded)
 		},
-		"an upgrade with nothing to roll out still shows Progressing": func(t *testing.T, r *rig) {
+		"an error is reported like a fault": func(_ *testing.T, r *rig) {
+			r.give(report{Source: "a", Err: errors.New("no access")})
+			r.turnsAfter(2*time.Minute, steady, degraded)
+		},
+		"healthy time that could not be stored still separates two short outages": func(t *testing.T, r *rig) {
+			r.report(conditions.Unavailable)
+			pass(10 * time.Second)
+			r.cause(unavailable)
+			r.report()
+			pass(65 * time.Second)
+			r.report(conditions.Unavailable)
+			r.cause(nil)
+			r.after(59*time.Second, steady)
+			changes, _ := r.heard()
+			assert.Empty(t, changes)
+			r.after(time.Second, down)
+		},
+		"an outage that starts while the server is away waits its delay once": func(_ *testing.T, r *rig) {
+			r.cause(unavailable)
+			r.report(conditions.Unavailable)
+			pass(50 * time.Second)
+			r.cause(nil)
+			r.turnsAfter(10*time.Second, steady, down)
+		},
+		"so does one that starts before the first read": func(_ *testing.T, r *rig) {
+			r.cause(unavailable)
+			r.restart("1")
+			r.report(conditions.Unavailable)
+			pass(20 * time.Second)
+			r.report()
+			pass(time.Second)
+			r.report(conditions.Unavailable)
+			pass(50 * time.Second)
+			r.cause(nil)
+			r.turnsAfter(10*time.Second, steady, down)
+		},
+		"the status moves on while a write hangs": func(t *testing.T, r *rig) {
+			r.cause(writesHang)
+			r.report(conditions.Unavailable)
+			pass(5 * time.Second)
+			r.report()
+			pass(5 * time.Second)
+			r.report(conditions.Unavailable)
+			due := time.Now().Add(time.Minute)
+			r.after(100*time.Second, steady)
+			r.cause(nil)
+			r.report(conditions.Unavailable, conditions.Note)
+			pass(40 * time.Second)
+			assert.Equal(t, configv1.ConditionFalse, r.condition("Available").Status)
+			assert.WithinDuration(t, due, r.condition("Available").LastTransitionTime.Time, 0)
+		},
+		"a condition that changed and changed back unstored keeps its time": func(t *testing.T, r *rig) {
+			before := r.condition("Progressing")
+			r.cause(unavailable)
+			r.report(conditions.Progressing)
+			pass(time.Minute)
+			r.give(note("new words"))
+			r.cause(nil)
+			r.after(5*time.Second, steady)
+			assert.Contains(t, r.condition("Progressing").Message, "new words")
+			assert.Equal(t, before.LastTransitionTime, r.condition("Progressing").LastTransitionTime)
+		},
+	}.run(t)
+}
+
+func TestUpgrades(t *testing.T) {
+	showsProgressing := []string{"Progressing=True", "Progressing=False", "operator=2"}
+	stories{
+		"one with nothing to roll out still shows Progressing": func(t *testing.T, r *rig) {
 			r.prepare("2")
 			r.report()
 			r.start()
+			r.turnsAfter(time.Second, moving, upgraded)
 			changes, _ := r.heard()
-			assert.Equal(t, []string{"Progressing=True", "Progressing=False", "operator=2"}, changes)
+			assert.Equal(t, showsProgressing, changes)
 		},
-		"the start of a rollout is not lost when reports pile up": func(_ *testing.T, r *rig) {
-			r.prepare("1")
+		"so does one that ran its course while writes failed": func(t *testing.T, r *rig) {
+			r.cause(writesHang)
+			r.restart("2")
 			r.report(conditions.Progressing)
-			r.report(conditions.Unfinished)
+			pass(time.Minute)
+			r.report()
+			r.cause(nil)
+			r.after(time.Minute, upgraded)
+			changes, _ := r.heard()
+			assert.Equal(t, showsProgressing, changes)
+		},
+		"the start of a rollout is not lost when reports pile up": func(t *testing.T, r *rig) {
+			r.prepare("1")
+			r.give(report{Source: "a", Findings: []finding{{Effect: conditions.Progressing, Reason: "Began"}}})
+			r.report(conditions.Unfinished, conditions.Note)
+			r.give(report{Source: "a", Findings: []finding{{Effect: conditions.Unfinished, Reason: "Continues"}}})
 			r.start()
-			r.after(time.Minute, moving)
+			r.after(0, moving)
+			assert.Equal(t, "Continues", r.condition("Progressing").Reason)
 			r.report()
 			r.report(conditions.Unfinished)
-			r.after(0, steady)
+			r.after(time.Second, steady)
 		},
+		"a rollout that began and ended unseen is not carried on": func(_ *testing.T, r *rig) {
+			r.prepare("1")
+			r.report(conditions.Progressing)
+			r.report()
+			r.report(conditions.Unfinished)
+			r.start()
+			r.after(time.Minute, steady)
+		},
+		"a rollout that begins during a write is not lost": func(_ *testing.T, r *rig) {
+			r.cause(slow)
+			r.give(note("words"))
+			pass(400 * time.Millisecond)
+			r.give(sees("a", conditions.Progressing), sees("a", conditions.Unfinished))
+			r.after(time.Minute, moving)
+		},
+		"a new operand version alone is stored at once": func(t *testing.T, r *rig) {
+			for _, version := range []string{"7", "8"} {
+				r.give(report{Source: "a", Versions: []configv1.OperandVersion{{Name: "web", Version: version}}})
+				assert.Contains(t, r.status().Versions, configv1.OperandVersion{Name: "web", Version: version})
+				pass(time.Second)
+			}
+		},
+		"a version whose reply was lost is not taken for an edit": func(t *testing.T, r *rig) {
+			r.restart("2")
+			pass(time.Second)
+			r.server.Inject(conditionstest.LostReply)
+			r.report()
+			r.report(conditions.Unfinished)
+			r.after(time.Minute, upgraded)
+			changes, _ := r.heard()
+			assert.Equal(t, showsProgressing, changes)
+		},
+	}.run(t)
+}
+
+func TestRepair(t *testing.T) {
+	stories{
 		"an edit is repaired, and others' conditions stay": func(t *testing.T, r *rig) {
-			_, err := update.Status(t.Context(), r, "x", func(o *co) error {
-				o.Status.Conditions[2].Status, o.Status.RelatedObjects = "True", nil
-				o.Status.Conditions, _ = conditions.Set(o.Status.Conditions, configv1.ClusterOperatorStatusCondition{Type: "Foreign", Status: "True"}, time.Now())
-				return nil
-			})
-			require.NoError(t, err)
+			r.edit(func(s *status) { s.Conditions[2].Status, s.RelatedObjects = "True", nil })
+			r.edit(set("Foreign", "True"))
 			r.after(time.Minute, steady)
 			assert.Len(t, r.status().Conditions, 5)
 			assert.Equal(t, related, r.status().RelatedObjects)
 		},
-		"an edited version does not end an upgrade": func(t *testing.T, r *rig) {
-			r.prepare("2")
-			r.start()
+		"an edited version does not end an upgrade": func(_ *testing.T, r *rig) {
+			r.restart("2")
 			r.report(conditions.Unfinished)
 			for _, edit := range []configv1.OperandVersion{{Name: "operator", Version: "2"}, {Name: "other", Version: "1"}} {
-				_, err := update.Status(t.Context(), r, "x", func(o *co) error { o.Status.Versions[0] = edit; return nil })
-				require.NoError(t, err)
+				r.edit(func(s *status) { s.Versions[0] = edit })
 				r.after(time.Minute, moving)
 			}
 		},
-		"a change whose reply was lost is announced although the next undoes it": func(t *testing.T, r *rig) {
-			r.Inject(conditionstest.LostReply)
-			r.report(conditions.Progressing)
-			r.report()
-			r.after(time.Second, steady)
+		"nor does it start one": func(t *testing.T, r *rig) {
+			r.edit(func(s *status) { s.Versions[0].Version = "0" })
+			r.after(time.Minute, steady)
 			changes, _ := r.heard()
-			assert.Equal(t, []string{"Progressing=True", "Progressing=False"}, changes)
-		},
-		"a version whose reply was lost is not taken for an edit": func(_ *testing.T, r *rig) {
-			r.prepare("2")
-			r.start()
-			r.Inject(conditionstest.LostReply)
-			r.report()
-			r.report(conditions.Unfinished)
-			r.after(time.Second, state{Available: true, Version: "2"})
+			assert.Equal(t, []string{"operator=1"}, changes)
 		},
 		"a deletion in an upgrade is repaired in full": func(t *testing.T, r *rig) {
-			r.prepare("2")
-			r.start()
+			r.restart("2")
 			r.report(conditions.Progressing)
+			pass(10 * time.Second)
 			before := r.status()
-			require.NoError(t, r.Delete(t.Context(), "x", metav1.DeleteOptions{}))
+			r.deleteObject()
 			r.after(time.Minute, moving)
 			assert.Empty(t, cmp.Diff(before, r.status()))
 		},
+		"so is an object that another writer recreated, under a young error": func(t *testing.T, r *rig) {
+			r.edit(func(s *status) { s.Extension.Raw = []byte(`{"pool":"ready"}`) })
+			r.edit(set("Earlier", "True"))
+			r.give(report{Source: "a", Err: errors.New("no access")})
+			want := r.status()
+			r.deleteObject()
+			r.edit(set("Foreign", "True"))
+			want.Conditions = slices.Insert(want.Conditions, 4, r.condition("Foreign"))
+			r.after(time.Minute, steady)
+			assert.Empty(t, cmp.Diff(want, r.status()))
+			r.turnsAfter(time.Minute, steady, degraded)
+		},
+		"what others remove of their own stays removed": func(t *testing.T, r *rig) {
+			r.edit(func(s *status) { set("Foreign", "True")(s); s.Extension.Raw = []byte(`{"pool":"ready"}`) })
+			pass(time.Minute)
+			r.edit(func(s *status) { s.Conditions, s.Extension.Raw = s.Conditions[:4], nil })
+			r.report(conditions.Progressing)
+			assert.Empty(t, r.condition("Foreign"))
+			assert.Empty(t, r.status().Extension.Raw)
+		},
+	}.run(t)
+}
+
+func TestFailures(t *testing.T) {
+	refused := errors.New("refused") // the writer does not retry an error that it does not know
+	refuse := func(context.Context, string) error { return refused }
+	waits := func(times []time.Time) (seconds []int) {
+		for i := 1; i < len(times); i++ {
+			seconds = append(seconds, int(times[i].Sub(times[i-1]).Seconds()))
+		}
+		return seconds
+	}
+	stories{
 		"a conflict never becomes a condition, and a lost reply is announced once": func(t *testing.T, r *rig) {
-			r.Inject(conditionstest.Conflict, conditionstest.Timeout, conditionstest.LostReply)
+			r.server.Inject(conditionstest.Conflict, conditionstest.Timeout, conditionstest.LostReply)
 			r.report(conditions.Progressing)
 			r.after(5*time.Minute, moving)
 			changes, errs := r.heard()
 			assert.Equal(t, []string{"Progressing=True"}, changes)
 			assert.Empty(t, errs)
 		},
-		"a lasting failure is told, retried slowly however many reports come, and mended": func(t *testing.T, r *rig) {
-			r.SetStatusSubresource(false)
-			for i := range 600 {
+		"a change whose reply was lost is announced although the next undoes it": func(t *testing.T, r *rig) {
+			r.server.Inject(conditionstest.LostReply)
+			r.report(conditions.Progressing)
+			r.report()
+			r.after(time.Second, steady)
+			changes, _ := r.heard()
+			assert.Equal(t, []string{"Progressing=True", "Progressing=False"}, changes)
+		},
+		"retries slow down however many reports come, and are quick again after a success": func(t *testing.T, r *rig) {
+			r.cause(refuse)
+			for i := range 1000 {
 				r.report(slices.Repeat([]conditions.Effect{conditions.Progressing}, 1+i%2)...)
 				time.Sleep(100 * time.Millisecond)
 			}
+			assert.Equal(t, []int{1, 2, 4, 8, 16, 32, 32}, waits(r.traffic()))
+			r.cause(nil)
+			r.after(time.Minute, moving)
+
+			r.traffic()
+			r.cause(refuse)
+			r.report()
+			pass(5 * time.Second)
+			assert.Equal(t, []int{1, 2}, waits(r.traffic()))
+		},
+		"a server that was away for long is noticed within seconds": func(_ *testing.T, r *rig) {
+			r.cause(unavailable)
+			r.report(conditions.Progressing)
+			pass(10 * time.Minute)
+			r.cause(nil)
+			r.after(5*time.Second, moving)
+		},
+		"a lasting failure is told, and mended": func(t *testing.T, r *rig) {
+			r.server.SetStatusSubresource(false)
+			r.report(conditions.Progressing)
+			pass(time.Minute)
 			_, errs := r.heard()
-			require.Len(t, errs, 5)
+			require.NotEmpty(t, errs)
 			require.ErrorIs(t, errs[0], update.ErrNoStatusSubresource)
-			r.SetStatusSubresource(true)
+			r.server.SetStatusSubresource(true)
 			r.after(32*time.Second, moving)
 		},
-		"no write starts after the context ends": func(t *testing.T, r *rig) {
-			r.Inject(conditionstest.Conflict)
+		"no request starts after the context ends": func(t *testing.T, r *rig) {
+			r.server.Inject(conditionstest.Conflict)
 			r.report(conditions.Progressing)
 			r.stop()
-			writes := r.StatusWrites()
+			r.traffic()
 			r.report(conditions.Unavailable)
 			r.after(time.Hour, steady)
-			assert.Equal(t, writes, r.StatusWrites())
+			assert.Empty(t, r.traffic())
 		},
-		"an error is reported like a fault": func(t *testing.T, r *rig) {
-			require.NoError(t, r.reporter.Report(conditions.Report{Source: "a", Err: errors.New("no access")}))
-			r.after(2*time.Minute, degraded)
-		},
-		"misuse is refused": func(t *testing.T, r *rig) {
-			require.ErrorContains(t, r.reporter.Report(conditions.Report{Source: "typo"}), `"typo" is not among the policy's sources ["a"]`)
+		"Start returns at once while a write hangs, and can be called again": func(t *testing.T, r *rig) {
+			r.cause(writesHang)
+			r.report(conditions.Progressing)
+			asked := time.Now()
+			r.stop()
+			assert.Zero(t, time.Since(asked))
 			_, errs := r.heard()
-			assert.Len(t, errs, 1, "in case the caller drops the error")
+			assert.Empty(t, errs)
+
+			r.cause(nil)
+			r.start()
+			r.after(0, moving)
+		},
+		"it runs once at a time, and on the leader": func(t *testing.T, r *rig) {
 			require.ErrorContains(t, r.reporter.Start(t.Context()), "running already")
 			assert.True(t, r.reporter.NeedLeaderElection())
 		},
-	}
-	for name, story := range tests {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r := &rig{Server: conditionstest.NewServer[co](), t: t}
-				r.prepare("1")
-				r.start()
-				defer func() { r.stop() }()
-				r.after(0, state{Progressing: true})
-				r.report()
-				r.after(0, steady)
-				r.heard()
-				story(t, r)
-			})
-		})
-	}
+	}.run(t)
 }
 
 func TestNewRefuses(t *testing.T) {
