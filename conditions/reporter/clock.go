@@ -18,7 +18,7 @@ func alarm(clock Clock, at time.Time) <-chan time.Time {
 	if at.IsZero() {
 		return nil
 	}
-	ring := clock.After(at.Sub(clock.Now()))
+	ring := clock.After(max(at.Sub(clock.Now()), time.Microsecond)) // a test's fast clock may round less down to nothing
 	if clock.Now().Before(at) { // a test's clock can jump between the two calls
 		return ring
 	}

@@ -115,7 +115,7 @@ func (s schedule) plan(n need, now time.Time) (next schedule, begin bool, wake t
 
 // wrote uses up both turns, since a write holds the whole status.
 func (s schedule) wrote(at time.Time) schedule {
-	s.lastVerdict, s.lastDetail = at, at
+	s.lastVerdict, s.lastDetail, s.exchange.turn = at, at, none
 	return s
 }
 
