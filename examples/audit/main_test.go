@@ -157,7 +157,8 @@ func TestCorpusProgressAgreesWithOc(t *testing.T) {
 			}
 			assert.Contains(t, stdout, want)
 			assert.Equal(t, strings.Contains(string(printed), "Stalled"), strings.Contains(stdout, "Blocking the upgrade"))
-			for line := range strings.Lines(stdout[strings.Index(stdout, "\n"):]) {
+			_, belowHeadline, _ := strings.Cut(stdout, "\n")
+			for line := range strings.Lines(belowHeadline) {
 				assert.True(t, len(strings.TrimRight(line, "\n")) <= pageWidth || len(strings.Fields(line)) == 1, line)
 			}
 		})

@@ -38,7 +38,7 @@ func (a audit) historyPage() []byte {
 
 	axis := a.axis()
 	row := func(name, marks string) {
-		fmt.Fprintf(&p, "%-*s  %s\n", a.nameWidth(), text.Cut(text.Line(name), a.nameWidth()), strings.TrimRight(marks, " "))
+		_, _ = fmt.Fprintf(&p, "%-*s  %s\n", a.nameWidth(), text.Cut(text.Line(name), a.nameWidth()), strings.TrimRight(marks, " "))
 	}
 	p.Heading(axis.title())
 	row("", axis.labels())
