@@ -27,7 +27,7 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 	}
 	r.old, r.surplus = int(status.Replicas)-r.updated, int(status.Replicas)-r.wanted
 	r.rolling = r.old > 0
-	r.keepsPods = deploymentSurges(d) && r.hadPods() && !neverAvailable(d)
+	r.keepsPods = deploymentSurges(d) && r.old > 0 && !neverAvailable(d) // without old pods, there was nothing to keep
 
 	for _, c := range status.Conditions {
 		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
@@ -72,9 +72,6 @@ func neverAvailable(d *appsv1.Deployment) bool {
 	})
 }
 
-// hadPods reports whether the workload is past its first rollout, which starts without a pod whatever the strategy.
-func (r *rollout) hadPods() bool { return r.observed > 0 && (r.meta.Generation > 1 || r.old > 0) }
-
 // DaemonSet reports on an operand that runs as a DaemonSet.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	if d == nil {
@@ -94,7 +91,8 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 	r.usualShortage = scaled(&tenth, r.wanted)
 	if update := d.Spec.UpdateStrategy.RollingUpdate; update != nil {
 		r.usualShortage = max(r.usualShortage, scaled(update.MaxUnavailable, r.wanted))
-		r.keepsPods = scaled(update.MaxSurge, r.wanted) > 0 && r.hadPods()
+		first := r.observed <= 0 || d.Generation <= 1 && r.old <= 0 // it starts without a pod, whatever the strategy
+		r.keepsPods = scaled(update.MaxSurge, r.wanted) > 0 && !first
 	}
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling {
 		r.obstacle = obstacleOnDelete

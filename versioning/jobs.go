@@ -53,6 +53,7 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 	trouble := podTrouble(own, w.subject())
 	running := w.finding(conditions.Progressing, reasonJobRunning, "it has not finished"+trouble.inParentheses()+podAdvice(own))
 	report := o.report(append(trouble.findings, running)...)
+	report.Remaining = max(countOr(job.Spec.Completions, 0)-int(job.Status.Succeeded), 0)
 	return report
 }
 

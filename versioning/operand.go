@@ -50,6 +50,8 @@ type Operand struct {
 	// Annotations must be on the workload or on its pod template, to the same end.
 	Annotations map[string]string
 
+	// Role says how much the operator depends on this operand. The default is conditions.Essential.
+	Role conditions.Role
 	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
 	// That many are never Degraded and do not hold the version. An old pod that is ready always
 	// holds it. So does an old pod on a dead node, unless the pods are given to show that it is not ready.
@@ -96,7 +98,7 @@ func (o Operand) validate() error {
 
 // failed is the report of an operand that could not be judged.
 func (o Operand) failed(err error) conditions.Report {
-	return conditions.Report{Source: o.Name, Delays: o.Delays, Err: err}
+	return conditions.Report{Source: o.Name, Role: o.Role, Delays: o.Delays, Err: err}
 }
 
 // report has the findings, and the versions if no finding holds them.

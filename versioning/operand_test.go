@@ -75,7 +75,7 @@ func TestMissingPods(t *testing.T) {
 	short := func(minutes string) string { return unfinished + " Degraded/PodsUnavailable+" + minutes + "m?" }
 	needy := with(func(o *operand) { o.NeedsPods = true })
 	slow := conditions.Delays{Degraded: time.Hour}
-	second := func(d *dep) { d.Generation, d.Status.ObservedGeneration = 2, 2 }
+	second := func(d *dep) { d.Generation, d.Status.ObservedGeneration, d.Status.UpdatedReplicas = 2, 2, 1 }
 	downInRollout := func(maxUnavailable string) func(*dep) {
 		return func(d *dep) {
 			d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr(intstr.Parse("25%")), MaxUnavailable: ptr(intstr.Parse(maxUnavailable))}
@@ -101,7 +101,8 @@ func TestMissingPods(t *testing.T) {
 		{"a surge explains no outage", web.DaemonSet(nodes(10, 9, 10, surging)), rolling + " " + noPods, ""},
 		{"but a first rollout does", web.DaemonSet(nodes(10, 0, 10, surging)), unfinished + " " + noPods + "?", ""},
 		{"a Deployment that only surges is the same", deployment(both(second, downInRollout("25%"))), rolling + " " + noPods, ""},
-		{"unless it has never been available", deployment(both(second, downInRollout("25%"), neverUp)), rolling + " " + noPods + "?", ""},
+		{"but not in its first rollout", deployment(downInRollout("25%")), rolling + " " + noPods + "?", ""},
+		{"nor if it has never been available", deployment(both(second, downInRollout("25%"), neverUp)), rolling + " " + noPods + "?", ""},
 		{"one that may take pods away is excused", deployment(both(second, downInRollout("100%"))), rolling + " " + noPods + "?", ""},
 
 		{"needed pods with no node to run on", needy.DaemonSet(nodes(0, 0, 0)), "Unavailable/NoPodsWanted", "node selector"},

@@ -31,7 +31,8 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	trouble := podTrouble(live, o.Name)
 	remarks := trouble.inParentheses() + podAdvice(live)
 	findings := trouble.findings
-	if len(old) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(old, isServing) {
+	behind := len(old) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(old, isServing)
+	if behind {
 		findings = append(findings, conditions.Finding{
 			Effect: conditions.Progressing, Reason: reasonRollingOut,
 			Message: fmt.Sprintf("%d of %d pods are not updated", len(old), len(live)) + remarks,
@@ -44,6 +45,9 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	}
 	report := o.report(findings...)
 	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
+	if behind {
+		report.Remaining = len(old)
+	}
 	return report
 }
 

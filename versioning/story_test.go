@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -80,4 +81,88 @@ func TestAStallNamesTheStuckPod(t *testing.T) {
 	story.Advance(24 * time.Hour)
 	story.Expect(conditionstest.State{Available: true, Progressing: true, Degraded: true, Version: "1"})
 	assert.Regexp(t, "pod/web-a-0 is Terminating.*--force", story.Condition(configv1.OperatorDegraded).Message)
+}
+
+func TestRemaining(t *testing.T) {
+	counts := func(replicas, updated, available int32) func(*dep) {
+		return func(d *dep) {
+			d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas = replicas, updated, available
+		}
+	}
+	tests := []struct {
+		name string
+		got  conditions.Report
+		want int
+	}{
+		{"a DaemonSet's old pods", web.DaemonSet(nodes(250, 100, 5)), 100},
+		{"a new node adds nothing", web.DaemonSet(nodes(250, 100, 5, func(d *ds) { d.Status.DesiredNumberScheduled += 20 })), 100},
+		{"an install's missing pods", web.DaemonSet(nodes(250, 0, 40)), 40},
+		{"a surging Deployment's old pods", deployment(counts(4, 1, 3)), 3},
+		{"an evicted old pod is no progress", deployment(counts(2, 1, 2)), 2},
+		{"a StatefulSet's old pods", statefulSet(func(s *sts) { s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 1 }), 2},
+		{"plain old pods", web.Pods(made(2, "Deployment", "a", oldImage)...), 2},
+		{"a Job's missing completions", web.Job(edited(fx.Job("web", image, "", time.Time{}), func(j *batchv1.Job) {
+			j.Spec.Completions, j.Status.Succeeded = ptr[int32](9), 2
+		})), 7},
+		{"counts that are not observed say nothing", web.DaemonSet(nodes(250, 1, 1, func(d *ds) { d.Generation = 2 })), 0},
+		{"nor do the last release's", with(func(o *operand) { o.Image = oldImage }).DaemonSet(nodes(250, 1, 1)), 0},
+		{"tolerated pods do not remain", tolerating("1").DaemonSet(nodes(250, 0, 1)), 0},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) { assert.Equal(t, tt.want, tt.got.Remaining) })
+	}
+}
+
+func TestStalledMeansNoProgress(t *testing.T) {
+	tests := []struct {
+		name string
+		at   func(minute int32) *ds
+		// stalls is the minute in which Degraded turns True, or -1.
+		stalls int32
+	}{
+		{"five nodes a minute take 50 minutes", func(m int32) *ds { return nodes(250, 250-5*m, 5) }, -1},
+		{"it stops after ten", func(m int32) *ds { return nodes(250, 250-5*min(m, 10), 5) }, 30},
+		{"pods on new nodes are no progress", func(m int32) *ds { return nodes(250+m, 100, 1) }, 20},
+		{"nor are those on rebooted nodes", func(m int32) *ds { return nodes(250, 100, 50-m) }, 20},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			story := installed(t)
+			for minute := range int32(50) {
+				if minute%7 == 0 {
+					story.Upgrade("2") // it restarts
+				}
+				story.Report(web.DaemonSet(tt.at(minute)))
+				story.Expect(conditionstest.State{Available: true, Progressing: true, Degraded: tt.stalls >= 0 && minute >= tt.stalls, Version: "1"})
+				story.Advance(time.Minute)
+			}
+		})
+	}
+}
+
+func TestRoles(t *testing.T) {
+	type state = conditionstest.State
+	tests := []struct {
+		name string
+		role conditions.Role
+		want state
+	}{
+		{"an essential operand's outage is the operator's", conditions.Essential, state{Progressing: true, Degraded: true, Version: "1"}},
+		{"a supporting one's is only Degraded", conditions.Supporting, state{Available: true, Progressing: true, Degraded: true, Version: "1"}},
+		{"an optional one lets the release go on", conditions.Optional, state{Available: true, Progressing: true, Degraded: true, Version: "2"}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			o := with(func(o *operand) { o.Role = tt.role })
+			report := o.DaemonSet(nodes(10, 9, 10, surging))
+			assert.Empty(t, report.Versions, "no role claims a version that does not run")
+			assert.Equal(t, []conditions.Role{tt.role, tt.role}, []conditions.Role{o.DaemonSet(nil).Role, o.Pods().Role})
+
+			story := installed(t)
+			story.Upgrade("2")
+			story.Report(report)
+			story.Advance(2 * time.Minute)
+			story.Expect(tt.want)
+		})
+	}
 }

@@ -69,7 +69,7 @@ func TestRecordedRollouts(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			steps := readTrace(t, path)
 			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
-			published := ""
+			published, stalledAt := "", 0
 			for i, step := range steps {
 				report, countsShort := step.report(t, nil)
 				story.Upgrade(step.Release) // a restart: only the status is carried from step to step
@@ -95,9 +95,11 @@ func TestRecordedRollouts(t *testing.T) {
 				switch {
 				case step.Phase == "broken-upgrade" && last:
 					story.Advance(25 * time.Minute)
+					stalledAt = report.Remaining
 					want.Degraded, want.Available = true, !strings.Contains(path, "recreate")
 				case step.Phase == "upgrade-recovers" && !last:
-					want.Degraded = true // until the rollout finishes
+					story.Advance(time.Minute)
+					want.Degraded = report.Remaining >= stalledAt // until it makes progress
 				case churn:
 					story.Advance(10 * time.Minute)
 				default:
