@@ -69,7 +69,7 @@ func TestRecordedRollouts(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			steps := readTrace(t, path)
 			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
-			published, stalledAt := "", 0
+			published, stalledAt, recovered := "", 0, false
 			for i, step := range steps {
 				report, countsShort := step.report(t, nil)
 				story.Upgrade(step.Release) // a restart: only the status is carried from step to step
@@ -99,7 +99,8 @@ func TestRecordedRollouts(t *testing.T) {
 					want.Degraded, want.Available = true, !strings.Contains(path, "recreate")
 				case step.Phase == "upgrade-recovers" && !last:
 					story.Advance(time.Minute)
-					want.Degraded = report.Remaining >= stalledAt // until it makes progress
+					recovered = recovered || report.Remaining < stalledAt && !strings.Contains(summary(report), "Degraded")
+					want.Degraded = !recovered // until it makes progress, and no pod is short
 				case churn:
 					story.Advance(10 * time.Minute)
 				default:
