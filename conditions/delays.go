@@ -3,6 +3,8 @@ package conditions
 import (
 	"cmp"
 	"time"
+
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 // Delays say how long something must last before it shows. A zero field takes the default,
@@ -40,6 +42,20 @@ func (d Delays) or(others Delays) Delays {
 func (d Delays) resolve() Delays {
 	d = d.or(Delays{Unavailable: time.Minute, Degraded: 2 * time.Minute, Recovery: 30 * time.Second, Stall: defaultStall})
 	return Delays{wholeSeconds(d.Unavailable), wholeSeconds(d.Degraded), wholeSeconds(d.Recovery), wholeSeconds(d.Stall)}
+}
+
+// of returns the usual wait of a timer, from delays that are resolved.
+func (d Delays) of(kind timer.Kind) time.Duration {
+	switch kind {
+	case timer.Outage:
+		return d.Unavailable
+	case timer.Blocker:
+		return 0
+	case timer.Progress, timer.Absence:
+		return d.Stall
+	default:
+		return d.Degraded
+	}
 }
 
 // longestDelay stands for "never" and leaves room to round without overflow.

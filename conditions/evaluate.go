@@ -63,7 +63,7 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	at := moment{
 		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
 		publication: publish(was, members, claims, p.AvailableEarly),
-		legacy:      inherit(was, members, in.release),
+		legacy:      inherit(was, in.release),
 	}
 	outcomes := make([]outcome, len(members))
 	for i := range members {

@@ -85,16 +85,7 @@ func (m *member) delay(id timer.ID) time.Duration {
 	if id.Delay != timer.UsualDelay {
 		return id.Delay
 	}
-	switch id.Kind {
-	case timer.Outage:
-		return m.delays.Unavailable
-	case timer.Blocker:
-		return 0
-	case timer.Progress, timer.Absence:
-		return m.delays.Stall
-	default:
-		return m.delays.Degraded
-	}
+	return m.delays.of(id.Kind)
 }
 
 // timeFaults runs a timer for each fault that is not excused, and lets the member's other fault timers lapse.

@@ -49,13 +49,13 @@ func suspectBlind(o outcome, typ conditionType, at moment) outcome {
 }
 
 // skipDelay is the rule "A new fault takes over from an old one": it shows without waiting.
-// Another member's fault still waits if a rollout excuses it or its delay is a longer one, since
-// such a fault is harmless until then.
+// Another member's fault still waits if a rollout excuses it or its delay is longer than the
+// usual one, since such a fault is harmless until then. So does a part's that sets its own delay.
 func skipDelay(o outcome, typ conditionType, at moment) outcome {
 	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ) || at.was.timers[timer.Owner{Source: o.owner.Source}].Turned(typ)
 	var shown []wait
 	for _, f := range o.faults {
-		if f.id.Kind.Turns() == typ && (wasTheCause || o.urgent(f)) {
+		if f.id.Kind.Turns() == typ && (wasTheCause || o.urgent(f, at.delays)) {
 			shown = append(shown, showNow(f, at))
 		}
 	}
@@ -63,9 +63,10 @@ func skipDelay(o outcome, typ conditionType, at moment) outcome {
 }
 
 // urgent reports whether a fault is grave enough to take over from another member's.
-func (o outcome) urgent(f fault) bool {
+func (o outcome) urgent(f fault, policy Delays) bool {
 	ownDelay := o.isPart() && f.id.Delay != timer.UsualDelay
-	return !f.excused && !ownDelay && o.delay(f.id) <= o.delay(f.id.Kind.Usual())
+	usual := min(o.delays.of(f.id.Kind), policy.of(f.id.Kind))
+	return !f.excused && !ownDelay && o.delay(f.id) <= usual
 }
 
 func showNow(f fault, at moment) wait {

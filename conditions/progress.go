@@ -34,16 +34,21 @@ func timeProgress(m *member, at moment) (wait, bool) {
 	case m.unfinished() && at.pending() && m.role != Optional:
 		t.Reason = reasonHoldingVersion
 	case m.blind() && (known || inherited):
-		return freeze(t), true
+		return wait{Timer: t, state: Frozen, inherited: inherited}, true
 	default:
 		return wait{}, false
 	}
-	t = noteProgress(t, m, at.now)
+	w := awaitStall(noteProgress(t, m, at.now), m, at.now)
+	w.inherited = inherited
+	return w, true
+}
+
+func awaitStall(t timer.Timer, m *member, now time.Time) wait {
 	if m.role == Optional {
 		t.Fired = false
-		return wait{Timer: t, state: Waiting, causes: m.awaited()}, true
+		return wait{Timer: t, state: Waiting, causes: m.awaited()}
 	}
-	return run(t, m.awaited(), t.Since.Add(m.delays.Stall), at.now), true
+	return run(t, m.awaited(), t.Since.Add(m.delays.Stall), now)
 }
 
 // noteProgress is the rule "Progress postpones a stall". The first figure only sets the mark.

@@ -53,6 +53,19 @@ func (m *memory) unhealthy(typ conditionType) bool {
 	}
 }
 
+// behind counts the stored timers that are behind a condition.
+func (m *memory) behind(typ conditionType) int {
+	count := 0
+	for _, set := range m.timers {
+		for _, t := range set {
+			if t.Behind(typ) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // faultTypes are the conditions that faults turn.
 func faultTypes() [3]conditionType {
 	return [3]conditionType{configv1.OperatorAvailable, configv1.OperatorDegraded, configv1.OperatorUpgradeable}

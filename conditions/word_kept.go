@@ -1,8 +1,6 @@
 package conditions
 
 import (
-	"slices"
-
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -17,13 +15,13 @@ func (w wording) nothingNew(typ conditionType) bool {
 	remembered, continued := false, 0
 	for _, o := range w.outcomes {
 		for _, wait := range o.waits {
-			if !behind(typ, wait.Timer) {
+			if !wait.Behind(typ) {
 				continue
 			}
-			was, known := o.stored[wait.ID]
+			was := o.stored[wait.ID]
 			switch {
-			case wait.inherited && wait.Reason == w.was.reason(typ), typ == configv1.OperatorProgressing && w.legacy.has(typ):
-			case known && behind(typ, was) && was.Reason == wait.Reason:
+			case wait.inherited && (wait.Kind == timer.Progress || wait.Reason == w.was.reason(typ)):
+			case was.Behind(typ) && was.Reason == wait.Reason:
 				continued++
 			default:
 				return false
@@ -31,31 +29,7 @@ func (w wording) nothingNew(typ conditionType) bool {
 			remembered = remembered || len(wait.causes) == 0 && !w.overdue(o)
 		}
 	}
-	if typ == configv1.OperatorProgressing && w.legacy.has(typ) {
-		return remembered && !slices.ContainsFunc(w.outcomes, func(o outcome) bool { return !o.blind() && !o.unfinished() })
-	}
-	return remembered && continued == w.wereBehind(typ)
-}
-
-// behind reports whether the timer is one of those that give the condition its words.
-func behind(typ conditionType, t timer.Timer) bool {
-	if typ == configv1.OperatorProgressing {
-		return t.Kind == timer.Progress
-	}
-	return t.Turned(typ)
-}
-
-// wereBehind counts the stored timers that gave the condition its words.
-func (w wording) wereBehind(typ conditionType) int {
-	count := 0
-	for _, o := range w.outcomes {
-		for _, t := range o.stored {
-			if behind(typ, t) {
-				count++
-			}
-		}
-	}
-	return count
+	return remembered && continued == w.was.behind(typ)
 }
 
 // overdue reports whether a blind member, or its source, has been so for long enough to be named in Degraded.

@@ -77,6 +77,11 @@ func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
 	return t.Fired && t.Kind.Turns() == typ
 }
 
+// Behind reports whether the timer makes that condition unhealthy or, for Progressing, keeps it True.
+func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
+	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
+}
+
 // Set is the timers of one owner.
 type Set map[ID]Timer
 
