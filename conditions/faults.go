@@ -43,7 +43,7 @@ func excusedByRollout(f Finding, rolling bool) bool {
 func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
 	t, known := stored[id]
 	wasThere := known && t.Gone.IsZero()
-	return t.Fired || wasThere && !changing
+	return t.Fired || t.Overdue || wasThere && !changing
 }
 
 // timersFor returns the timers that wait on f.

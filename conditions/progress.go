@@ -58,7 +58,7 @@ func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
 	case t.Low == 0:
 		t.Low = m.remaining
 	case m.remaining < t.Low:
-		t.Low, t.Fired, t.Since = m.remaining, false, now
+		return timer.Timer{ID: t.ID, Reason: t.Reason, Since: now, Details: timer.Details{Low: m.remaining}}
 	}
 	return t
 }

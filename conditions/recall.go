@@ -19,7 +19,9 @@ type memory struct {
 
 // recall is the rule "No memory but the status".
 func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
-	was := &memory{status: previous, timers: timer.Decode(previous.Conditions, timer.Stamp(now)), parts: map[timer.Owner][]timer.Owner{}}
+	now = timer.Stamp(now)
+	timers := withoutStale(timer.Decode(previous.Conditions, now), previous, now)
+	was := &memory{status: previous, timers: timers, parts: map[timer.Owner][]timer.Owner{}}
 	for owner := range was.timers {
 		if owner.Part != "" {
 			source := timer.Owner{Source: owner.Source}

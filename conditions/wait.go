@@ -60,11 +60,11 @@ func (w wait) shownReason() string {
 // run is the wait of a timer whose causes are reported. It is shown once due has come, and then stays so.
 func run(t timer.Timer, causes []message.Cause, due, now time.Time) wait {
 	t.Gone = time.Time{}
-	if !t.Fired && due.After(now) {
+	if !t.Fired && !t.Overdue && due.After(now) {
 		return wait{Timer: t, state: Waiting, deadline: due, causes: causes}
 	}
 	if !t.Fired {
-		t.Fired, t.Since = true, now
+		t.Fired, t.Overdue, t.Since = true, false, now
 	}
 	return wait{Timer: t, state: Shown, causes: causes}
 }

@@ -10,12 +10,18 @@ import (
 type Details struct {
 	// Low is the least that was seen to remain of a change. Zero is not known.
 	Low int
+	// Overdue marks a timer that had fired when someone else made its condition healthy.
+	// It fires again as soon as its fault is reported.
+	Overdue bool
 }
 
 func (d Details) encode() string {
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if d.Overdue {
+		fields = append(fields, "overdue=1")
 	}
 	if len(fields) == 0 {
 		return ""
@@ -32,6 +38,8 @@ func decodeDetails(message string) Details {
 		switch name {
 		case "remaining":
 			d.Low = number(value)
+		case "overdue":
+			d.Overdue = number(value) > 0
 		}
 	}
 	return d
