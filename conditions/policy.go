@@ -22,9 +22,9 @@ type Policy struct {
 	Retire []configv1.ClusterStatusConditionType
 	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.
 	MaxMessageBytes int
-	// Started is when this process began to collect reports. If set, an absent source has the
-	// whole Stall delay from then, even if the process before had begun to wait for it.
-	// Package reporter sets it.
+	// Started is when this process began to collect reports. If the process before had begun to
+	// wait for an absent source, the source gets the whole Stall delay again from this time.
+	// Repeated restarts do not postpone it further. Package reporter sets it.
 	Started time.Time
 	// AvailableEarly lets Available turn True in an install without waiting for the version: as
 	// soon as every source has reported, and no essential one has an outage or is blind.

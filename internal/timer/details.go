@@ -10,6 +10,8 @@ import (
 type Details struct {
 	// Low is the least that was seen to remain of a change. Zero is not known.
 	Low int
+	// Restarts counts the restarts of the operator that have started the wait again.
+	Restarts int
 	// Overdue marks a timer that had fired when someone else made its condition healthy.
 	// It fires again as soon as its fault is reported.
 	Overdue bool
@@ -19,6 +21,9 @@ func (d Details) encode() string {
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if d.Restarts > 0 {
+		fields = append(fields, "restarts="+strconv.Itoa(d.Restarts))
 	}
 	if d.Overdue {
 		fields = append(fields, "overdue=1")
@@ -38,6 +43,8 @@ func decodeDetails(message string) Details {
 		switch name {
 		case "remaining":
 			d.Low = number(value)
+		case "restarts":
+			d.Restarts = number(value)
 		case "overdue":
 			d.Overdue = number(value) > 0
 		}
