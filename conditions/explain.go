@@ -54,6 +54,7 @@ const (
 	WaitError          WaitKind = "Error"          // the report's error
 	WaitProgress       WaitKind = "Progress"       // a change or a release that has yet to finish
 	WaitAbsence        WaitKind = "Absence"        // a source that has yet to report
+	WaitStreak         WaitKind = "Streak"         // one fault after another, with no recovery in between
 )
 
 // Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who
@@ -130,6 +131,8 @@ func explainWait(m *member, w wait) Wait {
 		told.Then = "it is forgotten, unless it comes back"
 	case w.Fired:
 		told.Then = "it keeps " + unhealthy + " until its source can see again"
+	case !m.blind():
+		told.Then = "it stands still while a rollout excuses the fault"
 	default:
 		told.Then = "it stands still until its source can see again"
 	}
@@ -148,6 +151,8 @@ func waitKind(kind timer.Kind) WaitKind {
 		return WaitProgress
 	case timer.Absence:
 		return WaitAbsence
+	case timer.OutageStreak, timer.FaultStreak, timer.BlockerStreak:
+		return WaitStreak
 	default:
 		return WaitFault
 	}

@@ -99,7 +99,7 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 		}
 	}
 	for id, t := range m.stored {
-		if running[id] || id.Kind == timer.Progress || id.Kind == timer.Absence {
+		if running[id] || !id.Kind.OnFault() {
 			continue
 		}
 		w, remembered := lapse(m, t, at.now)
@@ -113,12 +113,16 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 // awaitDelay is the rule "A fault waits for its delay".
 func awaitDelay(m *member, f fault, at moment) wait {
 	t, known := m.stored[f.id]
-	recovered := !t.Gone.IsZero() && !at.now.Before(t.Gone.Add(m.delays.Recovery))
-	if !known || recovered && !t.Fired {
+	if !known || m.recovered(t, at.now) && !t.Fired {
 		t = timer.Timer{ID: f.id, Since: f.since}
 	}
 	t.Reason = message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
 	return run(t, f.causes, earliest(t.Since, f.since).Add(m.delay(f.id)), at.now)
+}
+
+// recovered reports whether the timer's fault has stayed away for the whole recovery window.
+func (m *member) recovered(t timer.Timer, now time.Time) bool {
+	return !t.Gone.IsZero() && !now.Before(t.Gone.Add(m.delays.Recovery))
 }
 
 // lapse is the rule "A fault must stay away to be gone". It returns the wait of a timer whose

@@ -1,8 +1,6 @@
 package conditions
 
 import (
-	"slices"
-
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -72,17 +70,6 @@ func (o outcome) urgent(f fault, policy Delays) bool {
 func showNow(f fault, at moment) wait {
 	reason := message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
 	return run(timer.Timer{ID: f.id, Reason: reason}, f.causes, at.now, at.now)
-}
-
-// with returns the outcome with these waits in place of any for the same timers.
-func (o outcome) with(waits ...wait) outcome {
-	replaced := map[timer.ID]bool{}
-	for _, w := range waits {
-		replaced[w.ID] = true
-	}
-	kept := slices.DeleteFunc(slices.Clone(o.waits), func(w wait) bool { return replaced[w.ID] })
-	o.waits = slices.Concat(kept, waits)
-	return o
 }
 
 // kindFor returns the kind of timer that waits on the findings that turn the condition.

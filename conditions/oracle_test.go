@@ -92,6 +92,8 @@ type witness struct {
 	faults            map[faultKey]watch
 	err, absent, busy watch
 	changing          bool
+	// unwell is how long it has been blind or had any fault, for each condition.
+	unwell map[string]watch
 }
 
 func has(r report, effects ...conditions.Effect) bool {
@@ -123,7 +125,7 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 	window := map[string]time.Duration{"Degraded": recovery}[typ]
 	rolling := w.busy.open() && now.Sub(w.busy.since) < stall
 
-	s, from := sight{open: blind}, map[faultKey]time.Time{}
+	s, from, unwellFrom := sight{open: blind}, map[faultKey]time.Time{}, now
 	for _, f := range r.Findings {
 		delay, turns := delayFor(typ, f)
 		if !turns {
@@ -145,7 +147,17 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 		if _, known := w.faults[key]; !known {
 			w.faults[key] = watch{}
 		}
+		if start.Before(unwellFrom) {
+			unwellFrom = start
+		}
 		s.young = s.young || delay <= usual
+	}
+	w.unwell[typ] = w.unwell[typ].see(now, unwellFrom, s.open, false, window)
+	for key := range from {
+		s.mayBeDue = s.mayBeDue || w.unwell[typ].lasted(now, key.delay)
+	}
+	if typ == "Degraded" {
+		s.mayBeDue = s.mayBeDue || w.err.now && w.unwell[typ].lasted(now, usual) || w.absent.now && w.unwell[typ].lasted(now, stall)
 	}
 	for key, was := range w.faults {
 		if key.typ == typ {
@@ -154,7 +166,7 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 			s.due, s.open = s.due || is.lasted(now, key.delay), s.open || is.open()
 		}
 	}
-	s.mayBeDue = s.due
+	s.mayBeDue = s.mayBeDue || s.due
 	return s
 }
 
@@ -171,7 +183,7 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 		w := newWorld(t, drawInherited(t))
 		witnesses := map[string]*witness{}
 		for _, name := range sourceNames {
-			witnesses[name] = &witness{faults: map[faultKey]watch{}, changing: find(w.status, "Progressing").Status == "True"}
+			witnesses[name] = &witness{faults: map[faultKey]watch{}, unwell: map[string]watch{}, changing: find(w.status, "Progressing").Status == "True"}
 		}
 		lastOpen := map[string]time.Time{} // until the first evaluation that finds nothing open
 		w.run(t, true, func(before status) {

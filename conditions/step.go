@@ -19,5 +19,5 @@ func step(m *member, at moment) outcome {
 	if m.absent {
 		waits = append(waits, timeAbsence(m, at))
 	}
-	return outcome{member: m, waits: waits, faults: faults}
+	return timeStreaks(outcome{member: m, waits: waits, faults: faults}, at)
 }

@@ -95,6 +95,21 @@ func (o outcome) turned(typ conditionType) bool {
 	return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Turned(typ) })
 }
 
+// with returns the outcome with these waits in place of any for the same timers.
+// A fired one also ends the streak for its condition, which has nothing left to wait for.
+func (o outcome) with(waits ...wait) outcome {
+	replaced := map[timer.ID]bool{}
+	for _, w := range waits {
+		replaced[w.ID] = true
+		if w.Fired {
+			replaced[w.Kind.Streak().Usual()] = true
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(o.waits), func(w wait) bool { return replaced[w.ID] })
+	o.waits = slices.Concat(kept, waits)
+	return o
+}
+
 func anyTurned(outcomes []outcome, typ conditionType) bool {
 	return slices.ContainsFunc(outcomes, func(o outcome) bool { return o.turned(typ) })
 }
@@ -122,6 +137,13 @@ func (d decision) next() time.Time {
 // earliest returns the earlier time. A zero time is none.
 func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
 		return b
 	}
 	return a

@@ -1,7 +1,6 @@
 package timer
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -66,6 +65,9 @@ func decodeEntry(c condition, now time.Time) (entry, bool) {
 		t.Since = now
 	}
 	wellFormed := !t.Since.IsZero() && (t.Fired || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
+	if id.Kind == id.Kind.Streak() {
+		t.Fired, t.Reason = false, ""
+	}
 	return entry{owner, t, recovering}, known && wellFormed && (!recovering || id.Kind.Recovers())
 }
 
@@ -76,7 +78,6 @@ func decodeID(s string) (ID, bool) {
 	if !hasDelay {
 		return kind.Usual(), kind.Turns() != ""
 	}
-	seconds, err := strconv.ParseUint(strings.TrimSuffix(delay, "s"), 10, 32)
-	id := ID{kind, time.Duration(seconds) * time.Second}
-	return id, err == nil && kind.perDelay() && spellDelay(id.Delay) == "."+delay
+	id := ID{kind, seconds(strings.TrimSuffix(delay, "s"))}
+	return id, kind.perDelay() && spellDelay(id.Delay) == "."+delay
 }

@@ -3,6 +3,7 @@ package timer
 import (
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Details are the figures that a timer remembers. They are stored at the end of its message, as
@@ -10,6 +11,8 @@ import (
 type Details struct {
 	// Low is the least that was seen to remain of a change. Zero is not known.
 	Low int
+	// Longest is the longest delay among the waits that the timer stands for.
+	Longest time.Duration
 	// Restarts counts the restarts of the operator that have started the wait again.
 	Restarts int
 	// Overdue marks a timer that had fired when someone else made its condition healthy.
@@ -21,6 +24,9 @@ func (d Details) encode() string {
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if d.Longest > 0 {
+		fields = append(fields, "longest="+strconv.FormatInt(int64(d.Longest/time.Second), 10))
 	}
 	if d.Restarts > 0 {
 		fields = append(fields, "restarts="+strconv.Itoa(d.Restarts))
@@ -43,6 +49,8 @@ func decodeDetails(message string) Details {
 		switch name {
 		case "remaining":
 			d.Low = number(value)
+		case "longest":
+			d.Longest = seconds(value)
 		case "restarts":
 			d.Restarts = number(value)
 		case "overdue":
@@ -59,4 +67,13 @@ func number(s string) int {
 		return 0
 	}
 	return max(n, 0)
+}
+
+// seconds returns 0 for anything but a whole number of seconds below 2^32.
+func seconds(s string) time.Duration {
+	n, err := strconv.ParseUint(s, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return time.Duration(n) * time.Second
 }

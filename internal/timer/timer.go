@@ -20,23 +20,43 @@ const (
 	Blocker  Kind = "notupgradeable"
 	Progress Kind = "progressing"
 	Absence  Kind = "absent"
+
+	// A streak is how long its owner has had one fault or another. It never fires itself.
+	OutageStreak  Kind = "unavailable-streak"
+	FaultStreak   Kind = "degraded-streak"
+	BlockerStreak Kind = "notupgradeable-streak"
 )
 
 // Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for no known kind.
 func (k Kind) Turns() configv1.ClusterStatusConditionType {
 	switch k {
-	case Outage:
+	case Outage, OutageStreak:
 		return configv1.OperatorAvailable
-	case Blocker:
+	case Blocker, BlockerStreak:
 		return configv1.OperatorUpgradeable
-	case Fault, Error, Progress, Absence:
+	case Fault, Error, Progress, Absence, FaultStreak:
 		return configv1.OperatorDegraded
 	}
 	return ""
 }
 
+// Streak returns the kind of streak for the same condition.
+func (k Kind) Streak() Kind {
+	switch k.Turns() {
+	case configv1.OperatorAvailable:
+		return OutageStreak
+	case configv1.OperatorUpgradeable:
+		return BlockerStreak
+	default:
+		return FaultStreak
+	}
+}
+
 // Recovers reports whether timers of this kind outlive a short gap in their fault.
-func (k Kind) Recovers() bool { return k == Fault || k == Error }
+func (k Kind) Recovers() bool { return k == Fault || k == Error || k == FaultStreak }
+
+// OnFault reports whether timers of this kind wait on findings or an error.
+func (k Kind) OnFault() bool { return k.perDelay() || k == Error }
 
 // perDelay reports whether an owner has a timer of this kind for each delay among its findings.
 func (k Kind) perDelay() bool { return k == Outage || k == Fault || k == Blocker }
