@@ -81,10 +81,7 @@ func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, 
 }
 
 func compareExplanations(a, b Explanation) int {
-	if (a.Source == "") != (b.Source == "") {
-		return cmp.Compare(b.Source, a.Source) // the operator comes last
-	}
-	return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
+	return cmp.Or(trueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 }
 
 func explain(o outcome) Explanation {

@@ -98,16 +98,17 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 			waits = append(waits, awaitDelay(m, f, at))
 		}
 	}
+	var lapsed []wait
 	for id, t := range m.stored {
 		if running[id] || !id.Kind.OnFault() {
 			continue
 		}
 		w, remembered := lapse(m, t, at.now)
 		if remembered {
-			waits = append(waits, w)
+			lapsed = append(lapsed, w)
 		}
 	}
-	return waits
+	return append(waits, bestRemembered(lapsed)...)
 }
 
 // awaitDelay is the rule "A fault waits for its delay".

@@ -8,7 +8,7 @@ func step(m *member, at moment) outcome {
 	stallsAt := progress.Since.Add(m.delays.Stall)
 	rolling := moving && !progress.Fired && (m.role != Optional || at.now.Before(stallsAt))
 
-	faults := gatherFaults(m, rolling, progress.Reason == reasonChanging, at.now)
+	faults := mostUrgent(m, gatherFaults(m, rolling, progress.Reason == reasonChanging, at.now))
 	waits := timeFaults(m, faults, at)
 	if m.role == Optional && slices.ContainsFunc(faults, func(f fault) bool { return f.excused }) {
 		progress.deadline = stallsAt // it never stalls, but its excuse ends then

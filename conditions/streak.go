@@ -32,8 +32,10 @@ func carryOver(o outcome, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 	}
 	for _, t := range o.stored {
 		if t.Kind.Turns() == kind.Turns() && o.cutShort(t, now) && !o.progressedSince(t) {
-			streak.Since, streak.Longest = earliest(streak.Since, t.Since), max(streak.Longest, o.delay(t.ID))
-			found = true
+			streak.Longest, found = max(streak.Longest, o.delay(t.ID)), true
+			if streak.Restarts == 0 { // or it would count from before the stop again
+				streak.Since = earliest(streak.Since, t.Since)
+			}
 		}
 	}
 	return streak, found
@@ -41,7 +43,9 @@ func carryOver(o outcome, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 
 // cutShort reports whether a stored wait has stopped running, although the member is not known to be well.
 func (o outcome) cutShort(t timer.Timer, now time.Time) bool {
-	goesOn := slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == t.ID && w.state != Recovering })
+	// A frozen wait is its own memory, until another fault is reported beside it.
+	replaced := slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == t.Kind.Turns() })
+	goesOn := slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == t.ID && (w.state == Waiting || w.state == Frozen && !replaced) })
 	if t.Fired || goesOn || o.recovered(t, now) {
 		return false
 	}
