@@ -69,6 +69,7 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	for i := range members {
 		outcomes[i] = step(&members[i], at)
 	}
+	outcomes = withOperator(outcomes, timeRelease(outcomes, at), was)
 	outcomes = keepUnhealthy(outcomes, at)
 	rest := merge(was, in.extras, members, p.Retire, at.now)
 	return decision{at, outcomes, rest, nextExpiry(in.reports, clock)}, nil

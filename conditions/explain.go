@@ -55,6 +55,7 @@ const (
 	WaitProgress       WaitKind = "Progress"       // a change or a release that has yet to finish
 	WaitAbsence        WaitKind = "Absence"        // a source that has yet to report
 	WaitStreak         WaitKind = "Streak"         // one fault after another, with no recovery in between
+	WaitRelease        WaitKind = "Release"        // a release that has yet to be published
 )
 
 // Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who
@@ -90,7 +91,9 @@ func explain(o outcome) Explanation {
 		e.Why = whyHeld(o.member)
 	}
 	for _, w := range slices.SortedFunc(slices.Values(o.waits), func(a, b wait) int { return a.Compare(b.ID) }) {
-		e.Waits = append(e.Waits, explainWait(o.member, w))
+		if w.Kind != timer.Held {
+			e.Waits = append(e.Waits, explainWait(o.member, w))
+		}
 	}
 	return e
 }
@@ -128,6 +131,8 @@ func explainWait(m *member, w wait) Wait {
 		told.Then = "it is forgotten, unless it comes back"
 	case w.Fired:
 		told.Then = "it keeps " + unhealthy + " until its source can see again"
+	case w.Kind == timer.Release:
+		told.Then = "it stands still while a source that holds the release is Degraded"
 	case !m.blind():
 		told.Then = "it stands still while a rollout excuses the fault"
 	default:
@@ -150,6 +155,8 @@ func waitKind(kind timer.Kind) WaitKind {
 		return WaitAbsence
 	case timer.OutageStreak, timer.FaultStreak, timer.BlockerStreak:
 		return WaitStreak
+	case timer.Release:
+		return WaitRelease
 	default:
 		return WaitFault
 	}

@@ -3,6 +3,8 @@ package conditions_test
 import (
 	"encoding/json"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,17 +63,30 @@ func TestFormat1(t *testing.T) {
 	require.NoError(t, json.Unmarshal(data, &recorded))
 	now := story.Now()
 
+	// Format 2 adds timers, and leaves those of format 1 as they are.
+	inFormat1 := func(s status) status {
+		s = withoutMessages(s)
+		s.Conditions = slices.DeleteFunc(s.Conditions, func(c condition) bool { return conditions.IsTimer(c.Type) && !format1Type.MatchString(string(c.Type)) })
+		return s
+	}
 	t.Run("it is still what is written", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(withoutMessages(recorded), withoutMessages(story.Status())))
+		assert.Empty(t, cmp.Diff(withoutMessages(recorded), inFormat1(story.Status())))
 	})
 	t.Run("it opens whole", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(withoutMessages(recorded), withoutMessages(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
+		assert.Empty(t, cmp.Diff(withoutMessages(recorded), inFormat1(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
 	})
 	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		var wakes []string
-		for result := evaluate(t, policy, recorded, now, standing...); !result.Next.IsZero(); result = evaluate(t, policy, result.Status, result.Next, standing...) {
-			wakes = append(wakes, result.Next.Sub(t0).String())
-		}
-		assert.Equal(t, "3m30s 5m0s 20m0s 30m0s", strings.Join(wakes, " "))
+		assert.Equal(t, "3m30s 5m0s 20m0s 30m0s", wakes(t, policy, recorded, now, standing))
 	})
+}
+
+var format1Type = regexp.MustCompile(`^steadystate\.(unavailable|degraded|error|progressing|absent|notupgradeable)(\.\d+s)?(\.recovering)?/`)
+
+// wakes lists the times at which the status changes by itself.
+func wakes(t *testing.T, policy conditions.Policy, stored status, now time.Time, standing []report) string {
+	var times []string
+	for result := evaluate(t, policy, stored, now, standing...); !result.Next.IsZero(); result = evaluate(t, policy, result.Status, result.Next, standing...) {
+		times = append(times, result.Next.Sub(t0).String())
+	}
+	return strings.Join(times, " ")
 }

@@ -43,7 +43,12 @@ func (m *member) has(effect Effect) bool {
 }
 
 // name is what messages call the member.
-func (m *member) name() string { return cmp.Or(message.Name(m.part), message.Name(m.source), "source") }
+func (m *member) name() string {
+	if m.owner == timer.Operator() {
+		return "operator"
+	}
+	return cmp.Or(message.Name(m.part), message.Name(m.source), "source")
+}
 
 // causes returns the findings with that effect.
 func (m *member) causes(effect Effect) []message.Cause {

@@ -22,6 +22,9 @@ func timeProgress(m *member, at moment) (wait, bool) {
 	if !known {
 		t = timer.Timer{ID: timer.Progress.Usual(), Since: at.now}
 	}
+	if at.newRelease() {
+		t.Low = 0 // that was the low of another change
+	}
 	// Any member that is blind or unfinished may be behind a Progressing that other code wrote.
 	inherited := at.legacy.has(configv1.OperatorProgressing)
 	if inherited {

@@ -36,6 +36,7 @@ func withoutStale(timers map[timer.Owner]timer.Set, status configv1.ClusterOpera
 			contradicted := !healed.after(t).IsZero()
 			switch {
 			case t.Since.Before(handedOver) && (contradicted || !t.Fired):
+			case t.Kind == timer.Release && healed.of(configv1.OperatorProgressing).After(t.Since): // other code finished it
 			case contradicted && t.Kind == timer.Absence:
 			case t.Fired && healed.of(t.Kind.Turns()).After(t.Since):
 				t.Fired, t.Overdue = false, true // a hand edit is undone once the fault is reported again

@@ -19,5 +19,5 @@ func step(m *member, at moment) outcome {
 	if m.absent {
 		waits = append(waits, timeAbsence(m, at))
 	}
-	return timeStreaks(outcome{member: m, waits: waits, faults: faults}, at)
+	return recordHold(timeStreaks(outcome{member: m, waits: waits, faults: faults}, at), at)
 }

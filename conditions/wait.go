@@ -78,6 +78,8 @@ type outcome struct {
 	waits []wait
 	// faults are all that it reports now, also those that a rollout excuses.
 	faults []fault
+	// advanced is whether it has just made progress towards the pending release.
+	advanced bool
 }
 
 // fault is the findings that share one timer.
@@ -108,6 +110,15 @@ func (o outcome) with(waits ...wait) outcome {
 	kept := slices.DeleteFunc(slices.Clone(o.waits), func(w wait) bool { return replaced[w.ID] })
 	o.waits = slices.Concat(kept, waits)
 	return o
+}
+
+// withOperator adds an outcome for waits that belong to the operator as a whole.
+func withOperator(outcomes []outcome, waits []wait, was *memory) []outcome {
+	if len(waits) == 0 {
+		return outcomes
+	}
+	operator := &member{owner: timer.Operator(), stored: was.timers[timer.Operator()]}
+	return append(slices.Clip(outcomes), outcome{member: operator, waits: waits})
 }
 
 func anyTurned(outcomes []outcome, typ conditionType) bool {

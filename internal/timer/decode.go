@@ -65,7 +65,7 @@ func decodeEntry(c condition, now time.Time) (entry, bool) {
 		t.Since = now
 	}
 	wellFormed := !t.Since.IsZero() && (t.Fired || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
-	if id.Kind == id.Kind.Streak() {
+	if id.Kind == id.Kind.Streak() || id.Kind == Held { // these never fire
 		t.Fired, t.Reason = false, ""
 	}
 	return entry{owner, t, recovering}, known && wellFormed && (!recovering || id.Kind.Recovers())
@@ -76,7 +76,7 @@ func decodeID(s string) (ID, bool) {
 	name, delay, hasDelay := strings.Cut(s, ".")
 	kind := Kind(name)
 	if !hasDelay {
-		return kind.Usual(), kind.Turns() != ""
+		return kind.Usual(), kind.Turns() != "" || kind == Held
 	}
 	id := ID{kind, seconds(strings.TrimSuffix(delay, "s"))}
 	return id, kind.perDelay() && spellDelay(id.Delay) == "."+delay

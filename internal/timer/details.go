@@ -13,6 +13,8 @@ type Details struct {
 	Low int
 	// Longest is the longest delay among the waits that the timer stands for.
 	Longest time.Duration
+	// Release is the [Hash] of the release that the timer is about.
+	Release string
 	// Restarts counts the restarts of the operator that have started the wait again.
 	Restarts int
 	// Overdue marks a timer that had fired when someone else made its condition healthy.
@@ -27,6 +29,9 @@ func (d Details) encode() string {
 	}
 	if d.Longest > 0 {
 		fields = append(fields, "longest="+strconv.FormatInt(int64(d.Longest/time.Second), 10))
+	}
+	if d.Release != "" {
+		fields = append(fields, "release="+d.Release)
 	}
 	if d.Restarts > 0 {
 		fields = append(fields, "restarts="+strconv.Itoa(d.Restarts))
@@ -51,6 +56,10 @@ func decodeDetails(message string) Details {
 			d.Low = number(value)
 		case "longest":
 			d.Longest = seconds(value)
+		case "release":
+			if isHash(value) {
+				d.Release = value
+			}
 		case "restarts":
 			d.Restarts = number(value)
 		case "overdue":

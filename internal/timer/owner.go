@@ -15,9 +15,12 @@ type Owner struct {
 
 // OfPart returns the owner for a part of this source. Only a hash of the name is kept: types leave
 // the cluster as metric labels, and the name may be a customer's.
-func (o Owner) OfPart(name string) Owner { return Owner{o.Source, partTag + hash(name)} }
+func (o Owner) OfPart(name string) Owner { return Owner{o.Source, partTag + Hash(name)} }
 
 const partTag = "part-"
+
+// Operator returns the owner of the timers that belong to no source. No source has its key.
+func Operator() Owner { return Owner{Source: "the_operator"} }
 
 // SourceOwner returns the owner for a source. A name that does not fit a type as it is becomes a
 // readable start, an underscore and a hash. No key has a capital, so no timer is picked up by
@@ -26,7 +29,7 @@ func SourceOwner(name string) Owner {
 	if fitsType(name) {
 		return Owner{Source: name}
 	}
-	return Owner{Source: readableStart(name) + "_" + hash(name)}
+	return Owner{Source: readableStart(name) + "_" + Hash(name)}
 }
 
 func fitsType(name string) bool {
@@ -62,8 +65,8 @@ func readableStart(name string) string {
 
 func isKeyByte(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
 
-// hash is 64-bit FNV-1a, in hex.
-func hash(name string) string {
+// Hash is 64-bit FNV-1a, in hex.
+func Hash(name string) string {
 	h := fnv.New64a()
 	h.Write([]byte(name))
 	return strconv.FormatUint(h.Sum64(), 16)

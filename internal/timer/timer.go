@@ -25,16 +25,21 @@ const (
 	OutageStreak  Kind = "unavailable-streak"
 	FaultStreak   Kind = "degraded-streak"
 	BlockerStreak Kind = "notupgradeable-streak"
+
+	// Release is how long a release that is not published has made no progress.
+	Release Kind = "release"
+	// Held only records that its owner has held that release, and how near it came to finishing.
+	Held Kind = "held"
 )
 
-// Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for no known kind.
+// Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for none.
 func (k Kind) Turns() configv1.ClusterStatusConditionType {
 	switch k {
 	case Outage, OutageStreak:
 		return configv1.OperatorAvailable
 	case Blocker, BlockerStreak:
 		return configv1.OperatorUpgradeable
-	case Fault, Error, Progress, Absence, FaultStreak:
+	case Fault, Error, Progress, Absence, FaultStreak, Release:
 		return configv1.OperatorDegraded
 	}
 	return ""
