@@ -11,16 +11,17 @@ import (
 )
 
 // encode builds the status to store: the four conditions, then the other conditions, then the timers.
-func encode(d decision, four []condition) configv1.ClusterOperatorStatus {
-	list := slices.Concat(four, d.rest.conditions, timerConditions(d.outcomes))
+func encode(d decision, four []condition, retire []conditionType) configv1.ClusterOperatorStatus {
+	rest := merge(d.was, d.extras, retire, d.now)
+	list := slices.Concat(four, rest.conditions, timerConditions(d.outcomes))
 	for i, c := range four {
 		list[i].LastTransitionTime = transitionTime(d.was.condition(c.Type), c.Status, d.now)
 	}
 	return configv1.ClusterOperatorStatus{
 		Conditions:     list,
 		Versions:       d.versions,
-		RelatedObjects: d.rest.related,
-		Extension:      runtime.RawExtension{Raw: bytes.Clone(d.rest.extension)},
+		RelatedObjects: rest.related,
+		Extension:      runtime.RawExtension{Raw: bytes.Clone(rest.extension)},
 	}
 }
 

@@ -38,7 +38,7 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: encode(d, word(d, p.messageLimit())), Next: d.next()}
+	result := Result{Status: encode(d, word(d, p.messageLimit()), p.Retire), Next: d.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
@@ -70,7 +70,7 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 		outcomes[i] = step(&members[i], at)
 	}
 	outcomes = withOperator(outcomes, timeRelease(outcomes, at), was)
-	outcomes = keepUnhealthy(outcomes, at)
-	rest := merge(was, in.extras, members, p.Retire, at.now)
-	return decision{at, outcomes, rest, nextExpiry(in.reports, clock)}, nil
+	d := decision{moment: at, outcomes: keepUnhealthy(outcomes, at), expiry: nextExpiry(in.reports, clock)}
+	d.extras = keepRelated(in.extras, was, d.anyBlind())
+	return fit(d, in), nil
 }

@@ -126,14 +126,14 @@ func TestVersions(t *testing.T) {
 }
 
 func TestMessages(t *testing.T) {
-	many := func(n int, message func(int) string) []conditions.Finding {
+	several := func(n int, message func(int) string) []conditions.Finding {
 		findings := make([]conditions.Finding, n)
 		for i := range findings {
 			findings[i] = conditions.Finding{Subject: fmt.Sprintf("s%04d", i), Reason: "Common", Message: message(i)}
 		}
 		return findings
 	}
-	distinct := many(1000, func(i int) string { return fmt.Sprintf("%04d %s", i, strings.Repeat("x", 88)) })
+	distinct := several(1000, func(i int) string { return fmt.Sprintf("%04d %s", i, strings.Repeat("x", 88)) })
 	tests := []struct {
 		name         string
 		limit        int
@@ -141,7 +141,7 @@ func TestMessages(t *testing.T) {
 		reason, tail string
 	}{
 		{"lines are sorted", 0, []conditions.Finding{{Subject: "z", Message: "one"}, {Subject: "b", Message: "two"}}, "Degraded", "b: two\nz: one"},
-		{"like faults share a line", 0, many(12, func(int) string { return "down" }), "Common", "s0008, s0009 and 2 more: down"},
+		{"like faults share a line", 0, several(12, func(int) string { return "down" }), "Common", "s0008, s0009 and 2 more: down"},
 		{"what does not fit is counted", 0, distinct, "Common", "x\nand 960 more"},
 		{"a common fault does not hide a rare one", 0, append(distinct[:1000:1000], conditions.Finding{Subject: "z", Reason: "Rare"}), "Common", "z: Rare\nand 960 more"},
 		{"a long one is cut between characters", 300, []conditions.Finding{{Message: strings.Repeat("é", 500)}}, "Degraded", "éé..."},

@@ -56,6 +56,7 @@ const (
 	WaitAbsence        WaitKind = "Absence"        // a source that has yet to report
 	WaitStreak         WaitKind = "Streak"         // one fault after another, with no recovery in between
 	WaitRelease        WaitKind = "Release"        // a release that has yet to be published
+	WaitLimit          WaitKind = "Limit"          // reports that are more than a status can hold; it has no delay
 )
 
 // Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who
@@ -157,6 +158,8 @@ func waitKind(kind timer.Kind) WaitKind {
 		return WaitStreak
 	case timer.Release:
 		return WaitRelease
+	case timer.Limit:
+		return WaitLimit
 	default:
 		return WaitFault
 	}

@@ -1,10 +1,16 @@
 package conditions_test
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -42,4 +48,76 @@ func TestTimersOfOneSourceAreBounded(t *testing.T) {
 			}
 		})
 	}
+}
+
+func many[T any](n int, item func(name string) T) []T {
+	list := make([]T, n)
+	for i := range list {
+		list[i] = item(fmt.Sprintf("a-rather-long-name-of-a-thing-%05d", i))
+	}
+	return list
+}
+
+func TestPastALimitTheStatusSaysSo(t *testing.T) {
+	broken := func(name string) report {
+		r := sees(name, conditions.Unavailable, conditions.Progressing, conditions.NotUpgradeable)
+		r.Findings = append(r.Findings, conditions.Finding{Delay: time.Hour}, conditions.Finding{Delay: 2 * time.Hour})
+		r.Err = errors.New("no access")
+		return r
+	}
+	configMap := func(name string) configv1.ObjectReference {
+		return configv1.ObjectReference{Resource: "configmaps", Name: name}
+	}
+	namespace := configv1.ObjectReference{Resource: "namespaces", Name: "own"}
+	tests := []struct {
+		name      string
+		reports   []report
+		says      string
+		available bool
+	}{
+		{"1,024 sources with seven timers each", many(1024, broken), "timers", false},
+		{"5,000 broken parts", []report{{Source: "a", Parts: many(5000, broken)}}, "1,024 sources and parts", false},
+		{"one healthy part too many", []report{{Source: "a", Parts: many(1024, healthy)}}, "1,024 sources and parts", true},
+		{"20,000 related objects", []report{{Source: "a", RelatedObjects: many(20000, configMap)}}, "related objects", true},
+		{"30,000 versions", []report{{Source: "a", Versions: many(30000, func(name string) configv1.OperandVersion {
+			return configv1.OperandVersion{Name: name, Version: "1"}
+		})}}, "versions", true},
+		{"100 further conditions that JSON blows up", []report{{Source: "a", Conditions: many(100, func(name string) condition {
+			return condition{Type: configv1.ClusterStatusConditionType(name), Status: "True", Message: strings.Repeat("<", 4000)}
+		})}}, "further conditions", true},
+		{"an extension of 2 MiB", []report{{Source: "a", Extension: fmt.Appendf(nil, `{"a":%q}`, strings.Repeat("x", 2<<20))}}, "the extension", true},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			policy := conditions.Policy{Release: "1", RelatedObjects: []configv1.ObjectReference{namespace}}
+			var quiet []report
+			for _, r := range tt.reports {
+				policy.Sources, quiet = append(policy.Sources, r.Source), append(quiet, healthy(r.Source))
+			}
+			first := evaluate(t, policy, inherited("True", "False", "False"), t0, tt.reports...).Status
+			assert.Equal(t, conditions.ReasonLimitExceeded, find(first, "Degraded").Reason)
+			assert.Contains(t, find(first, "Degraded").Message, tt.says)
+
+			now := t0.Add(time.Minute)
+			later := evaluate(t, policy, first, now, tt.reports...).Status
+			encoded, err := json.Marshal(later)
+			require.NoError(t, err)
+			assert.Less(t, len(encoded), 1100<<10)
+			assert.Equal(t, tt.available, conditionstest.StateOf(later).Available)
+			assert.Equal(t, "1", conditions.Version(later))
+			assert.False(t, evaluate(t, policy, later, now, tt.reports...).Changed)
+			if tt.says == "related objects" {
+				assert.Contains(t, later.RelatedObjects, namespace)
+			}
+
+			restarted := evaluate(t, policy, later, now).Status
+			assert.True(t, conditionstest.StateOf(restarted).Degraded, "a restart does not clear it")
+			mended := evaluate(t, policy, restarted, now, quiet...).Status
+			assert.Equal(t, steady, conditionstest.StateOf(evaluate(t, policy, mended, now.Add(time.Minute), quiet...).Status))
+		})
+	}
+	t.Run("1,024 sources and parts with three timers each are within the limits", func(t *testing.T) {
+		r := report{Source: "a", Parts: many(1023, func(name string) report { return sees(name, conditions.Unavailable, conditions.Progressing) })}
+		assert.Equal(t, progressing, conditionstest.StateOf(evaluate(t, conditions.Policy{Release: "1"}, inherited("True", "False", "False"), t0, r).Status))
+	})
 }

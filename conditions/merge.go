@@ -4,31 +4,34 @@ import (
 	"bytes"
 	"slices"
 	"time"
-
-	configv1 "github.com/openshift/api/config/v1"
 )
 
+// keepRelated is the rule "Related objects are removed only by those who can see": while a member
+// is blind, a stored object may be one of its own.
+func keepRelated(given extras, was *memory, anyBlind bool) extras {
+	if given.related == nil {
+		return given
+	}
+	given.related = slices.Clone(given.related)
+	if anyBlind {
+		given.related = append(given.related, was.status.RelatedObjects...)
+	}
+	slices.SortFunc(given.related, compareRelated)
+	given.related = slices.Compact(given.related)
+	return given
+}
+
 // merge is the rule "Others' data is kept". It lays the extras that are given over those that are stored.
-func merge(was *memory, given extras, members []member, retire []conditionType, now time.Time) extras {
-	anyBlind := slices.ContainsFunc(members, func(m member) bool { return m.blind() })
+func merge(was *memory, given extras, retire []conditionType, now time.Time) extras {
+	related := given.related
+	if related == nil {
+		related = slices.Clone(was.status.RelatedObjects)
+	}
 	return extras{
-		related:    mergeRelated(was.status.RelatedObjects, given.related, anyBlind),
+		related:    related,
 		conditions: mergeConditions(was.status.Conditions, given.conditions, retire, now),
 		extension:  mergeExtension(was.status.Extension.Raw, given.extension),
 	}
-}
-
-// mergeRelated removes nothing while a member is blind, since the object may be one of that member's.
-func mergeRelated(stored, given []configv1.ObjectReference, anyBlind bool) []configv1.ObjectReference {
-	if given == nil {
-		return slices.Clone(stored)
-	}
-	related := slices.Clone(given)
-	if anyBlind {
-		related = append(related, stored...)
-	}
-	slices.SortFunc(related, compareRelated)
-	return slices.Compact(related)
 }
 
 // mergeConditions keeps the stored order, and adds new types at the end. It mends what would make

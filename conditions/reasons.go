@@ -17,6 +17,8 @@ const (
 	ReasonSourceError = "SourceError"
 	// ReasonInvalidVersion is on Progressing and Degraded when a version entry is empty or disputed.
 	ReasonInvalidVersion = "InvalidVersion"
+	// ReasonLimitExceeded is on Degraded=True when the reports are more than a status can hold.
+	ReasonLimitExceeded = "LimitExceeded"
 )
 
 // reasonUnknown stands in for a stored reason that is missing.

@@ -23,6 +23,7 @@ type input struct {
 	roster  roster
 	// reports include the parts.
 	reports []*Report
+	parts   int
 	extras  extras
 }
 
@@ -43,7 +44,7 @@ func (p Policy) accept(reports []Report) (input, error) {
 		}
 	}
 	more, err := gatherExtras(p, all)
-	return input{release, set, all, more}, err
+	return input{release, set, all, len(all) - len(reports), more}, err
 }
 
 func validateReport(r *Report) error {

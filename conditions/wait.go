@@ -112,13 +112,16 @@ func (o outcome) with(waits ...wait) outcome {
 	return o
 }
 
-// withOperator adds an outcome for waits that belong to the operator as a whole.
+// withOperator adds waits that belong to the operator as a whole. Its outcome is the last.
 func withOperator(outcomes []outcome, waits []wait, was *memory) []outcome {
 	if len(waits) == 0 {
 		return outcomes
 	}
-	operator := &member{owner: timer.Operator(), stored: was.timers[timer.Operator()]}
-	return append(slices.Clip(outcomes), outcome{member: operator, waits: waits})
+	operator := outcome{member: &member{owner: timer.Operator(), stored: was.timers[timer.Operator()]}}
+	if last := len(outcomes) - 1; last >= 0 && outcomes[last].owner == timer.Operator() {
+		outcomes, operator = outcomes[:last], outcomes[last]
+	}
+	return append(slices.Clip(outcomes), operator.with(waits...))
 }
 
 func anyTurned(outcomes []outcome, typ conditionType) bool {
@@ -129,9 +132,13 @@ func anyTurned(outcomes []outcome, typ conditionType) bool {
 type decision struct {
 	moment
 	outcomes []outcome
-	rest     extras
+	extras   extras
 	// expiry is when the next report expires.
 	expiry time.Time
+}
+
+func (d decision) anyBlind() bool {
+	return slices.ContainsFunc(d.outcomes, func(o outcome) bool { return o.blind() })
 }
 
 // next is the rule "Exact wake-up".

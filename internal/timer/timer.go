@@ -30,6 +30,8 @@ const (
 	Release Kind = "release"
 	// Held only records that its owner has held that release, and how near it came to finishing.
 	Held Kind = "held"
+	// Limit has fired while the reports are more than a status can hold.
+	Limit Kind = "limit"
 )
 
 // Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for none.
@@ -39,7 +41,7 @@ func (k Kind) Turns() configv1.ClusterStatusConditionType {
 		return configv1.OperatorAvailable
 	case Blocker, BlockerStreak:
 		return configv1.OperatorUpgradeable
-	case Fault, Error, Progress, Absence, FaultStreak, Release:
+	case Fault, Error, Progress, Absence, FaultStreak, Release, Limit:
 		return configv1.OperatorDegraded
 	}
 	return ""
