@@ -45,12 +45,11 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 	if slices.Equal(before.Versions, after.Versions) {
 		return changes
 	}
+	was, is := versionsByName(before.Versions), versionsByName(after.Versions)
 	seen := map[string]bool{}
 	for _, v := range slices.Concat(after.Versions, before.Versions) {
-		was := findVersion(before.Versions, v.Name)
-		is := findVersion(after.Versions, v.Name)
-		if was != is && !seen[v.Name] {
-			changes = append(changes, Change{Operand: v.Name, From: was, To: is})
+		if was[v.Name] != is[v.Name] && !seen[v.Name] {
+			changes = append(changes, Change{Operand: v.Name, From: was[v.Name], To: is[v.Name]})
 		}
 		seen[v.Name] = true
 	}

@@ -52,10 +52,7 @@ func (c versionClaims) doubts(report *Report) []Finding {
 
 // proven returns the entries that are not doubtful, with the old entries for all other names.
 func (c versionClaims) proven(old []configv1.OperandVersion) []configv1.OperandVersion {
-	versions := map[string]string{}
-	for _, v := range slices.Backward(old) { // of duplicates, the first counts
-		versions[v.Name] = v.Version
-	}
+	versions := versionsByName(old)
 	for _, v := range c.list {
 		if !c.doubtful[v.Name] {
 			versions[v.Name] = v.Version

@@ -25,7 +25,7 @@ type extras struct {
 }
 
 func gatherExtras(p Policy, reports []*Report) (extras, error) {
-	further, err := gatherConditions(reports, p.messageLimit())
+	further, err := gatherConditions(p, reports)
 	if err != nil {
 		return extras{}, err
 	}
@@ -49,27 +49,27 @@ func gatherRelated(own []configv1.ObjectReference, reports []*Report) []configv1
 	return related
 }
 
-func gatherConditions(reports []*Report, limit int) ([]condition, error) {
+func gatherConditions(p Policy, reports []*Report) ([]condition, error) {
 	var list []condition
 	givenBy := map[conditionType]string{}
 	for _, r := range reports {
 		for _, c := range r.Conditions {
-			if err := validateFurther(c); err != nil {
+			if err := validateFurther(c, p.Ready); err != nil {
 				return nil, fmt.Errorf("the report of %q: the condition %q %w", r.Source, c.Type, err)
 			}
 			if other, given := givenBy[c.Type]; given {
 				return nil, fmt.Errorf("the condition %q is given twice, by %q and %q", c.Type, min(other, r.Source), max(other, r.Source))
 			}
 			givenBy[c.Type] = r.Source
-			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.Reason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), limit)})
+			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.Reason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), p.messageLimit())})
 		}
 	}
 	slices.SortFunc(list, byType)
 	return list, nil
 }
 
-func validateFurther(c condition) error {
-	if isCore(c.Type) || IsTimer(c.Type) {
+func validateFurther(c condition, ready bool) error {
+	if isCore(c.Type) || IsTimer(c.Type) || ready && isReadiness(c.Type) {
 		return errors.New("is computed by the library; give findings instead")
 	}
 	if problems := validation.IsQualifiedName(string(c.Type)); len(problems) > 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -120,4 +122,51 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 		r := report{Source: "a", Parts: many(1023, func(name string) report { return sees(name, conditions.Unavailable, conditions.Progressing) })}
 		assert.Equal(t, progressing, conditionstest.StateOf(evaluate(t, conditions.Policy{Release: "1"}, inherited("True", "False", "False"), t0, r).Status))
 	})
+}
+
+// TestLargeInputsTakeLinearTime compares a tenfold input with ten small ones. Quadratic work would take ten times as long.
+func TestLargeInputsTakeLinearTime(t *testing.T) {
+	policy := conditions.Policy{Release: "1"}
+	tests := map[string]func(n int) func(){
+		"delays": func(n int) func() {
+			r, previous := healthy("a"), inherited("True", "False", "False")
+			for i := range n {
+				r.Findings = append(r.Findings, conditions.Finding{Delay: time.Duration(i+1) * time.Second})
+				previous.Conditions = append(previous.Conditions, cond(fmt.Sprintf("steadystate.degraded.%ds/a", n+i), "False", t0))
+			}
+			return func() { evaluate(t, policy, previous, t0, r) }
+		},
+		"changed versions": func(n int) func() {
+			at := func(version string) status {
+				return status{Versions: many(n, func(name string) configv1.OperandVersion {
+					return configv1.OperandVersion{Name: name, Version: version}
+				})}
+			}
+			before, after := at("1"), at("2")
+			return func() { assert.Len(t, conditions.Diff(before, after), n) }
+		},
+		"others' conditions on a resource": func(n int) func() {
+			previous := conditions.ResourceStatus{Conditions: many(n, func(name string) metav1.Condition { return metav1.Condition{Type: name, Status: "True", Reason: "A"} })}
+			return func() {
+				_, err := policy.EvaluateResource(previous, 1, t0, healthy("a"))
+				assert.NoError(t, err)
+			}
+		},
+	}
+	fastest := func(times int, run func()) time.Duration {
+		best := time.Duration(math.MaxInt64)
+		for range 3 {
+			start := time.Now()
+			for range times {
+				run()
+			}
+			best = min(best, time.Since(start))
+		}
+		return best
+	}
+	for name, prepare := range tests {
+		t.Run(name, func(t *testing.T) {
+			assert.Less(t, fastest(1, prepare(20000)), 5*fastest(10, prepare(2000)))
+		})
+	}
 }

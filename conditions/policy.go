@@ -29,6 +29,9 @@ type Policy struct {
 	// AvailableEarly lets Available turn True in an install without waiting for the version: as
 	// soon as every source has reported, and no essential one has an outage or is blind.
 	AvailableEarly bool
+	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
+	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
+	Ready bool
 }
 
 const longestMessage = 32 << 10

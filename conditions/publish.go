@@ -13,20 +13,23 @@ type publication struct {
 	published string
 	// installed is whether the operator is Available, unless it has an outage.
 	installed bool
+	// held is whether a member keeps the versions as they were.
+	held bool
 }
 
 // publish is the rule "Versions move together": the whole list if nothing holds it, and otherwise the old one.
 func publish(was *memory, members []member, claims versionClaims, availableEarly bool) publication {
 	versions := claims.list
+	held := slices.ContainsFunc(members, func(m member) bool { return m.holdsVersion() })
 	switch {
-	case slices.ContainsFunc(members, func(m member) bool { return m.holdsVersion() }):
+	case held:
 		versions = slices.Clone(was.status.Versions)
 	case slices.ContainsFunc(members, func(m member) bool { return m.blind() || m.unfinished() }):
 		// An optional member cannot prove its versions, so entries that nobody proves may be its.
 		versions = claims.proven(was.status.Versions)
 	}
 	published := findVersion(versions, operatorEntry)
-	return publication{versions, published, published != "" || availableEarly && servesEarly(was, members)}
+	return publication{versions, published, published != "" || availableEarly && servesEarly(was, members), held}
 }
 
 // holdsVersion and timersFor are the rule "A role limits what a source can do".

@@ -19,6 +19,8 @@ const (
 	ReasonInvalidVersion = "InvalidVersion"
 	// ReasonLimitExceeded is on Degraded=True when the reports are more than a status can hold.
 	ReasonLimitExceeded = "LimitExceeded"
+	// ReasonGenerationNotSeen is on Ready=False while a source has yet to see a resource's new generation.
+	ReasonGenerationNotSeen = "GenerationNotSeen"
 )
 
 // reasonUnknown stands in for a stored reason that is missing.

@@ -13,6 +13,8 @@ import (
 type memory struct {
 	status configv1.ClusterOperatorStatus
 	timers map[timer.Owner]timer.Set
+	// versionAssumed marks the status of a resource that keeps no version. It is taken to be at the release.
+	versionAssumed bool
 	// parts lists each source's parts that have timers.
 	parts map[timer.Owner][]timer.Owner
 }

@@ -7,17 +7,16 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 // ResourceStatus is the part of a custom resource's status that the state machine keeps.
-// Store both fields and pass both back: without the version, every evaluation is a first install.
 type ResourceStatus struct {
 	Conditions []metav1.Condition
-	// Version is the published release.
+	// Version is the published release. Store it and pass it back if the resource has a field for it.
+	// If not, leave it empty: the conditions then show whether the install is over, but a new
+	// release is Progressing only while a finding says so.
 	Version string
 }
 
@@ -31,74 +30,73 @@ type ResourceResult struct {
 
 // EvaluateResource is [Policy.Evaluate] for a resource that holds []metav1.Condition.
 //
-// generation becomes the observedGeneration of the four conditions and the timers. Pass the
-// generation that the reports were computed from, not that of the live object, which may be newer.
-// If a source could not act on that generation, have it report Progressing beside its error:
-// an error alone leaves the conditions as they were, which a client would take for success.
+// Pass the generation that the reports were computed from, not that of the live object, which may
+// be newer. It becomes the observedGeneration of the library's conditions once every source has
+// seen it. A source has not seen it while it is absent, or has an error and no Progressing finding.
 //
 // The conditions always pass apimachinery's validation. Those of others are kept; one that would
-// fail is mended, or dropped if its type is at fault. Operand versions and related objects have
-// no place in the result.
+// fail is mended, or dropped if its type is at fault. Operand versions, related objects and the
+// extension have no place in the result.
 func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now time.Time, reports ...Report) (ResourceResult, error) {
 	if generation < 0 {
 		return previous.unchanged(), fmt.Errorf("generation %d is negative", generation)
 	}
-	before := previous.clusterOperatorStatus()
-	result, err := p.Evaluate(before, now, reports...)
+	was := recallResource(previous, storedString(p.Release), now)
+	d, err := p.decide(was, now, reports)
 	if err != nil {
 		return previous.unchanged(), err
 	}
 
-	status := ResourceStatus{Version: Version(result.Status)}
-	for _, c := range result.Status.Conditions {
-		converted := metav1.Condition{
-			Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
-			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: generation,
-		}
-		if isCore(c.Type) || IsTimer(c.Type) || previous.mendForeign(&converted) {
-			status.Conditions = append(status.Conditions, converted)
+	observed := observedGeneration(previous, generation, d)
+	four := word(d, p.messageLimit())
+	if p.Ready {
+		d.extras.conditions = slices.Concat(readiness(four, observed == generation), d.extras.conditions)
+	}
+	evaluated := encode(d, four, p.Retire)
+
+	status := ResourceStatus{Conditions: resourceConditions(evaluated.Conditions, d.extras.conditions, previous, observed), Version: d.published}
+	after := status.clusterOperatorStatus()
+	if was.versionAssumed {
+		after.Versions = was.status.Versions // a version that is not stored is no reason to write
+		if d.held {
+			status.Version = ""
 		}
 	}
-	after := status.clusterOperatorStatus()
 	sameGeneration := func(a, b metav1.Condition) bool { return a.ObservedGeneration == b.ObservedGeneration }
 	return ResourceResult{
 		Status:  status,
-		Changed: !sameStatus(before, after) || !slices.EqualFunc(previous.Conditions, status.Conditions, sameGeneration),
-		Changes: Diff(before, after),
-		Next:    result.Next,
+		Changed: !sameStatus(was.status, after) || !slices.EqualFunc(previous.Conditions, status.Conditions, sameGeneration),
+		Changes: Diff(was.status, after),
+		Next:    d.next(),
 	}, nil
+}
+
+// recallResource is the rule "A resource needs no version field". If its conditions show that the
+// install is over, it is taken to be at the release.
+func recallResource(previous ResourceStatus, release string, now time.Time) *memory {
+	was := recall(previous.clusterOperatorStatus(), now)
+	_, installing := was.timers[timer.Operator()][timer.Release.Usual()]
+	installed := was.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || was.behind(configv1.OperatorAvailable) > 0
+	if previous.Version == "" && installed && !installing {
+		was.status.Versions, was.versionAssumed = []configv1.OperandVersion{{Name: operatorEntry, Version: release}}, true
+	}
+	return was
+}
+
+// observedGeneration is the rule "A generation is stamped only once it was seen".
+func observedGeneration(previous ResourceStatus, generation int64, d decision) int64 {
+	unseen := slices.ContainsFunc(d.outcomes, func(o outcome) bool { return o.absent || o.err != nil && !o.has(Progressing) })
+	if !unseen {
+		return generation
+	}
+	for _, c := range previous.Conditions {
+		if c.Type == string(configv1.OperatorAvailable) {
+			return min(max(c.ObservedGeneration, 0), generation)
+		}
+	}
+	return 0
 }
 
 func (s ResourceStatus) unchanged() ResourceResult {
 	return ResourceResult{Status: ResourceStatus{slices.Clone(s.Conditions), s.Version}}
-}
-
-func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {
-	status := configv1.ClusterOperatorStatus{Conditions: make([]condition, len(s.Conditions))}
-	for i, c := range s.Conditions {
-		status.Conditions[i] = condition{
-			Type: conditionType(c.Type), Status: configv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
-			LastTransitionTime: c.LastTransitionTime,
-		}
-	}
-	if s.Version != "" {
-		status.Versions = []configv1.OperandVersion{{Name: operatorEntry, Version: s.Version}}
-	}
-	return status
-}
-
-// mendForeign gives another's condition its own generation back and makes it valid, if it can be.
-func (s ResourceStatus) mendForeign(c *metav1.Condition) bool {
-	if original := slices.IndexFunc(s.Conditions, func(o metav1.Condition) bool { return o.Type == c.Type }); original >= 0 {
-		c.ObservedGeneration = max(s.Conditions[original].ObservedGeneration, 0)
-	}
-	c.Message = text.Cut(c.Message, longestMessage)
-	if c.Status != metav1.ConditionTrue && c.Status != metav1.ConditionFalse {
-		c.Status = metav1.ConditionUnknown
-	}
-	valid := func() bool { return len(metavalidation.ValidateCondition(*c, field.NewPath("condition"))) == 0 }
-	if !valid() {
-		c.Reason = text.Token(c.Reason, reasonUnknown)
-	}
-	return valid()
 }

@@ -1,12 +1,16 @@
 package conditions_test
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -59,4 +63,115 @@ func TestResourceGeneration(t *testing.T) {
 			}
 		})
 	}
+}
+
+// gist lists the conditions that are True, and the generation that they all carry.
+func gist(t *testing.T, s conditions.ResourceStatus) string {
+	var words []string
+	for _, c := range s.Conditions {
+		assert.Equal(t, s.Conditions[0].ObservedGeneration, c.ObservedGeneration, c.Type)
+		if c.Status == metav1.ConditionTrue && c.Type != "Upgradeable" && !conditions.IsTimer(c.Type) {
+			words = append(words, c.Type)
+		}
+	}
+	ready := meta.FindStatusCondition(s.Conditions, "Ready")
+	return fmt.Sprintf("%s (%s) at %d", strings.Join(words, " "), ready.Reason, ready.ObservedGeneration)
+}
+
+func TestResourceLife(t *testing.T) {
+	type step struct {
+		after      time.Duration
+		generation int64
+		report     report
+		want       string
+	}
+	errorInChange := sees("a", conditions.Progressing)
+	errorInChange.Err = errors.New("no access")
+	installed := step{0, 1, healthy("a"), "Available Ready (AsExpected) at 1"}
+	tests := map[string][]step{
+		"an install is Reconciling, then Stalled, and Ready once it is done": {
+			{0, 1, sees("a", conditions.Progressing), "Progressing Reconciling (IsProgressing) at 1"},
+			{20 * time.Minute, 1, sees("a", conditions.Progressing), "Progressing Degraded Stalled (ProgressStalled) at 1"},
+			installed,
+		},
+		"an outage in an install does not pass for the end of the install": {
+			{0, 1, sees("a", conditions.Unavailable), "Progressing Reconciling (IsUnavailable) at 1"},
+			{time.Minute, 1, sees("a", conditions.Unavailable), "Progressing Reconciling (IsUnavailable) at 1"},
+			{0, 1, sees("a", conditions.Unfinished), "Progressing Reconciling (IsUnfinished) at 1"},
+		},
+		"a fault alone leaves it Ready": {
+			installed, {0, 1, sees("a", conditions.Degraded), "Available Ready (AsExpected) at 1"},
+			{2 * time.Minute, 1, sees("a", conditions.Degraded), "Available Degraded Ready (AsExpected) at 1"},
+		},
+		"a rebooting pod is no install": {
+			installed, {0, 1, sees("a", conditions.Unfinished), "Available Ready (AsExpected) at 1"}, installed,
+		},
+		"an outage is Reconciling, then Stalled, and Available returns within a rollout": {
+			installed, {0, 1, sees("a", conditions.Unavailable), "Available Ready (AsExpected) at 1"},
+			{time.Minute, 1, sees("a", conditions.Unavailable), "Reconciling (IsUnavailable) at 1"},
+			{time.Minute, 2, sees("a", conditions.Unavailable, conditions.Progressing), "Progressing Degraded Stalled (IsUnavailable) at 2"},
+			{0, 2, sees("a", conditions.Progressing), "Available Progressing Degraded Stalled (IsUnavailable) at 2"},
+		},
+		"a generation that a source could not see is not stamped": {
+			installed, {0, 2, failing("a"), "Available Reconciling (GenerationNotSeen) at 1"},
+			{2 * time.Minute, 2, failing("a"), "Available Degraded Stalled (SourceError) at 1"},
+			{0, 2, healthy("a"), "Available Degraded Ready (AsExpected) at 2"},
+		},
+		"nor is one that a part could not see": {
+			installed, {0, 2, report{Source: "a", Parts: []report{failing("p")}}, "Available Reconciling (GenerationNotSeen) at 1"},
+		},
+		"an error at a generation that was seen leaves it Ready": {
+			installed, {0, 1, failing("a"), "Available Ready (AsExpected) at 1"},
+		},
+		"a source that reports a change beside its error has seen it": {
+			installed, {0, 2, errorInChange, "Available Progressing Reconciling (IsProgressing) at 2"},
+		},
+	}
+	for name, steps := range tests {
+		for _, keepsVersion := range []bool{true, false} {
+			t.Run(fmt.Sprintf("%s/version field %t", name, keepsVersion), func(t *testing.T) {
+				policy, now, stored := conditions.Policy{Release: "1", Ready: true}, t0, conditions.ResourceStatus{}
+				for i, s := range steps {
+					now = now.Add(s.after)
+					for round := range 2 {
+						got, err := policy.EvaluateResource(stored, s.generation, now, s.report)
+						require.NoError(t, err)
+						assert.Equal(t, s.want, gist(t, got.Status), "step %d", i)
+						assert.False(t, round == 1 && (got.Changed || len(got.Changes) > 0), "step %d changed its own output", i)
+						stored.Conditions = got.Status.Conditions
+						if keepsVersion {
+							stored.Version = got.Status.Version
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestResourceClaimsNoVersionThatIsOnlyAssumed(t *testing.T) {
+	policy := conditions.Policy{Release: "2"}
+	stored := conditions.ResourceStatus{Conditions: []metav1.Condition{{Type: "Available", Status: "True", LastTransitionTime: metav1.Time{Time: t0}}}}
+	for _, step := range []struct {
+		report           report
+		version, message string
+	}{{sees("a", conditions.Unfinished), "", "Available"}, {healthy("a"), "2", "Available at version 2"}} {
+		got, err := policy.EvaluateResource(stored, 1, t0, step.report)
+		require.NoError(t, err)
+		assert.True(t, got.Changed)
+		assert.Equal(t, step.version, got.Status.Version)
+		assert.Equal(t, step.message, got.Status.Conditions[0].Message)
+		stored = got.Status
+	}
+}
+
+func TestResourceFurtherConditions(t *testing.T) {
+	given := report{Source: "a", Conditions: []condition{{Type: "Ready", Status: "True"}}}
+	got, err := conditions.Policy{Release: "1"}.EvaluateResource(conditions.ResourceStatus{}, 7, t0, given)
+	require.NoError(t, err)
+	want := metav1.Condition{Type: "Ready", Status: "True", Reason: "Unknown", ObservedGeneration: 7, LastTransitionTime: metav1.Time{Time: t0}}
+	assert.Empty(t, cmp.Diff([]metav1.Condition{want}, got.Status.Conditions[4:]))
+
+	_, err = conditions.Policy{Release: "1", Ready: true}.EvaluateResource(conditions.ResourceStatus{}, 7, t0, given)
+	assert.ErrorContains(t, err, `"Ready" is computed by the library`)
 }

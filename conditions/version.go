@@ -1,6 +1,7 @@
 package conditions
 
 import (
+	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -22,6 +23,15 @@ func findVersion(versions []configv1.OperandVersion, name string) string {
 		}
 	}
 	return ""
+}
+
+// versionsByName is findVersion for every name.
+func versionsByName(versions []configv1.OperandVersion) map[string]string {
+	byName := make(map[string]string, len(versions))
+	for _, v := range slices.Backward(versions) {
+		byName[v.Name] = v.Version
+	}
+	return byName
 }
 
 // storedString returns s in a form that survives JSON unchanged.

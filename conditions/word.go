@@ -37,7 +37,7 @@ func (w wording) available() condition {
 	if w.published == "" {
 		return w.healthy(c, "Available while version "+message.Name(w.release)+" is being installed")
 	}
-	return w.healthy(c, "Available at version "+message.Name(w.published))
+	return w.healthy(c, "Available"+w.atVersion())
 }
 
 func (w wording) degraded() condition {
@@ -60,7 +60,7 @@ func (w wording) progressing() condition {
 	causes, failing := w.changes()
 	if len(causes) == 0 && !w.pending() {
 		c.Status = configv1.ConditionFalse
-		return w.healthy(c, "Settled at version "+message.Name(w.published))
+		return w.healthy(c, "Settled"+w.atVersion())
 	}
 	if kept, ok := w.keptWording(c); ok && w.nothingNew(c.Type) {
 		return kept
@@ -69,6 +69,14 @@ func (w wording) progressing() condition {
 		return saying(c, ReasonAwaitingSources, w.activity(failing)+"waiting for every source to report")
 	}
 	return saying(c, message.Reason(causes, w.was.reason(c.Type)), message.Short(w.activity(failing)+message.Brief(causes)))
+}
+
+// atVersion names the published version, unless that is only assumed.
+func (w wording) atVersion() string {
+	if w.was.versionAssumed && w.held {
+		return ""
+	}
+	return " at version " + message.Name(w.published)
 }
 
 // changes returns what keeps Progressing True, and whether one of those members is Degraded too.
