@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	pure    = []string{"conditions", "imageimport", "imageimport/samples", "versioning", "internal/clusterversion", "internal/recording", "internal/text", "internal/timer", "internal/message", "internal/applied", "internal/decide"}
+	pure    = []string{"conditions", "conditions/operatorstatus", "imageimport", "imageimport/samples", "versioning", "internal/clusterversion", "internal/recording", "internal/text", "internal/timer", "internal/message", "internal/applied", "internal/decide"}
 	library = append([]string{"conditions/update", "conditions/reporter", "conditions/conditionstest"}, pure...)
 )
 

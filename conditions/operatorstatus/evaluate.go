@@ -1,0 +1,86 @@
+package operatorstatus
+
+import (
+	"slices"
+	"time"
+
+	operatorv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// Result is the outcome of [Evaluate].
+type Result struct {
+	// Conditions are those to store. After an error they are the previous ones.
+	Conditions []operatorv1.OperatorCondition
+	// Changed is whether they differ from the previous ones, and so need a write.
+	Changed bool
+	// Changes are the differences worth an event.
+	Changes []conditions.Change
+	// Next is when to evaluate again even if no report changes. Zero means no need.
+	Next time.Time
+}
+
+// Evaluate is [conditions.Policy.EvaluateResource] for a resource that holds
+// []operatorv1.OperatorCondition, and neither a generation nor a version for them.
+//
+// Other controllers' conditions stay exactly as they are, and every condition keeps its place in
+// the list. Without a stored version, a new release is Progressing only while a finding says so.
+// If the resource has a field for the version, call EvaluateResource with [ToMeta] and [FromMeta].
+func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition, now time.Time, reports ...conditions.Report) (Result, error) {
+	// EvaluateResource mends what metav1.Condition forbids, such as an empty reason. Here that is
+	// allowed, and the condition's owner would put it back, so others' conditions are left out.
+	managed := managedTypes(policy, reports)
+	foreign := func(c operatorv1.OperatorCondition) bool { return !managed[c.Type] && !conditions.IsTimer(c.Type) }
+	own := slices.DeleteFunc(slices.Clone(previous), foreign)
+
+	result, err := policy.EvaluateResource(conditions.ResourceStatus{Conditions: ToMeta(own)}, 0, now, reports...)
+	if err != nil {
+		return Result{Conditions: slices.Clone(previous)}, err
+	}
+	list := inPlace(previous, FromMeta(result.Status.Conditions), foreign)
+	return Result{Conditions: list, Changed: !slices.EqualFunc(previous, list, same), Changes: result.Changes, Next: result.Next}, nil
+}
+
+// managedTypes are the types, apart from timers, that an evaluation writes or removes.
+func managedTypes(policy conditions.Policy, reports []conditions.Report) map[string]bool {
+	managed := map[string]bool{
+		operatorv1.OperatorStatusTypeAvailable: true, operatorv1.OperatorStatusTypeProgressing: true,
+		operatorv1.OperatorStatusTypeDegraded: true, operatorv1.OperatorStatusTypeUpgradeable: true,
+		"Ready": policy.Ready, "Reconciling": policy.Ready, "Stalled": policy.Ready,
+	}
+	for _, typ := range policy.Retire {
+		managed[string(typ)] = true
+	}
+	for _, source := range reports {
+		for _, r := range append([]conditions.Report{source}, source.Parts...) {
+			for _, c := range r.Conditions {
+				managed[string(c.Type)] = true
+			}
+		}
+	}
+	return managed
+}
+
+// inPlace returns the foreign and the evaluated conditions in their previous order, and then the new ones.
+func inPlace(previous, evaluated []operatorv1.OperatorCondition, foreign func(operatorv1.OperatorCondition) bool) []operatorv1.OperatorCondition {
+	unplaced := map[string]operatorv1.OperatorCondition{}
+	for _, c := range evaluated {
+		unplaced[c.Type] = c
+	}
+	var list []operatorv1.OperatorCondition
+	for _, c := range slices.Concat(previous, evaluated) {
+		if current, found := unplaced[c.Type]; found {
+			list = append(list, current)
+			delete(unplaced, c.Type)
+		} else if foreign(c) {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func same(a, b operatorv1.OperatorCondition) bool {
+	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message &&
+		a.LastTransitionTime.Equal(&b.LastTransitionTime)
+}

@@ -1,0 +1,91 @@
+package operatorstatus_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/operatorstatus"
+)
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func TestConversionLosesNothing(t *testing.T) {
+	list := []operatorv1.OperatorCondition{
+		{Type: "FooDegraded", Status: "True", Reason: "Error", Message: "it broke", LastTransitionTime: metav1.NewTime(start)},
+		{Type: "Encrypted"},
+	}
+	assert.Equal(t, metav1.Condition{Type: "FooDegraded", Status: "True", Reason: "Error", Message: "it broke", LastTransitionTime: metav1.NewTime(start)}, operatorstatus.ToMeta(list)[0])
+	assert.Empty(t, cmp.Diff(list, operatorstatus.FromMeta(operatorstatus.ToMeta(list))))
+}
+
+func TestEvaluate(t *testing.T) {
+	further := []configv1.ClusterOperatorStatusCondition{{Type: "Admitted", Status: "True", Reason: "Valid"}}
+	four := []string{"Available", "Progressing", "Degraded", "Upgradeable"}
+	for name, tc := range map[string]struct {
+		policy   conditions.Policy
+		previous []operatorv1.OperatorCondition
+		report   conditions.Report
+		want     []string
+	}{
+		"a new resource gets the four": {want: four},
+		"conditions keep their places": {
+			previous: []operatorv1.OperatorCondition{{Type: "Other"}, {Type: "Degraded", Status: "False"}},
+			want:     []string{"Other", "Degraded", "Available", "Progressing", "Upgradeable"},
+		},
+		"a retired type goes": {
+			policy:   conditions.Policy{Retire: []configv1.ClusterStatusConditionType{"Old"}},
+			previous: []operatorv1.OperatorCondition{{Type: "Old", Status: "True"}},
+			want:     four,
+		},
+		"a part's further condition is there once": {
+			report: conditions.Report{Parts: []conditions.Report{{Source: "a", Conditions: further}}},
+			want:   append(four, "Admitted"),
+		},
+		"readiness is there once": {policy: conditions.Policy{Ready: true}, want: append(four, "Ready", "Reconciling", "Stalled")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tc.policy.Release, tc.report.Source = "1", "dns"
+			first, err := operatorstatus.Evaluate(tc.policy, tc.previous, start, tc.report)
+			require.NoError(t, err)
+			assert.True(t, first.Changed)
+			var types []string
+			for _, c := range first.Conditions {
+				types = append(types, c.Type)
+			}
+			assert.Equal(t, tc.want, types)
+
+			slices.Reverse(first.Conditions)
+			again, err := operatorstatus.Evaluate(tc.policy, first.Conditions, start.Add(time.Hour), tc.report)
+			require.NoError(t, err)
+			assert.False(t, again.Changed, "in whatever order it was stored")
+		})
+	}
+}
+
+func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
+	policy := conditions.Policy{Release: "1"}
+	other := operatorv1.OperatorCondition{Type: "PodsScheduled", Status: "True"}
+	fault := conditions.Report{Source: "dns", Findings: []conditions.Finding{{Effect: conditions.Degraded, Reason: "Short"}}}
+
+	waiting, err := operatorstatus.Evaluate(policy, []operatorv1.OperatorCondition{other}, start, fault)
+	require.NoError(t, err)
+	require.Equal(t, start.Add(2*time.Minute), waiting.Next)
+	shown, err := operatorstatus.Evaluate(policy, waiting.Conditions, waiting.Next, fault)
+	require.NoError(t, err)
+	require.Len(t, shown.Changes, 1)
+	assert.Equal(t, "Degraded: False -> True (Short): dns: Short", shown.Changes[0].String())
+	assert.Equal(t, other, shown.Conditions[0])
+
+	failed, err := operatorstatus.Evaluate(conditions.Policy{}, shown.Conditions, waiting.Next, fault)
+	require.Error(t, err)
+	assert.Equal(t, operatorstatus.Result{Conditions: shown.Conditions}, failed)
+}
