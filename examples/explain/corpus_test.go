@@ -72,6 +72,9 @@ func TestCorpusMustGathers(t *testing.T) {
 				assert.Equal(t, want.LastTransitionTime, find(got, want.Type).LastTransitionTime)
 			}
 
+			unasked, _ := operator(t, "", "-o", "json", folder)
+			assert.Empty(t, cmp.Diff(got, unasked), "the dump gives the release and the name")
+
 			fresh, _ := operator(t, "", "--release", release, "-o", "json", inside("namespaces/openshift"))
 			assert.Equal(t, state{Available: true, Version: release}, conditionstest.StateOf(fresh), "the streams alone")
 			next, _ := operator(t, "", "--release", "next", "--name", own.Name, "-o", "json", folder)
@@ -91,4 +94,12 @@ func TestCorpusMustGathers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCorpusInsightsArchive(t *testing.T) {
+	stdout, stderr, status := explainWith("", corpus.Glob(t, "insights-archive-ccx")[0])
+	assert.Equal(t, 0, status)
+	assert.Empty(t, stderr)
+	assert.Contains(t, stdout, "openshift-samples is healthy at 4.17.0-rc.0.")
+	assert.NotContains(t, stdout, "should write")
 }

@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	imagev1 "github.com/openshift/api/image/v1"
-	samplesv1 "github.com/openshift/api/samples/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -19,64 +19,121 @@ import (
 // explanation is what the library makes of the input.
 type explanation struct {
 	operator configv1.ClusterOperator
-	result   conditions.Result
-	reports  []conditions.Report
+	// stored means that the input has too little to compute a status, so operator is the cluster's own.
+	stored  bool
+	imports imports
+	reports []conditions.Report
+	sources []conditions.Explanation
+
+	release string
+	now     time.Time
+	// fromDump is whether now is the time at which a must-gather or an Insights archive was taken.
+	fromDump bool
+	warnings []string
+}
+
+// imports is the verdict on the image streams.
+type imports struct {
+	reports  []conditions.Report // at most one
+	streams  []imagev1.ImageStream
 	tags     []imageimport.Tag
 	action   samples.Action
 	warnings []string
 }
 
 func explain(opts options, set *input.Set) (*explanation, error) {
-	e := &explanation{operator: configv1.ClusterOperator{
-		TypeMeta:   metav1.TypeMeta{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterOperator"},
-		ObjectMeta: metav1.ObjectMeta{Name: opts.name},
-	}}
-	for _, co := range input.All[configv1.ClusterOperator](set) {
-		if co.Name == opts.name {
-			e.operator, e.operator.ManagedFields = co, nil
-		}
-	}
-
-	e.reportImports(opts, set)
-	if err := e.reportOperands(opts, set); err != nil {
+	opts, err := withDefaults(opts, set)
+	if err != nil {
 		return nil, err
 	}
-	if len(e.reports) == 0 {
+	previous, found := findOperator(set, opts.name)
+	imports := judgeImports(opts, set)
+	if len(imports.reports) == 0 && len(opts.operands) > 0 && len(previous.Status.Conditions) == 0 && len(workloads(set)) == 0 {
+		return nil, cli.NothingIn(opts.paths, "Deployment, DaemonSet or StatefulSet")
+	}
+	operands, warnings, err := reportOperands(opts, set)
+	if err != nil {
+		return nil, err
+	}
+	e := &explanation{
+		operator: previous, imports: imports, reports: slices.Concat(imports.reports, operands),
+		release: opts.release, now: opts.now, fromDump: opts.now.Equal(set.Gathered), warnings: slices.Concat(imports.warnings, warnings),
+	}
+
+	switch {
+	case len(e.reports) > 0:
+	case set.Dump && found && opts.namespace == "":
+		e.stored = true
+		return e, nil
+	case lacksSamplesStatus(set):
+		return nil, fmt.Errorf("the dump has no samples status and no streams to compute one from; to see what the cluster stored, use --name %s without --namespace", samplesOperator)
+	default:
 		what := "ImageStream"
-		if opts.namespace != "" {
-			what += " in the namespace " + opts.namespace
+		if opts.streamNamespace != "" {
+			what += " in the namespace " + opts.streamNamespace
 		}
 		return nil, fmt.Errorf("%w; for a workload, use --operand", cli.NothingIn(opts.paths, what+" or samples Config"))
 	}
 
-	var err error
-	e.result, err = conditions.Policy{Release: opts.release}.Evaluate(e.operator.Status, opts.now, e.reports...)
-	e.operator.Status = e.result.Status
+	policy := conditions.Policy{Release: opts.release}
+	result, err := policy.Evaluate(previous.Status, opts.now, e.reports...)
+	if err != nil {
+		return nil, err
+	}
+	e.operator.Status = result.Status
+	e.sources, err = policy.Explain(previous.Status, opts.now, e.reports...)
 	return e, err
 }
 
-func (e *explanation) reportImports(opts options, set *input.Set) {
-	streams := slices.DeleteFunc(input.All[imagev1.ImageStream](set), func(s imagev1.ImageStream) bool {
-		return opts.namespace != "" && s.Namespace != opts.namespace
-	})
-	var unused []string
-	switch configs := input.All[samplesv1.Config](set); {
-	case len(configs) > 0:
-		in := samples.Observe(&configs[0], streams, opts.release)
-		in.Imports = opts.imports
-		result := samples.Evaluate(in, opts.now)
-		e.reports, e.tags, e.action = append(e.reports, result.Report), result.Imports.Tags(result.Streams), result.Work.Action
-		unused = result.UnusedSkips
-		if len(configs[0].Status.Conditions) == 0 {
-			e.warnings = append(e.warnings, "the samples Config has no status, so its samples count as not written yet")
+// findOperator returns the ClusterOperator of that name, or else a new one.
+func findOperator(set *input.Set, name string) (co configv1.ClusterOperator, found bool) {
+	for _, co := range input.All[configv1.ClusterOperator](set) {
+		if co.Name == name {
+			return co, true
 		}
-	case len(streams) > 0 || len(opts.imports.Expect) > 0:
-		e.reports, e.tags = append(e.reports, opts.imports.Report(streams)), opts.imports.Tags(streams)
-		fallthrough
+	}
+	return configv1.ClusterOperator{
+		TypeMeta:   metav1.TypeMeta{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterOperator"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+	}, false
+}
+
+func judgeImports(opts options, set *input.Set) imports {
+	streams := streamsIn(set, opts.streamNamespace)
+	skips, warnings := resolveSkips(opts.imports.Skip, streams)
+	source := opts.imports
+	source.Skip = skips
+	judged := imports{streams: streams, warnings: warnings}
+
+	var unused []string
+	switch config := samplesConfig(set); {
+	case config != nil && !lacksSamplesStatus(set):
+		in := samples.Observe(config, streams, opts.release)
+		in.Imports = source
+		result := samples.Evaluate(in, opts.now)
+		judged.reports, judged.tags, judged.action = []conditions.Report{result.Report}, result.Imports.Tags(result.Streams), result.Work.Action
+		unused = result.UnusedSkips
+		if len(config.Status.Conditions) == 0 {
+			judged.warnings = append(judged.warnings, "the samples Config has no status, so its samples count as not written yet")
+		}
+	case len(streams) > 0 || len(source.Expect) > 0:
+		unused = source.UnusedSkips(streams)
+		if config != nil {
+			source.Skip = slices.Concat(source.Skip, config.Spec.SkippedImagestreams)
+		}
+		judged.reports, judged.tags = []conditions.Report{source.Report(streams)}, source.Tags(streams)
 	default:
-		unused = opts.imports.UnusedSkips(streams)
+		unused = source.UnusedSkips(streams)
 	}
 	for _, entry := range unused {
-		e.warnings = append(e.warnings, fmt.Sprintf("the skip entry %q matches nothing", entry))
+		judged.warnings = append(judged.warnings, unusedSkip(entry))
 	}
+	return judged
+}
+
+// streamsIn returns the streams of a namespace, or all if it is empty.
+func streamsIn(set *input.Set, namespace string) []imagev1.ImageStream {
+	return slices.DeleteFunc(input.All[imagev1.ImageStream](set), func(s imagev1.ImageStream) bool {
+		return namespace != "" && s.Namespace != namespace
+	})
 }

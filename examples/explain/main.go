@@ -16,11 +16,12 @@ import (
 	"github.com/steadystate/steadystate/imageimport"
 )
 
-const usage = `Usage: explain --release V [flags] PATH...
+const usage = `Usage: explain [--release V] [flags] PATH...
 
-Computes a ClusterOperator from the ImageStreams, the samples Config and the workloads in the input.
-PATH is a YAML or JSON file, a folder such as a must-gather, or - for standard input.
-A ClusterOperator of the same name in the input is the previous status.
+Computes a ClusterOperator from the ImageStreams, the samples Config and the workloads in the input,
+and says what needs attention. A ClusterOperator of the same name in the input is the previous status.
+PATH is a YAML or JSON file, a folder or an archive such as a must-gather, or - for standard input.
+The exit status is 2 for bad input, and 0 whatever the status is.
 `
 
 func main() {
@@ -29,12 +30,14 @@ func main() {
 
 type options struct {
 	release, name, namespace string
-	now                      time.Time
-	imports                  imageimport.Source
-	operands                 []operandFlag
-	tags                     bool
-	format                   string
-	paths                    []string
+	// streamNamespace is namespace, or what the input suggests for streams.
+	streamNamespace string
+	now             time.Time
+	imports         imageimport.Source
+	operands        []operandFlag
+	tags            bool
+	format          string
+	paths           []string
 }
 
 func run(cmd cli.Command, args []string) int {
@@ -43,9 +46,12 @@ func run(cmd cli.Command, args []string) int {
 	if err != nil {
 		return cmd.Fail(err)
 	}
-	kinds := []input.Kind{input.ImageStream, input.SamplesConfig, input.ClusterOperator}
+	kinds := []input.Kind{input.ImageStream, input.SamplesConfig, input.ClusterOperator, input.ClusterVersion}
 	if len(opts.operands) > 0 {
 		kinds = append(kinds, input.Deployment, input.DaemonSet, input.StatefulSet, input.Pod)
+	}
+	for _, operand := range opts.operands {
+		cmd.Workloads = append(cmd.Workloads, operand.name)
 	}
 	set, err := cmd.Read(opts.paths, kinds...)
 	if err != nil {
@@ -69,13 +75,13 @@ func run(cmd cli.Command, args []string) int {
 }
 
 func parseOptions(cmd cli.Command, args []string) (options, error) {
-	opts := options{now: time.Now()}
+	var opts options
 	flags := flag.NewFlagSet(cmd.Name, flag.ContinueOnError)
-	flags.StringVar(&opts.release, "release", "", "the operator's `version` (required)")
-	flags.StringVar(&opts.name, "name", "example", "the ClusterOperator's `name`")
-	flags.StringVar(&opts.namespace, "namespace", "", "use only the ImageStreams in this `namespace`")
-	cli.TimeFlag(flags, &opts.now, "evaluate at this RFC 3339 `time` (default: the present)")
-	cli.ListFlag(flags, &opts.imports.Skip, "skip", "leave out these streams and tags: `a,b:tag`")
+	nameFlag(flags, &opts.release, "release", "the operator's `version` (default: the ClusterVersion's)")
+	nameFlag(flags, &opts.name, "name", "the ClusterOperator's `name` (default: example, or a dump's openshift-samples)")
+	flags.StringVar(&opts.namespace, "namespace", "", "use only the ImageStreams in this `namespace` (default: all, or a dump's openshift)")
+	cli.TimeFlag(flags, &opts.now, "evaluate at this RFC 3339 `time` (default: the dump's, or the present)")
+	cli.ListFlag(flags, &opts.imports.Skip, "skip", "leave out these streams and tags: `[namespace/]stream[:tag],...`")
 	cli.ListFlag(flags, &opts.imports.Expect, "expect", "streams that must exist: `a,b`")
 	mode := flags.String("on-import-failure", string(imageimport.Block), "what a failed import does: `block|degrade|report`")
 	flags.Func("operand", "a workload and the image it should run: `[namespace/][kind/]name=IMAGE`; may be repeated", func(value string) error {
@@ -91,10 +97,6 @@ func parseOptions(cmd cli.Command, args []string) (options, error) {
 	opts.imports.OnFailure = imageimport.FailureMode(*mode)
 	switch {
 	case err != nil:
-	case strings.TrimSpace(opts.release) == "":
-		err = errors.New("--release is required")
-	case opts.name == "":
-		err = errors.New("--name is empty")
 	case !slices.Contains([]imageimport.FailureMode{imageimport.Block, imageimport.Degrade, imageimport.ReportOnly}, opts.imports.OnFailure):
 		err = fmt.Errorf("--on-import-failure is %q; use block, degrade or report", *mode)
 	case !slices.Contains([]string{"", "json", "yaml"}, opts.format):
@@ -103,4 +105,15 @@ func parseOptions(cmd cli.Command, args []string) (options, error) {
 		err = errors.New("--expect takes the names of streams, without a namespace or a tag")
 	}
 	return opts, err
+}
+
+// nameFlag refuses an empty value, so that an unset variable in a script does not select the default.
+func nameFlag(flags *flag.FlagSet, target *string, name, usage string) {
+	flags.Func(name, usage, func(value string) error {
+		if strings.TrimSpace(value) == "" {
+			return errors.New("it is empty")
+		}
+		*target = value
+		return nil
+	})
 }

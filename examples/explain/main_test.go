@@ -95,6 +95,9 @@ func TestFlags(t *testing.T) {
 		{"degrade", "", sample + " --on-import-failure degrade", state{Available: true, Degraded: true, Version: "1"}, "AsExpected"},
 		{"report", "", "--on-import-failure=report " + sample, done, "FailedImageImports"},
 		{"a skipped tag", "", sample + " --skip a,jenkins:2", done, "AsExpected"},
+		{"a tag as explain prints it", "", sample + " --skip openshift/jenkins:2", done, "AsExpected"},
+		{"a tag of another namespace", "", sample + " --skip other/jenkins:2", failing, "FailedImageImports"},
+		{"oc's spellings", "", sample + " -n other --expect ruby --output=yaml", installing, "ImportingImages"},
 		{"an expected stream", "", sample + " --skip jenkins --expect ruby", installing, "ImportingImages"},
 		{"another namespace", "", sample + " --namespace other --expect ruby", installing, "ImportingImages"},
 		{"an operand by kind", workloads, "- --operand deploy/web=r/web:1", done, "AsExpected"},
@@ -130,6 +133,7 @@ func TestBadUsage(t *testing.T) {
 	twice := document(t, fx.Deployment("web", "i", 1)) + document(t, fx.DaemonSet("web", "i", 1))
 	tests := []struct{ stdin, args, want string }{
 		{"", sample, "--release is required"},
+		{"", "--release= " + sample, "-release: it is empty"},
 		{"", "--release 1", "give a file"},
 		{"", "--release 1 --nope " + sample, "not defined: -nope"},
 		{"", "--release 1 -o wide " + sample, "use json or yaml"},
@@ -160,7 +164,7 @@ func TestOutput(t *testing.T) {
 	require.NoError(t, err)
 	stdout, stderr, _ := explainWith("", "--release", "4.21.0", "--now", "2024-05-01T10:05:00Z", "--skip", "jenkin", sample)
 	assert.Empty(t, cmp.Diff(string(forPeople), stdout))
-	assert.Equal(t, "explain: warning: the skip entry \"jenkin\" matches nothing\n", stderr)
+	assert.Equal(t, "explain: warning: the skip entry \"jenkin\" matches nothing, so it has no effect; check its spelling\n", stderr)
 
 	stdout, _, _ = explainWith("", "--release", "1", "--tags", "-o", "json", "--skip", "jenkins:1", sample)
 	const failure = `"state": "Failed", "usable": false, "reason": "InternalError", "message": "Internal error occurred: unknown: Not Found"}`

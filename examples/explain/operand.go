@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/versioning"
 )
@@ -78,30 +77,27 @@ func workloads(set *input.Set) []workload {
 	return all
 }
 
-func (e *explanation) reportOperands(opts options, set *input.Set) error {
+func reportOperands(opts options, set *input.Set) (reports []conditions.Report, warnings []string, err error) {
 	all := workloads(set)
-	if len(all) == 0 && len(e.reports) == 0 && len(opts.operands) > 0 && len(e.operator.Status.Conditions) == 0 {
-		return cli.NothingIn(opts.paths, "Deployment, DaemonSet or StatefulSet")
-	}
 	for i, flag := range opts.operands {
 		operand := versioning.Operand{Name: flag.name, Version: opts.release, Image: flag.image}
 		report, found, err := flag.report(operand, all, opts.namespace)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		if !found {
-			e.warnings = append(e.warnings, fmt.Sprintf("no workload in the input matches --operand %s, so it counts as absent", flag))
+			warnings = append(warnings, fmt.Sprintf("no workload in the input matches --operand %s, so it counts as absent", flag))
 		}
 		namesake := slices.ContainsFunc(opts.operands, func(other operandFlag) bool { return other.name == flag.name && other != flag })
 		if namesake || flag.name == "imports" || flag.name == "samples" {
 			report.Source = "operand/" + flag.String()
 		}
 		if slices.ContainsFunc(opts.operands[:i], func(other operandFlag) bool { return other.String() == flag.String() }) {
-			return fmt.Errorf("--operand %s is given twice", flag)
+			return nil, nil, fmt.Errorf("--operand %s is given twice", flag)
 		}
-		e.reports = append(e.reports, report)
+		reports = append(reports, report)
 	}
-	return nil
+	return reports, warnings, nil
 }
 
 func (f operandFlag) String() string {

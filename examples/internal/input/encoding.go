@@ -59,12 +59,16 @@ func (r *utf16Reader) Read(p []byte) (int, error) {
 	return r.decoded.Read(p)
 }
 
-// normalise undoes what editors and shells do to text.
+// normalise undoes what editors, shells and browsers do to text.
 func normalise(data []byte) ([]byte, error) {
 	// Files joined with cat have a mark at the start of each part.
 	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if joint := []byte("\n" + byteOrderMark); bytes.Contains(data, joint) {
 		data = bytes.ReplaceAll(data, joint, []byte("\n"))
+	}
+	// Text copied from a web page has no-break spaces, which YAML would take for part of a key.
+	if noBreak := []byte("\u00a0"); bytes.Contains(data, noBreak) {
+		data = bytes.ReplaceAll(data, noBreak, []byte(" "))
 	}
 	switch {
 	case bytes.IndexByte(data, 0) >= 0:

@@ -99,6 +99,7 @@ func TestFormsThatAreRead(t *testing.T) {
 		{"the same object twice", streamJSON + bare, a, ""},
 		{"the newer copy wins", at("10", "x") + at("9", "old"), a, ""},
 		{"or else the later", at("9", "old") + at("9", "x"), a, "differs from a copy"},
+		{"no-break spaces from a web page", strings.ReplaceAll(streamYAML, " ", "\u00a0"), a, ""},
 		{"CRLF and a BOM", "\uFEFF" + crlf, a, ""},
 		{"two files with a BOM, joined", "\uFEFF" + streamYAML + "\uFEFF---\n" + streamYAML, a, ""},
 		{"UTF-16 from PowerShell", inUTF16("\uFEFF"+crlf, binary.LittleEndian), a, ""},
