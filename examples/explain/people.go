@@ -196,7 +196,9 @@ func (e *explanation) outlook() []string {
 			lines = append(lines, text.Line(fmt.Sprintf("%s holds back version %s: %s", who, e.release, s.Why)))
 		}
 		for _, w := range s.Waits {
-			lines = append(lines, text.Line(who+" "+e.describeWait(w)))
+			if w.For != conditions.WaitRelease || w.State != conditions.Frozen { // that would only repeat its source's fault
+				lines = append(lines, text.Line(who+" "+e.describeWait(w)))
+			}
 		}
 	}
 	return lines
@@ -206,6 +208,8 @@ func (e *explanation) describeWait(w conditions.Wait) string {
 	what := map[conditions.WaitKind]string{
 		conditions.WaitOutage: "has an outage", conditions.WaitFault: "has a fault", conditions.WaitNotUpgradeable: "is not upgradeable",
 		conditions.WaitError: "cannot be checked", conditions.WaitProgress: "has not finished", conditions.WaitAbsence: "has not reported",
+		conditions.WaitStreak: "has had one fault after another", conditions.WaitRelease: "has not reached " + e.release,
+		conditions.WaitLimit: "reports more than a status can hold",
 	}[w.For]
 	if what == "" || w.State == conditions.Recovering {
 		what = "is " + strings.ToLower(string(w.State)) + " (" + string(w.For) + ")"

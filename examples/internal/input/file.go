@@ -86,7 +86,8 @@ func (f *file) readEnding(data []byte, documents []*yaml.Node) error {
 	err := f.collectDocument(last)
 	_, wanted := f.recognise(last, "")
 	foreign := !wanted && lookUp(last, "metadata") != nil && lookUp(last, "kind") != nil
-	if before > 0 && f.isRecording() && (err != nil || !foreign && endsEarly(data, documents)) {
+	cut := err != nil || !foreign && endsEarly(data, documents)
+	if cut && before > 0 && f.isRecording() {
 		f.records = f.records[:before]
 		f.warnOfCut()
 		return nil

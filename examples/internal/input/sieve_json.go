@@ -108,10 +108,10 @@ func (j *jsonScanner) takeSign(sign []byte) {
 		return
 	}
 	j.sieve.write(sign)
-	switch {
-	case j.depth == 0:
+	switch j.depth {
+	case 0:
 		j.sieve.closeDocument()
-	case j.depth == j.listDepth:
+	case j.listDepth:
 		j.sieve.closeItem()
 	}
 }
