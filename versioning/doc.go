@@ -1,9 +1,11 @@
 // Package versioning proves which versions of an operator's operands are running.
 //
-// An [Operand] declares a version and an image, and its methods turn a Deployment, DaemonSet,
-// StatefulSet or plain pods into a conditions.Report that holds the version back until the
-// rollout is really over. [Mapping] reads a version-to-image ConfigMap without guessing.
-// [Judge] gives the cluster-version operator's verdict on a ClusterOperator.
+// An operand is something that an operator runs. An [Operand] declares its version and image. Its
+// methods turn a Deployment, DaemonSet, StatefulSet, Job, CronJob or plain pods into a
+// conditions.Report, which holds the version back until the rollout is really over.
+//
+// [Mapping] reads a version-to-image ConfigMap without guessing. [Judge] and [JudgeCluster] give
+// the cluster-version operator's verdict on one ClusterOperator and on all of them.
 //
 // Every function is pure.
 package versioning
