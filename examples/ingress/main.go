@@ -1,0 +1,62 @@
+// Command ingress shows the status rules of an operator whose routers come and go.
+//
+// Each IngressController has a router Deployment. Only the one named "default" is essential. The
+// rules are in rules.go. This file plays a cluster, so the command needs none:
+//
+//	go run ./examples/ingress
+package main
+
+import (
+	"fmt"
+	"log"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/examples/internal/demo"
+	"github.com/steadystate/steadystate/internal/fixture"
+)
+
+var (
+	first  = release{version: "4.20.0", image: "registry.example.com/router:4.20"}
+	second = release{version: "4.21.0", image: "registry.example.com/router:4.21"}
+)
+
+// running returns a router of that release, with that many of its two pods available.
+func running(name string, r release, available int32) router {
+	deployment := fixture.Deployment("router-"+name, r.image, 2)
+	deployment.Status.AvailableReplicas = available
+	controller := operatorv1.IngressController{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-ingress-operator", Name: name}}
+	return router{controller: controller, deployment: deployment, applied: deployment.Generation}
+}
+
+func main() {
+	steps := []struct {
+		name    string
+		release release
+		routers []router
+	}{
+		{"The default router has its first pod", first, []router{running("default", first, 1)}},
+		{"It has both", first, []router{running("default", first, 2)}},
+		{"A customer adds a router, which does not start", first, []router{running("default", first, 2), running("shop", first, 0)}},
+		{"An upgrade does not wait for that one", second, []router{running("default", second, 2), running("shop", second, 0)}},
+		{"The customer deletes it", second, []router{running("default", second, 2)}},
+		{"The default router loses its pods", second, []router{running("default", second, 0)}},
+	}
+	var status configv1.ClusterOperatorStatus
+	now := demo.Start()
+	for _, step := range steps {
+		// Each step lasts five minutes. A real operator hands its reports to a reporter instead.
+		for range 5 {
+			result, err := step.release.policy().Evaluate(status, now, step.release.report(step.routers))
+			if err != nil {
+				log.Fatal(err)
+			}
+			status, now = result.Status, now.Add(time.Minute)
+		}
+		demo.Print(step.name, status)
+		fmt.Printf("  %d related objects\n", len(status.RelatedObjects))
+	}
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+const (
+	source        = "routers"
+	defaultRouter = "default"
+)
+
+// router is what a reconcile has read for one IngressController.
+type router struct {
+	controller operatorv1.IngressController
+	deployment *appsv1.Deployment // nil if it does not exist
+	applied    int64              // the generation that applying the Deployment returned
+}
+
+// release is what this build of the operator installs.
+type release struct{ version, image string }
+
+func (r release) policy() conditions.Policy {
+	return conditions.Policy{
+		Release: r.version, Sources: []string{source}, AvailableEarly: true,
+		RelatedObjects: []configv1.ObjectReference{{Resource: "namespaces", Name: "openshift-ingress"}},
+	}
+}
+
+// report has a part for each router, so that one's rollout does not excuse another's outage.
+func (r release) report(routers []router) conditions.Report {
+	report := conditions.Report{Source: source, Conditions: []configv1.ClusterOperatorStatusCondition{evaluationConditions(routers)}}
+	for _, router := range routers {
+		if router.controller.DeletionTimestamp == nil { // one that is being deleted has left
+			report.Parts = append(report.Parts, r.part(router))
+		}
+	}
+	if !slices.ContainsFunc(report.Parts, func(part conditions.Report) bool { return part.Source == defaultRouter }) {
+		report.Parts = append(report.Parts, conditions.Report{Source: defaultRouter, Findings: []conditions.Finding{{
+			Effect: conditions.Unavailable, Reason: "DefaultRouterAbsent", Message: "the default IngressController does not exist", NormalInRollout: true,
+		}}})
+	}
+	return report
+}
+
+// part judges the Deployment, not the IngressController's own Available, which may be the last release's.
+func (r release) part(router router) conditions.Report {
+	controller := &router.controller
+	operand := versioning.Operand{Name: "ingress-controller", Version: r.version, Image: r.image, Generation: router.applied, NeedsPods: true}
+	if controller.Name != defaultRouter { // a customer's router is Degraded when it fails, and holds up no upgrade
+		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Generation: router.applied, Role: conditions.Optional}
+	}
+	if replicas := controller.Spec.Replicas; replicas != nil && *replicas == 1 { // its one pod goes away in every drain
+		operand.Delays.Unavailable = 10 * time.Minute
+	}
+
+	part := operand.Deployment(router.deployment)
+	part.Source = controller.Name
+	part.RelatedObjects = []configv1.ObjectReference{
+		{Group: operatorv1.GroupName, Resource: "ingresscontrollers", Namespace: controller.Namespace, Name: controller.Name},
+		{Group: appsv1.GroupName, Resource: "deployments", Namespace: "openshift-ingress", Name: "router-" + controller.Name},
+	}
+	if c := condition(controller, operatorv1.LoadBalancerReadyIngressConditionType); c.Status == operatorv1.ConditionFalse && wantsLoadBalancer(controller) {
+		part.Findings = append(part.Findings, conditions.Finding{
+			Effect: conditions.Unavailable, Subject: "ingresscontroller/" + controller.Name, Reason: "LoadBalancerNotReady",
+			Message: c.Message, Delay: 5 * time.Minute, // a cloud takes minutes to make one
+		})
+	}
+	return part
+}
+
+func wantsLoadBalancer(controller *operatorv1.IngressController) bool {
+	return condition(controller, operatorv1.LoadBalancerManagedIngressConditionType).Status == operatorv1.ConditionTrue
+}
+
+// evaluationConditions says which routers use something that a later release may drop.
+func evaluationConditions(routers []router) configv1.ClusterOperatorStatusCondition {
+	const typ = configv1.EvaluationConditionsDetected
+	var names []string
+	for _, router := range routers {
+		if condition(&router.controller, string(typ)).Status == operatorv1.ConditionTrue {
+			names = append(names, router.controller.Name)
+		}
+	}
+	if len(names) == 0 {
+		return configv1.ClusterOperatorStatusCondition{Type: typ, Status: configv1.ConditionFalse, Reason: conditions.ReasonAsExpected}
+	}
+	slices.Sort(names)
+	return configv1.ClusterOperatorStatusCondition{
+		Type: typ, Status: configv1.ConditionTrue, Reason: "RoutersHaveEvaluationConditions", Message: "See the IngressControllers " + strings.Join(names, ", "),
+	}
+}
+
+// condition returns an empty one if the controller has none of that type.
+func condition(controller *operatorv1.IngressController, typ string) operatorv1.OperatorCondition {
+	for _, c := range controller.Status.Conditions {
+		if c.Type == typ {
+			return c
+		}
+	}
+	return operatorv1.OperatorCondition{}
+}

@@ -1,0 +1,25 @@
+// Package demo prints the steps of the examples that play an operator's life without a cluster.
+package demo
+
+import (
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// Start is when the examples begin.
+func Start() time.Time { return time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC) }
+
+// Print shows the gist of the status after a step, and the message of Degraded if that is True.
+func Print(step string, status configv1.ClusterOperatorStatus) {
+	available, _ := conditions.Find(status.Conditions, configv1.OperatorAvailable)
+	progressing, _ := conditions.Find(status.Conditions, configv1.OperatorProgressing)
+	degraded, _ := conditions.Find(status.Conditions, configv1.OperatorDegraded)
+	fmt.Printf("%s\n  Available=%s Progressing=%s Degraded=%s version=%q\n", step, available.Status, progressing.Status, degraded.Status, conditions.Version(status))
+	if degraded.Status == configv1.ConditionTrue {
+		fmt.Printf("  %s\n", degraded.Message)
+	}
+}
