@@ -148,7 +148,7 @@ func TestExampleOperator(t *testing.T) {
 	stop()
 	l.release = "2.0.0"
 	stop = start(l.release)
-	l.setPods(0, "ReplicaSetUpdated")
+	l.setPods(1, "ReplicaSetUpdated")
 	upgrading := state{Available: true, Progressing: true, Version: "1.0.0"}
 	l.reaches(upgrading, "progressing/web")
 	assert.Equal(t, "example 1.0.0 True True False", row())
@@ -178,8 +178,9 @@ func TestExampleOperator(t *testing.T) {
 
 	t.Log("the API server is restarted while a recovery window runs out")
 	l.setPods(2, "NewReplicaSetAvailable")
+	mended := time.Now()
 	l.reaches(state{Available: true, Degraded: true, Version: "2.0.0"}, "degraded.recovering/web", "degraded/web")
-	time.Sleep(25 * time.Second)
+	time.Sleep(time.Until(mended.Add(25 * time.Second)))
 	server := l.env.ControlPlane.GetAPIServer()
 	require.NoError(t, server.Stop())
 	time.Sleep(6 * time.Second)

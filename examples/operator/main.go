@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -23,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -42,6 +44,7 @@ const (
 type settings struct {
 	namespace, release                       string
 	operatorImage, operandImage, sampleImage string
+	metricsAddress                           string
 	degradedDelay, poll, lease               time.Duration
 }
 
@@ -52,6 +55,7 @@ func main() {
 	flag.StringVar(&s.operatorImage, "operator-image", os.Getenv("OPERATOR_IMAGE"), "this operator's own image, to publish as a version")
 	flag.StringVar(&s.operandImage, "operand-image", os.Getenv("OPERAND_IMAGE"), "the image of the Deployment")
 	flag.StringVar(&s.sampleImage, "sample-image", os.Getenv("SAMPLE_IMAGE"), "the image that the ImageStream imports")
+	flag.StringVar(&s.metricsAddress, "metrics-address", "", "where to serve /metrics, such as 127.0.0.1:8080 (default nowhere)")
 	flag.DurationVar(&s.degradedDelay, "degraded-delay", 0, "how long a fault lasts before Degraded (default 2m)")
 	flag.DurationVar(&s.poll, "poll", 0, "how often to check the ClusterOperator for edits (default 1m)")
 	flag.DurationVar(&s.lease, "lease", usualLease, "how long a leader that has died keeps its lease")
@@ -79,6 +83,9 @@ func run(ctx context.Context, s settings) error {
 	if err != nil {
 		return fmt.Errorf("creating the reporter: %w", err)
 	}
+	if err := metrics.Registry.Register(statusMetrics{status}); err != nil {
+		return fmt.Errorf("registering the metrics: %w", err)
+	}
 	if err := errors.Join(addOperandController(mgr, s, status), addImportController(mgr, s, status)); err != nil {
 		return fmt.Errorf("creating the controllers: %w", err)
 	}
@@ -100,7 +107,7 @@ func newManager(s settings) (ctrl.Manager, error) {
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}},
-		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		Metrics:                       metricsserver.Options{BindAddress: cmp.Or(s.metricsAddress, "0")}, // "0" is off
 		LeaderElection:                true,
 		LeaderElectionID:              operatorName + "-operator",
 		LeaderElectionNamespace:       s.namespace,

@@ -25,6 +25,9 @@ spec:
       containers:
       - name: operator
         image: registry.example.com/example/operator:latest
+        args: ["--metrics-address=:8080"]
+        ports:
+        - {name: metrics, containerPort: 8080}
         env:
         - {name: RELEASE_VERSION, value: "0.0.1-snapshot"}
         - {name: OPERATOR_IMAGE, value: "registry.example.com/example/operator:latest"}
