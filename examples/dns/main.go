@@ -1,0 +1,100 @@
+// Command dns shows the status rules of an operator like OpenShift's DNS operator.
+//
+// It runs two DaemonSets. DNS is available with a cluster IP and one DNS pod, and Degraded with no
+// node to run on or with more than a tenth of its pods missing. node-resolver holds the version,
+// but never makes DNS unavailable. The same facts go to the ClusterOperator and to the DNS resource.
+//
+// The rules are in rules.go. This file plays a cluster, so the command needs none:
+//
+//	go run ./examples/dns
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/steadystate/steadystate/examples/internal/demo"
+	"github.com/steadystate/steadystate/internal/fixture"
+)
+
+var (
+	first  = release{version: "4.20.0", coreDNS: "coredns:4.20", proxy: "proxy:4.20", cli: "cli:4.20"}
+	second = release{version: "4.21.0", coreDNS: "coredns:4.21", proxy: "proxy:4.21", cli: "cli:4.21"}
+)
+
+// change is something that has happened to a healthy cluster.
+type change func(*cluster)
+
+// running returns a cluster of 100 nodes on which that release is installed.
+func running(r release, changes ...change) cluster {
+	c := cluster{
+		clusterIP: "172.30.0.10", dnsApplied: 1, resolverApplied: 1,
+		dns: fixture.DaemonSet("dns-default", r.coreDNS, 100), resolver: fixture.DaemonSet("node-resolver", r.cli, 100),
+	}
+	c.dns.Spec.Template.Spec.Containers = []corev1.Container{{Name: "dns", Image: r.coreDNS}, {Name: "kube-rbac-proxy", Image: r.proxy}}
+	surge, none := intstr.FromString("10%"), intstr.FromInt32(0)
+	c.dns.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxSurge: &surge, MaxUnavailable: &none}
+	for _, change := range changes {
+		change(&c)
+	}
+	return c
+}
+
+func dnsPods(available int32) change {
+	return func(c *cluster) { c.dns.Status.NumberAvailable = available }
+}
+
+func oldDNSPods(n int32) change {
+	return func(c *cluster) { c.dns.Status.UpdatedNumberScheduled -= n }
+}
+
+func resolverPods(available int32) change {
+	return func(c *cluster) { c.resolver.Status.NumberAvailable = available }
+}
+
+func noNode(c *cluster) { c.dns.Status = appsv1.DaemonSetStatus{ObservedGeneration: c.dns.Generation} }
+
+func main() {
+	steps := []struct {
+		name    string
+		release release
+		cluster cluster
+	}{
+		{"The first DNS pod answers", first, running(first, dnsPods(1), resolverPods(1))},
+		{"The install is over", first, running(first)},
+		{"An upgrade has 60 pods to go", second, running(second, oldDNSPods(60))},
+		{"It is over, though five pods are missing", second, running(second, dnsPods(95))},
+		{"node-resolver loses every pod", second, running(second, resolverPods(0))},
+		{"The node selector matches nothing", second, running(second, noNode)},
+	}
+	var (
+		status   configv1.ClusterOperatorStatus
+		resource operatorv1.DNS
+	)
+	now := demo.Start()
+	for _, step := range steps {
+		// Each step lasts five minutes. A real operator hands its reports to a reporter instead.
+		for range 5 {
+			operator, operatorErr := step.release.policy().Evaluate(status, now, step.release.reports(step.cluster)...)
+			own, ownErr := step.release.resourceStatus(&resource, now, step.cluster)
+			if err := errors.Join(operatorErr, ownErr); err != nil {
+				log.Fatal(err)
+			}
+			status, resource.Status.Conditions, now = operator.Status, own.Conditions, now.Add(time.Minute)
+		}
+		demo.Print(step.name, status)
+		fmt.Print("  dns/default:")
+		for _, c := range resource.Status.Conditions[:3] {
+			fmt.Printf(" %s=%s", c.Type, c.Status)
+		}
+		fmt.Println()
+	}
+}

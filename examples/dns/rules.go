@@ -1,0 +1,54 @@
+package main
+
+import (
+	"time"
+
+	operatorv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/operatorstatus"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+// release is what this build of the operator installs.
+type release struct{ version, coreDNS, proxy, cli string }
+
+// cluster is what a reconcile has read.
+type cluster struct {
+	clusterIP                   string
+	dns, resolver               *appsv1.DaemonSet // nil if it does not exist
+	dnsApplied, resolverApplied int64             // the generations that applying them returned
+	pods                        []corev1.Pod      // all of the namespace's
+}
+
+func (r release) policy() conditions.Policy {
+	return conditions.Policy{Release: r.version, Sources: []string{"service", "coredns", "node-resolver"}, AvailableEarly: true}
+}
+
+// reports go to the ClusterOperator, and through resourceStatus to the DNS resource.
+func (r release) reports(c cluster) []conditions.Report {
+	service := conditions.Report{Source: "service"}
+	if c.clusterIP == "" {
+		service.Findings = []conditions.Finding{{
+			Effect: conditions.Unavailable, Reason: "NoClusterIP", Message: "it has no cluster IP", NormalInRollout: true,
+		}}
+	}
+	tenth := intstr.FromString("10%")
+	dns := versioning.Operand{
+		Name: "coredns", Version: r.version, Generation: c.dnsApplied,
+		Images:    map[string]string{"dns": r.coreDNS, "kube-rbac-proxy": r.proxy},
+		NeedsPods: true, Tolerance: &tenth, ShortageDelay: 5 * time.Minute,
+	}
+	resolver := versioning.Operand{
+		Name: "node-resolver", Version: r.version, Generation: c.resolverApplied, Image: r.cli, Role: conditions.Supporting,
+	}
+	return []conditions.Report{service, dns.DaemonSet(c.dns, c.pods...), resolver.DaemonSet(c.resolver, c.pods...)}
+}
+
+// resourceStatus returns the next conditions of the DNS resource.
+func (r release) resourceStatus(dns *operatorv1.DNS, now time.Time, c cluster) (operatorstatus.Result, error) {
+	return operatorstatus.Evaluate(r.policy(), dns.Status.Conditions, now, r.reports(c)...)
+}
