@@ -4,16 +4,21 @@ import (
 	"fmt"
 
 	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/versioning"
 )
 
 func ExampleOperand_Deployment() {
 	release, image := "4.21.0", "registry.example.com/web@sha256:0a1b"
-	deployment := fixture.Deployment("web", image, 2) // healthy, as the cache has it
-	applied := deployment.DeepCopy()                  // as applying a new configuration returned it
+	deployment := &appsv1.Deployment{ // healthy, as the cache has it
+		ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 1},
+		Status:     appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
+	}
+	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "web", Image: image}}
+	applied := deployment.DeepCopy() // as applying a new configuration returned it
 	applied.Generation++
 	var pods []corev1.Pod
 

@@ -1,0 +1,235 @@
+package recipes
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
+	fx "github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
+)
+
+type state = conditionstest.State
+
+func daemonSet(image string, nodes, available int32) *appsv1.DaemonSet {
+	d := fx.DaemonSet("d", image, nodes)
+	d.Status.NumberAvailable = available
+	return d
+}
+
+func TestScenarios(t *testing.T) {
+	// In each step the operator starts as that release, reports, and lets time pass.
+	type step struct {
+		release string
+		report  conditions.Report
+		lasts   time.Duration
+		want    state
+	}
+	var (
+		healthy   = state{Available: true, Version: "1"}
+		degraded  = state{Available: true, Degraded: true, Version: "1"}
+		outage    = state{Degraded: true, Version: "1"}
+		upgrading = state{Available: true, Progressing: true, Version: "1"}
+		failing   = state{Available: true, Progressing: true, Degraded: true, Version: "1"}
+		upgraded  = state{Available: true, Version: "2"}
+		refused   = errors.New("the webhook refused it")
+	)
+	proxied := func(proxy string) *appsv1.Deployment {
+		d := fx.Deployment("web", "web:1", 2)
+		d.Spec.Template.Spec.Containers = append(d.Spec.Template.Spec.Containers, corev1.Container{Name: "proxy", Image: proxy})
+		return d
+	}
+	plugin := func(release string) *appsv1.DaemonSet {
+		d := fx.DaemonSet("plugin", "unknown", 3)
+		d.Annotations = map[string]string{"release.openshift.io/version": release}
+		return d
+	}
+	pruner := func(ends ...batchv1.JobConditionType) conditions.Report {
+		var jobs []batchv1.Job
+		for i, end := range ends {
+			job := fx.Job("pruner-1", "pruner:1", end, fx.FailedAt.AddDate(0, 0, i))
+			job.OwnerReferences = []metav1.OwnerReference{{Kind: "CronJob", Name: "pruner"}}
+			jobs = append(jobs, *job)
+		}
+		return reportPruner("pruner:1", fx.CronJob("pruner", "pruner:1"), jobs)
+	}
+	gateway := func(name string, replicas, updated, available int32) appsv1.Deployment {
+		d := fx.Deployment(name, "gateway:1", replicas)
+		d.Status.UpdatedReplicas, d.Status.AvailableReplicas = updated, available
+		return *d
+	}
+	gateways := func(deployments ...appsv1.Deployment) conditions.Report {
+		return reportGateways("gateway:1", deployments)
+	}
+	child := func(release, childVersion string, generation int64, list ...operatorv1.OperatorCondition) conditions.Report {
+		return reportChild("child", release, generation, operatorv1.OperatorStatus{Version: childVersion, ObservedGeneration: 1, Conditions: list})
+	}
+	is := func(typ string, status operatorv1.ConditionStatus) operatorv1.OperatorCondition {
+		return operatorv1.OperatorCondition{Type: typ, Status: status, Reason: "Because"}
+	}
+	available := is("Available", "True")
+
+	tests := []struct {
+		name  string
+		steps []step
+	}{
+		{"a supporting workload's outage is only Degraded, and it holds the version", []step{
+			{"1", reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3)), 0, healthy},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:1", 3, 3)), time.Minute, upgrading},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 3)), 0, upgraded},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 0)), time.Hour, state{Available: true, Degraded: true, Version: "2"}},
+		}},
+		{"optional work is Progressing, holds no version and never stalls", []step{
+			{"1", reportCredentials(nil), 0, healthy},
+			{"2", reportCredentials([]string{"storage"}), 24 * time.Hour, state{Available: true, Progressing: true, Version: "2"}},
+			{"2", reportCredentials(nil), 0, upgraded},
+		}},
+		{"a tenth of the pods may be missing, and no node is an outage", []step{
+			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 45), nil), 24 * time.Hour, healthy},
+			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 44), nil), 4 * time.Minute, healthy},
+			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 44), nil), time.Minute, degraded},
+			{"1", reportResolver("1", "r:1", daemonSet("r:1", 0, 0), nil), time.Minute, outage},
+		}},
+		{"a release waits for its second image", []step{
+			{"1", proxiedOperand("1", "web:1", "proxy:1").Deployment(proxied("proxy:1")), 0, healthy},
+			{"2", proxiedOperand("2", "web:1", "proxy:2").Deployment(proxied("proxy:1")), time.Minute, upgrading},
+			{"2", proxiedOperand("2", "web:1", "proxy:2").Deployment(proxied("proxy:2")), 0, upgraded},
+		}},
+		{"without a known image it waits for the annotation", []step{
+			{"1", pluginOperand("1").DaemonSet(plugin("1")), 0, healthy},
+			{"2", pluginOperand("2").DaemonSet(plugin("1")), time.Minute, upgrading},
+			{"2", pluginOperand("2").DaemonSet(plugin("2")), 0, upgraded},
+		}},
+		{"a CronJob is as good as its last finished run", []step{
+			{"1", pruner(), time.Hour, healthy},
+			{"1", pruner(batchv1.JobComplete, batchv1.JobFailed, ""), 2 * time.Minute, degraded},
+			{"1", pruner(batchv1.JobFailed, batchv1.JobComplete), time.Minute, healthy},
+		}},
+		{"each gateway has its own delay, and takes its fault along", []step{
+			{"1", gateways(gateway("a", 2, 2, 2)), 0, healthy},
+			{"1", gateways(gateway("a", 2, 2, 2), gateway("single", 1, 1, 0)), 9 * time.Minute, healthy},
+			{"1", gateways(gateway("a", 2, 2, 0), gateway("b", 2, 1, 2)), 2 * time.Minute, state{Progressing: true, Degraded: true, Version: "1"}},
+			{"1", gateways(gateway("b", 2, 2, 2)), 0, healthy},
+		}},
+		{"work that keeps shrinking is not hung", []step{
+			{"1", reportMigration(0), 0, healthy},
+			{"2", reportMigration(900), 19 * time.Minute, upgrading},
+			{"2", reportMigration(500), 19 * time.Minute, upgrading},
+			{"2", reportMigration(600), time.Minute, failing},
+			{"2", reportMigration(0), time.Minute, upgraded},
+		}},
+		{"an error is Degraded after two minutes at a published release", []step{
+			{"1", reportApply(nil), 0, healthy},
+			{"1", reportApply(refused), 119 * time.Second, healthy},
+			{"1", reportApply(refused), time.Second, degraded},
+		}},
+		{"in an upgrade it gets twenty", []step{
+			{"1", reportApply(nil), 0, healthy},
+			{"2", reportApply(refused), 20*time.Minute - time.Second, upgrading},
+			{"2", reportApply(refused), time.Second, failing},
+			{"2", reportApply(nil), time.Minute, upgraded},
+		}},
+		{"and in an install", []step{{"1", reportApply(refused), 19 * time.Minute, state{Progressing: true}}}},
+		{"an upgrade does not excuse an error that was there before", []step{
+			{"1", reportApply(nil), 0, healthy},
+			{"1", reportApply(refused), time.Minute, healthy},
+			{"2", reportApply(refused), time.Minute, failing},
+		}},
+		{"a child's good news from the old release or generation proves nothing", []step{
+			{"1", child("1", "1", 1, available), 0, healthy},
+			{"2", child("2", "1", 1, available), time.Minute, upgrading},
+			{"2", child("2", "2", 2, available), time.Minute, upgrading},
+			{"2", child("2", "2", 1, is("Available", "Unknown")), time.Minute, upgrading},
+			{"2", child("2", "2", 1, available), 0, upgraded},
+		}},
+		{"its bad news counts whatever its age", []step{
+			{"1", child("1", "1", 1, available), 0, healthy},
+			{"2", child("2", "1", 1, available, is("Degraded", "True")), 2 * time.Minute, failing},
+			{"2", child("2", "1", 1, is("Available", "False"), is("Upgradeable", "False")), time.Minute,
+				state{Progressing: true, Degraded: true, NotUpgradeable: true, Version: "1"}},
+		}},
+		{"a child that is being installed is not Degraded", []step{
+			{"1", child("1", "", 1), time.Minute, state{Progressing: true}},
+			{"1", child("1", "", 1, is("Available", "False"), is("Progressing", "True")), 15 * time.Minute, state{Progressing: true}},
+		}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{tt.steps[0].report.Source}})
+			for _, step := range tt.steps {
+				story.Upgrade(step.release)
+				story.Report(step.report)
+				story.Advance(step.lasts)
+				story.Expect(step.want)
+			}
+		})
+	}
+}
+
+func TestAvailableWithTheFirstPod(t *testing.T) {
+	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	story := conditionstest.NewStory(t, earlyPolicy("1"))
+	for available, want := range []state{{Progressing: true}, {Available: true, Progressing: true}, {Available: true, Version: "1"}} {
+		story.Report(web.DaemonSet(daemonSet("web:1", 2, int32(available))))
+		story.Advance(5 * time.Minute)
+		story.Expect(want)
+	}
+	conditionstest.KeepsContract(t, story.History())
+}
+
+func TestRelatedObjectsComeAndGo(t *testing.T) {
+	namespace := configv1.ObjectReference{Resource: "namespaces", Name: "ingress"}
+	shop := configv1.ObjectReference{Group: "operator.openshift.io", Resource: "ingresscontrollers", Namespace: "ingress", Name: "shop"}
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"routers"}, RelatedObjects: []configv1.ObjectReference{namespace}})
+	routers := conditions.Report{Source: "routers"}
+
+	story.Report(withRelated(routers, []operatorv1.IngressController{{ObjectMeta: metav1.ObjectMeta{Namespace: "ingress", Name: "shop"}}}))
+	story.Restart()
+	assert.ElementsMatch(t, []configv1.ObjectReference{namespace, shop}, story.Status().RelatedObjects)
+	story.Report(withRelated(routers, nil))
+	assert.Equal(t, []configv1.ObjectReference{namespace}, story.Status().RelatedObjects)
+}
+
+func TestExtensionAndFurtherCondition(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"pools"}})
+	story.Report(reportPools(map[string]string{"worker": "updating"}, true))
+	assert.JSONEq(t, `{"worker": "updating"}`, string(story.Status().Extension.Raw))
+	assert.Equal(t, configv1.ConditionTrue, story.Condition(configv1.EvaluationConditionsDetected).Status)
+
+	story.Advance(time.Hour)
+	story.Report(reportPools(nil, false))
+	assert.Empty(t, story.Status().Extension.Raw)
+	detected := story.Condition(configv1.EvaluationConditionsDetected)
+	assert.Equal(t, configv1.ConditionFalse, detected.Status)
+	assert.WithinDuration(t, story.Now(), detected.LastTransitionTime.Time, 0)
+}
+
+func TestConditionsOnAnOwnResource(t *testing.T) {
+	others := operatorv1.OperatorCondition{Type: "Forwarding", Status: operatorv1.ConditionUnknown}
+	dns := &operatorv1.DNS{Status: operatorv1.DNSStatus{Conditions: []operatorv1.OperatorCondition{others}}}
+	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	set := func(now time.Time, pods int32) (next time.Time, available operatorv1.ConditionStatus) {
+		next, err := setDNSConditions(dns, conditions.Policy{Release: "1"}, now, []conditions.Report{web.DaemonSet(daemonSet("web:1", 2, pods))})
+		require.NoError(t, err)
+		require.Equal(t, others, dns.Status.Conditions[0])
+		require.Equal(t, "Available", dns.Status.Conditions[1].Type)
+		return next, dns.Status.Conditions[1].Status
+	}
+	set(fx.FailedAt, 2)
+	next, available := set(fx.FailedAt, 0)
+	assert.Equal(t, operatorv1.ConditionTrue, available, "an outage waits for its delay")
+	assert.WithinDuration(t, fx.FailedAt.Add(time.Minute), next, 0)
+	_, available = set(next, 0)
+	assert.Equal(t, operatorv1.ConditionFalse, available)
+}
