@@ -20,12 +20,19 @@ type ResourceStatus struct {
 	Version string
 }
 
-// ResourceResult is the outcome of [Policy.EvaluateResource]. Its fields are those of [Result].
+// ResourceResult is the outcome of [Policy.EvaluateResource]. Its first four fields are those of [Result].
 type ResourceResult struct {
 	Status  ResourceStatus
 	Changed bool
 	Changes []Change
 	Next    time.Time
+	// ObservedGeneration is the generation that the conditions describe. Store it as
+	// status.observedGeneration, which Flux and Helm read.
+	ObservedGeneration int64
+	// RequeueAfter is how long a controller may wait before it reconciles again. Zero means no need.
+	// It ends at Next, or sooner while a source has an error: that is tried again after a second
+	// at first, and at least once a minute.
+	RequeueAfter time.Duration
 }
 
 // EvaluateResource is [Policy.Evaluate] for a resource that holds []metav1.Condition.
@@ -48,9 +55,10 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	}
 
 	observed := observedGeneration(previous, generation, d)
-	four := word(d, p.messageLimit())
+	four, next := word(d, p.messageLimit()), d.next()
 	if p.Ready {
-		d.extras.conditions = slices.Concat(readiness(four, observed == generation), d.extras.conditions)
+		three, deadline := readiness(d, four, generations{previous.generation(), observed, generation}, p.messageLimit())
+		d.extras.conditions, next = slices.Concat(three, d.extras.conditions), earliest(next, deadline)
 	}
 	evaluated := encode(d, four, p.Retire)
 
@@ -67,7 +75,10 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 		Status:  status,
 		Changed: !sameStatus(was.status, after) || !slices.EqualFunc(previous.Conditions, status.Conditions, sameGeneration),
 		Changes: Diff(was.status, after),
-		Next:    d.next(),
+		Next:    next,
+
+		ObservedGeneration: observed,
+		RequeueAfter:       requeueAfter(earliest(next, nextRetry(d, now)), now),
 	}, nil
 }
 
@@ -89,14 +100,46 @@ func observedGeneration(previous ResourceStatus, generation int64, d decision) i
 	if !unseen {
 		return generation
 	}
-	for _, c := range previous.Conditions {
+	return min(previous.generation(), generation)
+}
+
+// nextRetry is the rule "An error is tried again": after as long as its timer has run, within
+// bounds. The result is zero if no source has an error.
+func nextRetry(d decision, clock time.Time) time.Time {
+	const soonest, slowest = time.Second, time.Minute
+	var next time.Time
+	for _, o := range d.outcomes {
+		if o.err == nil {
+			continue
+		}
+		pause := slowest
+		for _, w := range o.waits {
+			if w.Kind == timer.Error && !w.Fired {
+				pause = min(max(d.now.Sub(w.Since), soonest), slowest)
+			}
+		}
+		next = earliest(next, clock.Add(pause))
+	}
+	return next
+}
+
+func requeueAfter(next, clock time.Time) time.Duration {
+	if next.IsZero() {
+		return 0
+	}
+	return next.Sub(clock)
+}
+
+// generation returns the one that the stored conditions describe, or 0.
+func (s ResourceStatus) generation() int64 {
+	for _, c := range s.Conditions {
 		if c.Type == string(configv1.OperatorAvailable) {
-			return min(max(c.ObservedGeneration, 0), generation)
+			return max(c.ObservedGeneration, 0)
 		}
 	}
 	return 0
 }
 
 func (s ResourceStatus) unchanged() ResourceResult {
-	return ResourceResult{Status: ResourceStatus{slices.Clone(s.Conditions), s.Version}}
+	return ResourceResult{Status: ResourceStatus{slices.Clone(s.Conditions), s.Version}, ObservedGeneration: s.generation()}
 }

@@ -28,12 +28,12 @@ func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {
 // resourceConditions converts the conditions back. The library's own and the given ones get the
 // observed generation, and those of others keep theirs.
 func resourceConditions(all, given []condition, previous ResourceStatus, observed int64) []metav1.Condition {
-	generations := map[conditionType]int64{}
+	generationOf := map[conditionType]int64{}
 	for _, c := range slices.Backward(previous.Conditions) { // of duplicates, the first counts
-		generations[conditionType(c.Type)] = max(c.ObservedGeneration, 0)
+		generationOf[conditionType(c.Type)] = max(c.ObservedGeneration, 0)
 	}
 	for _, c := range given {
-		generations[c.Type] = observed
+		generationOf[c.Type] = observed
 	}
 
 	var list []metav1.Condition
@@ -46,7 +46,7 @@ func resourceConditions(all, given []condition, previous ResourceStatus, observe
 			list = append(list, converted)
 			continue
 		}
-		converted.ObservedGeneration = generations[c.Type]
+		converted.ObservedGeneration = generationOf[c.Type]
 		if mended := mend(converted); valid(mended) {
 			list = append(list, mended)
 		}

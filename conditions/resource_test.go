@@ -3,6 +3,7 @@ package conditions_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -56,6 +58,7 @@ func TestResourceGeneration(t *testing.T) {
 			got, err := policy.EvaluateResource(first.Status, tt.generation, t0.AddDate(0, 0, 1), healthy("a"))
 			assert.Equal(t, tt.refused, err != nil)
 			assert.Equal(t, tt.changed, got.Changed)
+			assert.Equal(t, tt.want, got.ObservedGeneration)
 			require.Len(t, got.Status.Conditions, 4)
 			for _, c := range got.Status.Conditions {
 				assert.Equal(t, tt.want, c.ObservedGeneration)
@@ -123,6 +126,36 @@ func TestResourceLife(t *testing.T) {
 		"an error at a generation that was seen leaves it Ready": {
 			installed, {0, 1, failing("a"), "Available Ready (AsExpected) at 1"},
 		},
+		"a new generation is not Ready before its workload has shown whether it rolls out": {
+			installed, {0, 2, sees("a", conditions.Unfinished), "Available Reconciling (IsUnfinished) at 2"},
+			{0, 2, failing("a"), "Available Reconciling (AwaitingSources) at 2"},
+			{0, 2, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 2"},
+			{0, 2, healthy("a"), "Available Ready (AsExpected) at 2"},
+			{0, 2, sees("a", conditions.Unfinished), "Available Ready (AsExpected) at 2"},
+		},
+		"nor in an outage that has not lasted yet": {
+			installed, {0, 2, sees("a", conditions.Unavailable), "Available Reconciling (IsUnavailable) at 2"},
+		},
+		"an optional source does not keep a new generation waiting": {
+			installed, {0, 2, report{Source: "a", Role: conditions.Optional, Findings: sees("a", conditions.Unfinished).Findings}, "Available Ready (AsExpected) at 2"},
+		},
+		"after an outage it is Ready once nothing is unfinished": {
+			installed, {0, 1, sees("a", conditions.Unavailable), "Available Ready (AsExpected) at 1"},
+			{time.Minute, 1, sees("a", conditions.Unavailable), "Reconciling (IsUnavailable) at 1"},
+			{0, 1, sees("a", conditions.Unfinished), "Available Reconciling (IsUnfinished) at 1"}, installed,
+		},
+		"the generation after a stalled one gets time of its own, and is Stalled if that does not help": {
+			installed, {0, 2, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 2"},
+			{20 * time.Minute, 2, sees("a", conditions.Progressing), "Available Progressing Degraded Stalled (ProgressStalled) at 2"},
+			{time.Hour, 3, sees("a", conditions.Progressing), "Available Progressing Degraded Reconciling (IsProgressing) at 3"},
+			{20*time.Minute - time.Second, 3, sees("a", conditions.Progressing), "Available Progressing Degraded Reconciling (IsProgressing) at 3"},
+			{time.Second, 3, sees("a", conditions.Progressing), "Available Progressing Degraded Stalled (ProgressStalled) at 3"},
+		},
+		"a change to a resource that is Ready and Degraded is not Stalled at once": {
+			installed, {0, 1, sees("a", conditions.Degraded), "Available Ready (AsExpected) at 1"},
+			{2 * time.Minute, 1, sees("a", conditions.Degraded), "Available Degraded Ready (AsExpected) at 1"},
+			{0, 2, sees("a", conditions.Degraded, conditions.Progressing), "Available Progressing Degraded Reconciling (IsProgressing) at 2"},
+		},
 		"a source that reports a change beside its error has seen it": {
 			installed, {0, 2, errorInChange, "Available Progressing Reconciling (IsProgressing) at 2"},
 		},
@@ -137,6 +170,7 @@ func TestResourceLife(t *testing.T) {
 						got, err := policy.EvaluateResource(stored, s.generation, now, s.report)
 						require.NoError(t, err)
 						assert.Equal(t, s.want, gist(t, got.Status), "step %d", i)
+						assert.Equal(t, got.Status.Conditions[0].ObservedGeneration, got.ObservedGeneration, "step %d", i)
 						assert.False(t, round == 1 && (got.Changed || len(got.Changes) > 0), "step %d changed its own output", i)
 						stored.Conditions = got.Status.Conditions
 						if keepsVersion {
@@ -147,6 +181,82 @@ func TestResourceLife(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestResourceRequeue(t *testing.T) {
+	type step struct {
+		at         time.Duration
+		generation int64
+		report     report
+		want       time.Duration
+	}
+	tests := map[string][]step{
+		"a healthy resource needs none": {{0, 1, healthy("a"), 0}},
+		"a fault is looked at when its delay ends, and not after": {
+			{time.Second / 4, 1, sees("a", conditions.Degraded), 2*time.Minute - time.Second/4},
+			{2 * time.Minute, 1, sees("a", conditions.Degraded), 0},
+		},
+		"an error is tried ever less often, but at its deadline and for as long as it lasts": {
+			{0, 1, failing("a"), time.Second},
+			{8 * time.Second, 1, failing("a"), 8 * time.Second},
+			{110 * time.Second, 1, failing("a"), 10 * time.Second},
+			{2 * time.Minute, 1, failing("a"), time.Minute},
+			{time.Hour, 1, failing("a"), time.Minute},
+		},
+		"so is the error of a part": {{0, 1, report{Source: "a", Parts: []report{failing("p")}}, time.Second}},
+		"a generation that found a fault is looked at when its own time ends": {
+			{0, 1, sees("a", conditions.Progressing), 20 * time.Minute},
+			{20 * time.Minute, 1, sees("a", conditions.Progressing), 0},
+			{time.Hour, 2, sees("a", conditions.Progressing), 20 * time.Minute},
+			{65 * time.Minute, 2, sees("a", conditions.Progressing), 15 * time.Minute},
+			{80 * time.Minute, 2, sees("a", conditions.Progressing), 0},
+		},
+	}
+	for name, steps := range tests {
+		t.Run(name, func(t *testing.T) {
+			policy := conditions.Policy{Release: "1", Ready: true}
+			got, err := policy.EvaluateResource(conditions.ResourceStatus{}, 1, t0, healthy("a"))
+			require.NoError(t, err)
+			for _, s := range steps {
+				got, err = policy.EvaluateResource(got.Status, s.generation, t0.Add(s.at), s.report)
+				require.NoError(t, err)
+				assert.Equal(t, s.want, got.RequeueAfter, "at %s", s.at)
+			}
+		})
+	}
+}
+
+func TestReadinessInAnyLife(t *testing.T) {
+	effects := rapid.SampledFrom([]conditions.Effect{conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished})
+	pauses := rapid.SampledFrom([]time.Duration{0, 300 * time.Millisecond, time.Minute, 20 * time.Minute})
+	rapid.Check(t, func(t *rapid.T) {
+		policy, now, generation := conditions.Policy{Release: "1", Ready: true}, t0, int64(1)
+		var stored conditions.ResourceStatus
+		var lastReady int64
+		for range 20 {
+			now, generation = now.Add(pauses.Draw(t, "pause")), generation+rapid.Int64Range(0, 1).Draw(t, "edits")
+			r := sees("a", rapid.SliceOfN(effects, 0, 2).Draw(t, "effects")...)
+			if rapid.IntRange(0, 4).Draw(t, "luck") == 4 {
+				r.Err = errors.New("no access")
+			}
+			got, err := policy.EvaluateResource(stored, generation, now, r)
+			require.NoError(t, err)
+			stored = conditions.ResourceStatus{Conditions: got.Status.Conditions}
+
+			again, err := policy.EvaluateResource(stored, generation, now, r)
+			require.NoError(t, err)
+			require.Empty(t, cmp.Diff(stored.Conditions, again.Status.Conditions), "its own output changes")
+			require.Equal(t, r.Err != nil || !got.Next.IsZero(), got.RequeueAfter > 0)
+
+			holding := slices.DeleteFunc([]string{"Ready", "Reconciling", "Stalled"}, func(typ string) bool { return !meta.IsStatusConditionTrue(stored.Conditions, typ) })
+			require.Len(t, holding, 1)
+			if holding[0] == "Ready" {
+				require.Equal(t, generation, got.ObservedGeneration)
+				require.False(t, generation != lastReady && r.HoldsVersion(), "a generation is Ready that was never finished")
+				lastReady = generation
+			}
+		}
+	})
 }
 
 func TestResourceClaimsNoVersionThatIsOnlyAssumed(t *testing.T) {
