@@ -62,7 +62,7 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	members := observer{was, claims, p.Delays, clock}.observe(in.roster)
 	at := moment{
 		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
-		publication: publish(was, members, claims, p.AvailableEarly),
+		publication: publish(was, members, claims, p),
 		legacy:      inherit(was, in.release),
 	}
 	outcomes := make([]outcome, len(members))

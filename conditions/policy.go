@@ -29,6 +29,9 @@ type Policy struct {
 	// AvailableEarly lets Available turn True in an install without waiting for the version: as
 	// soon as every source has reported, and no essential one has an outage or is blind.
 	AvailableEarly bool
+	// KeepVersions keeps a stored operand version that no report gives, instead of removing it.
+	// Set it if a source cannot tell when its list of versions is complete.
+	KeepVersions bool
 	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
 	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
 	Ready bool

@@ -18,18 +18,18 @@ type publication struct {
 }
 
 // publish is the rule "Versions move together": the whole list if nothing holds it, and otherwise the old one.
-func publish(was *memory, members []member, claims versionClaims, availableEarly bool) publication {
+func publish(was *memory, members []member, claims versionClaims, p Policy) publication {
 	versions := claims.list
 	held := slices.ContainsFunc(members, func(m member) bool { return m.holdsVersion() })
 	switch {
 	case held:
 		versions = slices.Clone(was.status.Versions)
-	case slices.ContainsFunc(members, func(m member) bool { return m.blind() || m.unfinished() }):
+	case p.KeepVersions, slices.ContainsFunc(members, func(m member) bool { return m.blind() || m.unfinished() }):
 		// An optional member cannot prove its versions, so entries that nobody proves may be its.
 		versions = claims.proven(was.status.Versions)
 	}
 	published := findVersion(versions, operatorEntry)
-	return publication{versions, published, published != "" || availableEarly && servesEarly(was, members), held}
+	return publication{versions, published, published != "" || p.AvailableEarly && servesEarly(was, members), held}
 }
 
 // holdsVersion and timersFor are the rule "A role limits what a source can do".

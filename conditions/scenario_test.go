@@ -127,6 +127,8 @@ func (s *scenario) restart(args []string) {
 			s.policy.Sources = strings.Split(value, ",")
 		case "early":
 			s.policy.AvailableEarly = true
+		case "keep":
+			s.policy.KeepVersions = true
 		default:
 			s.t.Fatalf("unknown setting %q", arg)
 		}
