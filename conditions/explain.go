@@ -114,8 +114,7 @@ func whyHeld(m *member) string {
 func explainWait(m *member, w wait) Wait {
 	told := Wait{For: waitKind(w.Kind), State: w.state, Condition: w.Kind.Turns(), Reason: w.shownReason(), Since: w.Since, Deadline: w.deadline}
 	if w.Kind == timer.Progress && m.role == Optional {
-		told.Condition, told.Reason, told.Then = "", "", "it keeps Progressing True until it finishes, and never stalls"
-		return told
+		return Wait{For: WaitProgress, State: w.state, Since: w.Since, Then: "it keeps Progressing True until it finishes, and never stalls"}
 	}
 	unhealthy := string(told.Condition) + "=False"
 	if told.Condition == configv1.OperatorDegraded {

@@ -57,10 +57,7 @@ func withoutMessages(s status) status {
 
 func TestFormat1(t *testing.T) {
 	story, policy, standing := format1(t)
-	data, err := os.ReadFile("testdata/format1.json")
-	require.NoError(t, err)
-	var recorded status
-	require.NoError(t, json.Unmarshal(data, &recorded))
+	recorded := readStatus(t, "testdata/format1.json")
 	now := story.Now()
 
 	// Format 2 adds timers, and leaves those of format 1 as they are.
@@ -81,6 +78,63 @@ func TestFormat1(t *testing.T) {
 }
 
 var format1Type = regexp.MustCompile(`^steadystate\.(unavailable|degraded|error|progressing|absent|notupgradeable)(\.\d+s)?(\.recovering)?/`)
+
+// format2 plays the story that leads to testdata/format2.json, which has every timer and detail
+// that format 2 adds, except the limit's. Like format 1's file, it is never edited.
+func format2(t *testing.T) (conditions.Policy, status, time.Time, []report) {
+	policy := conditions.Policy{Release: "2", Sources: []string{"parts", "streak", "done", "optional", "absent"}}
+	rolling := func(name string, remaining int) report {
+		r := sees(name, conditions.Progressing)
+		r.Remaining = remaining
+		return r
+	}
+	waiting := func(delay time.Duration) report {
+		return finds("streak", conditions.Finding{Effect: conditions.Unavailable, Delay: delay}, conditions.Finding{Effect: conditions.NotUpgradeable, Delay: delay})
+	}
+	optional := rolling("optional", 0)
+	optional.Role, optional.Delays.Stall = conditions.Optional, time.Minute
+	short := finds("short", conditions.Finding{Reason: "Short", Delay: 10 * time.Minute})
+
+	stored := evaluate(t, policy, inherited("True", "False", "False"), t0, waiting(7*time.Minute), rolling("done", 4), optional,
+		report{Source: "parts", Parts: []report{rolling("rolling", 9), short, finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}).Status
+
+	now := t0.Add(3 * time.Minute)
+	policy.Started = now
+	standing := []report{waiting(8 * time.Minute), healthy("done"), optional,
+		{Source: "parts", Parts: []report{rolling("rolling", 7), healthy("short"), finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}}
+	return policy, evaluate(t, policy, stored, now, standing...).Status, now, standing
+}
+
+func TestFormat2(t *testing.T) {
+	policy, written, now, standing := format2(t)
+	recorded := readStatus(t, "testdata/format2.json")
+
+	// The details at the end of a timer's message are part of the format. The rest of a message is not.
+	fixed := func(s status) status {
+		s = *s.DeepCopy()
+		for i, c := range s.Conditions {
+			_, s.Conditions[i].Message, _ = strings.Cut(c.Message, " [")
+		}
+		return s
+	}
+	t.Run("it is still what is written", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
+	})
+	t.Run("it opens whole", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
+	})
+	t.Run("each timer runs out when it would have", func(t *testing.T) {
+		assert.Equal(t, "3m30s 8m0s 23m0s", wakes(t, policy, recorded, now, standing))
+	})
+}
+
+func readStatus(t *testing.T, path string) status {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var recorded status
+	require.NoError(t, json.Unmarshal(data, &recorded))
+	return recorded
+}
 
 // wakes lists the times at which the status changes by itself.
 func wakes(t *testing.T, policy conditions.Policy, stored status, now time.Time, standing []report) string {

@@ -1,6 +1,7 @@
 package conditions_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -62,7 +63,7 @@ func (s sight) or(other sight) sight {
 }
 
 // delayFor returns how long f waits before it turns the condition, if it does.
-func delayFor(typ string, f conditions.Finding) (time.Duration, bool) {
+func delayFor(typ string, f conditions.Finding, role conditions.Role) (time.Duration, bool) {
 	own := func(usual time.Duration) time.Duration {
 		if f.Delay == 0 {
 			return usual
@@ -70,7 +71,7 @@ func delayFor(typ string, f conditions.Finding) (time.Duration, bool) {
 		return max(f.Delay, 0).Round(time.Second)
 	}
 	switch {
-	case typ == "Available" && f.Effect == conditions.Unavailable:
+	case typ == "Available" && f.Effect == conditions.Unavailable && role == conditions.Essential:
 		return own(time.Minute), true
 	case typ == "Degraded" && f.Effect == conditions.Unavailable:
 		return max(own(time.Minute), 2*time.Minute), true
@@ -92,6 +93,7 @@ type witness struct {
 	faults            map[faultKey]watch
 	err, absent, busy watch
 	changing          bool
+	low               int // the least that has remained of its change
 	// unwell is how long it has been blind or had any fault, for each condition.
 	unwell map[string]watch
 }
@@ -107,15 +109,24 @@ func holds(r report) bool {
 // seeSource watches all but the findings' own delays.
 func (w *witness) seeSource(now time.Time, r report, present, pending bool) sight {
 	blind := !present || r.Err != nil
-	keeps := has(r, conditions.Progressing) || holds(r) && (w.changing || pending)
+	keeps := has(r, conditions.Progressing) || holds(r) && (w.changing || pending && r.Role != conditions.Optional)
 	if blind && w.changing && !w.busy.open() { // a change that other code began
 		w.busy.since = now
 	}
 	w.changing = has(r, conditions.Progressing) || w.changing && (holds(r) || blind)
 	w.busy = w.busy.see(now, now, keeps, blind, 0)
+	switch {
+	case !w.busy.open():
+		w.low = 0
+	case !keeps || blind || r.Remaining == 0:
+	case w.low == 0:
+		w.low = r.Remaining
+	case r.Remaining < w.low:
+		w.low, w.busy.since = r.Remaining, now
+	}
 	w.err = w.err.see(now, now, r.Err != nil, !present, recovery)
 	w.absent = w.absent.see(now, now, !present, false, 0)
-	due := w.err.lasted(now, 2*time.Minute) || w.absent.lasted(now, stall) || w.busy.lasted(now, stall)
+	due := w.err.lasted(now, 2*time.Minute) || w.absent.lasted(now, stall) || w.busy.lasted(now, stall) && r.Role != conditions.Optional
 	return sight{due: due, mayBeDue: due, young: w.err.now, open: w.err.open() || w.busy.open() || !present}
 }
 
@@ -127,7 +138,7 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 
 	s, from, unwellFrom := sight{open: blind}, map[faultKey]time.Time{}, now
 	for _, f := range r.Findings {
-		delay, turns := delayFor(typ, f)
+		delay, turns := delayFor(typ, f, r.Role)
 		if !turns {
 			continue
 		}
@@ -186,25 +197,42 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 			witnesses[name] = &witness{faults: map[faultKey]watch{}, unwell: map[string]watch{}, changing: find(w.status, "Progressing").Status == "True"}
 		}
 		lastOpen := map[string]time.Time{} // until the first evaluation that finds nothing open
+		var pending watch
+		pendingRelease := ""
 		w.run(t, true, func(before status) {
 			was, is := conditionstest.StateOf(before), conditionstest.StateOf(w.status)
 			sights := map[string]sight{}
-			var held, busy bool
+			newRelease := is.Version != w.policy.Release && (!pending.open() || pendingRelease != w.policy.Release)
+			if newRelease {
+				pending, pendingRelease = watch{}, w.policy.Release
+			}
+			pending = pending.see(w.now, w.now, is.Version != w.policy.Release, false, 0)
+			sights["Degraded"] = sight{mayBeDue: pending.lasted(w.now, 3*stall), open: pending.open()}
+
+			held, busy, serves := false, false, true
 			for _, name := range sourceNames {
 				r, present := w.reports[name]
+				if !r.Expires.IsZero() && !w.now.Before(r.Expires) {
+					r.Err = errors.New("expired")
+				}
+				if newRelease {
+					witnesses[name].low = 0
+				}
 				blind := !present || r.Err != nil
+				serves = serves && (r.Role != conditions.Essential || !blind && !has(r, conditions.Unavailable))
 				sights["Degraded"] = sights["Degraded"].or(witnesses[name].seeSource(w.now, r, present, is.Version != w.policy.Release))
 				for _, typ := range []string{"Available", "Degraded", "Upgradeable"} {
 					sights[typ] = sights[typ].or(witnesses[name].seeFaults(w.now, typ, r, blind))
 				}
-				held, busy = held || blind || holds(r), busy || witnesses[name].busy.open()
+				held, busy = held || (blind || holds(r)) && r.Role != conditions.Optional, busy || witnesses[name].busy.open()
 			}
 			implies := func(a, b bool, rule string) { require.True(t, !a || b, rule) }
 
 			implies(held, is.Version == was.Version, "published while held")
 			implies(!held, is.Version == w.policy.Release, "not published")
 			require.Equal(t, busy || is.Version != w.policy.Release, is.Progressing, "Progressing")
-			implies(is.Version == "", !is.Available, "Available before the install")
+			early := w.policy.AvailableEarly && (serves || was.Available)
+			implies(is.Version == "" && !early, !is.Available, "Available before the install")
 
 			turns := func(typ string, wasUnhealthy, isUnhealthy bool, window time.Duration) {
 				s := sights[typ]
@@ -218,7 +246,7 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 				implies(wasUnhealthy && s.young, isUnhealthy, "a delay improved "+typ)
 				implies(!s.open && w.now.Sub(lastOpen[typ]) >= window, !isUnhealthy, typ+" did not clear")
 			}
-			if is.Version != "" {
+			if is.Version != "" || early {
 				turns("Available", !was.Available && was.Version != "", !is.Available, 0)
 			}
 			turns("Degraded", was.Degraded && len(before.Conditions) > 0, is.Degraded, recovery)

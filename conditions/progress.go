@@ -25,6 +25,9 @@ func timeProgress(m *member, at moment) (wait, bool) {
 	if at.newRelease() {
 		t.Low = 0 // that was the low of another change
 	}
+	if t.Fired && m.role == Optional { // it had another role then
+		t.Fired, t.Overdue = false, true
+	}
 	// Any member that is blind or unfinished may be behind a Progressing that other code wrote.
 	inherited := at.legacy.has(configv1.OperatorProgressing)
 	if inherited {
@@ -46,12 +49,17 @@ func timeProgress(m *member, at moment) (wait, bool) {
 	return w, true
 }
 
+// awaitStall runs the timer. An optional member never stalls, but it does become overdue, which ends what its rollout excuses.
 func awaitStall(t timer.Timer, m *member, now time.Time) wait {
-	if m.role == Optional {
-		t.Fired = false
-		return wait{Timer: t, state: Waiting, causes: m.awaited()}
+	due := t.Since.Add(m.delays.Stall)
+	if m.role != Optional {
+		return run(t, m.awaited(), due, now)
 	}
-	return run(t, m.awaited(), t.Since.Add(m.delays.Stall), now)
+	t.Overdue = t.Overdue || !due.After(now)
+	if t.Overdue {
+		due = time.Time{}
+	}
+	return wait{Timer: t, state: Waiting, deadline: due, causes: m.awaited()}
 }
 
 // noteProgress is the rule "Progress postpones a stall". The first figure only sets the mark.

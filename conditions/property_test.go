@@ -23,6 +23,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for a random seed.
@@ -38,27 +39,49 @@ var (
 	effects     = []conditions.Effect{
 		conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note,
 	}
+	roles       = []conditions.Role{conditions.Essential, conditions.Essential, conditions.Supporting, conditions.Optional}
 	validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)
 )
 
 func oneOf[V any](t *rapid.T, values ...V) V { return rapid.SampledFrom(values).Draw(t, "choice") }
 
-// drawReport draws any report. A plain one has the default delays and no versions.
+// drawReport draws any report of a source. A plain one has the default delays, and no parts, versions or extras.
 func drawReport(t *rapid.T, now time.Time, plain bool) report {
-	r := report{Source: oneOf(t, sourceNames...), Err: oneOf(t, nil, nil, nil, nil, errors.New("blind\x00"))}
+	name := oneOf(t, sourceNames...)
+	r := drawMember(t, name, now, plain)
+	if plain {
+		return r
+	}
+	for _, part := range oneOf[[]string](t, nil, nil, []string{"p"}, []string{"p", "Customer's Router"}) {
+		r.Parts = append(r.Parts, drawMember(t, part, now, false))
+	}
+	if name == sourceNames[0] {
+		r.Extension = oneOf(t, nil, []byte(`{"mine": 1.0}`))
+		r.Conditions = oneOf(t, nil, []condition{cond("Further", "True", t0)}, []condition{cond("Further", "False", t0)})
+	}
+	return r
+}
+
+func drawMember(t *rapid.T, name string, now time.Time, plain bool) report {
+	r := report{
+		Source: name, Err: oneOf(t, nil, nil, nil, nil, errors.New("blind\x00")), Remaining: oneOf(t, 0, 0, 1, 2, 3),
+		Expires: oneOf(t, time.Time{}, time.Time{}, time.Time{}, now.Add(100*time.Second)),
+	}
 	for range oneOf(t, 0, 0, 1, 1, 2, 3) {
-		f := conditions.Finding{
-			Effect: oneOf(t, effects...), Subject: oneOf(t, "", "x", "y\n"), Reason: oneOf(t, "Alpha", "Beta", "not camel", ""),
-			Message: oneOf(t, "", "broken", "two\nlines", "\x1b[0m\xff", strings.Repeat("ü", 3000)),
-		}
-		f.Since = oneOf(t, time.Time{}, time.Time{}, time.Time{}, now.Add(-50*time.Second), now.Add(-time.Hour), now.Add(time.Minute))
-		f.Delay = oneOf(t, 0, 0, 0, conditions.NoDelay, 1500*time.Millisecond, 5*time.Minute)
-		f.NormalInRollout = rapid.Bool().Draw(t, "normal")
-		r.Findings = append(r.Findings, f)
+		r.Findings = append(r.Findings, conditions.Finding{
+			Effect: oneOf(t, effects...), Subject: oneOf(t, "", "x", "y\n"), Reason: oneOf(t, "Alpha", "Beta_Gamma", "not camel", ""),
+			Message:         oneOf(t, "", "broken", "two\nlines", "\x1b[0m\xff", strings.Repeat("ü", 3000)),
+			Since:           oneOf(t, time.Time{}, time.Time{}, time.Time{}, now.Add(-50*time.Second), now.Add(-time.Hour), now.Add(time.Minute)),
+			Delay:           oneOf(t, 0, 0, 0, conditions.NoDelay, 1500*time.Millisecond, 5*time.Minute),
+			NormalInRollout: oneOf(t, false, true),
+			ExactReason:     oneOf(t, false, true),
+		})
 	}
 	if !plain {
+		r.Role = oneOf(t, roles...)
 		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute})
 		r.Versions = oneOf[versions](t, nil, nil, versions{{Name: "web", Version: "7"}}, versions{{Name: "web", Version: "8"}})
+		r.RelatedObjects = oneOf(t, nil, related(name), related("shared"))
 	}
 	return r
 }
@@ -68,7 +91,8 @@ func drawStatus(t *rapid.T) status {
 	for range rapid.IntRange(0, 7).Draw(t, "conditions") {
 		s.Conditions = append(s.Conditions, cond(
 			oneOf(t, "Available", "Progressing", "Degraded", "Upgradeable", "Foreign", "steadystate.degraded/a", "steadystate.degraded.recovering/a",
-				"steadystate.unavailable.0300s/a", "steadystate.progressing/a", "steadystate.absent/a", "steadystate.error/a", "steadystateJunk"),
+				"steadystate.unavailable.0300s/a", "steadystate.progressing/a", "steadystate.absent/a", "steadystate.error/a", "steadystateJunk",
+				"steadystate.degraded-streak/a", "steadystate.degraded.part-1f/a", "steadystate.held/a", "steadystate.release/the_operator", "steadystate.limit/the_operator"),
 			oneOf(t, "True", "False", "Unknown"), oneOf(t, time.Time{}, t0.Add(-time.Hour), t0.Add(-time.Second), t0.Add(time.Hour))))
 	}
 	s.Extension.Raw = oneOf(t, nil, []byte(`{"mine":1}`))
@@ -82,6 +106,8 @@ type world struct {
 	reports map[string]report
 	status  status
 	next    time.Time
+	// roles are those of the plain reports.
+	roles map[string]conditions.Role
 }
 
 // run plays a random history, and calls check after each evaluation, the timed ones too.
@@ -94,9 +120,12 @@ func (w *world) run(t *rapid.T, plain bool, check func(before status)) {
 	}
 	step()
 	for range rapid.IntRange(1, 25).Draw(t, "events") {
-		switch oneOf(t, "report", "report", "report", "wait", "wait", "restart", "upgrade") {
+		switch oneOf(t, "report", "report", "report", "wait", "wait", "restart", "upgrade", "stop") {
 		case "report":
 			r := drawReport(t, w.now, plain)
+			if plain {
+				r.Role = w.roles[r.Source]
+			}
 			w.reports[r.Source] = r
 		case "wait":
 			end := w.now.Add(time.Duration(oneOf(t, 1, 29, 30, 59, 60, 119, 121, 600, 1201)) * time.Second)
@@ -108,11 +137,17 @@ func (w *world) run(t *rapid.T, plain bool, check func(before status)) {
 		case "upgrade":
 			w.policy.Release = oneOf(t, "1", "2", "3")
 			clear(w.reports)
+		case "stop":
+			if !plain {
+				clear(w.reports)
+				w.now = w.now.Add(oneOf(t, time.Second, time.Hour))
+				w.policy.Started = w.now
+			}
 		case "restart":
 			clear(w.reports)
 			was := w.status
 			step()
-			require.Empty(t, cmp.Diff(was.Conditions[:4], w.status.Conditions[:4]), "rule 10: a restart changed a condition")
+			require.Empty(t, cmp.Diff(was.Conditions[:4], w.status.Conditions[:4]), "a restart changed a condition")
 		}
 		step()
 	}
@@ -124,15 +159,18 @@ func (w *world) list() []report {
 
 func (w *world) evaluate(t *rapid.T, previous status, now time.Time) conditions.Result {
 	result, err := w.policy.Evaluate(previous, now, w.list()...)
-	require.NoError(t, err, "rule 14")
+	require.NoError(t, err)
 	return result
 }
 
 func newWorld(t *rapid.T, previous status) *world {
 	w := &world{policy: conditions.Policy{Release: "1", Sources: sourceNames}, now: t0, reports: map[string]report{}, status: previous}
-	if rapid.Bool().Draw(t, "all report at first") {
-		for _, name := range sourceNames {
-			w.reports[name] = healthy(name)
+	w.policy.AvailableEarly, w.roles = rapid.Bool().Draw(t, "early"), map[string]conditions.Role{}
+	allReport := rapid.Bool().Draw(t, "all report at first")
+	for _, name := range sourceNames {
+		w.roles[name] = oneOf(t, roles...)
+		if allReport {
+			w.reports[name] = report{Source: name, Role: w.roles[name]}
 		}
 	}
 	return w
@@ -155,7 +193,7 @@ func requireSame(t require.TestingT, want, got status, why string) {
 	}
 }
 
-// requireWellFormed checks what must hold of any output: rules 2 to 5, 11 and 12, and the contract.
+// requireWellFormed checks what must hold of any output.
 func requireWellFormed(t require.TestingT, before, after status, now time.Time) {
 	for i, typ := range []configv1.ClusterStatusConditionType{"Available", "Progressing", "Degraded", "Upgradeable"} {
 		c, was := after.Conditions[i], find(before, typ)
@@ -171,16 +209,41 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 		if was.Status == c.Status && !was.LastTransitionTime.IsZero() {
 			since = was.LastTransitionTime.Time
 		}
-		require.Equal(t, since.Unix(), c.LastTransitionTime.Unix(), "rule 3: the time of %s", typ)
+		require.Equal(t, since.Unix(), c.LastTransitionTime.Unix(), "the time of %s", typ)
 	}
 	for _, c := range after.Conditions[4:] {
 		if strings.HasPrefix(string(c.Type), "steadystate") {
-			require.Empty(t, validation.IsQualifiedName(string(c.Type)), "rule 11")
+			require.Empty(t, validation.IsQualifiedName(string(c.Type)), "a timer's type")
 			require.False(t, strings.HasSuffix(string(c.Type), "Degraded"))
+			require.NotContains(t, strings.ToLower(string(c.Type)), "customer", "a part's name is only stored as a hash")
 		}
 	}
-	require.Equal(t, find(before, "Foreign").Status, find(after, "Foreign").Status, "rule 12")
-	require.Equal(t, string(before.Extension.Raw), string(after.Extension.Raw), "rule 12")
+	require.Equal(t, find(before, "Foreign").Status, find(after, "Foreign").Status, "others' data is kept")
+	require.Contains(t, []string{string(before.Extension.Raw), `{"mine":1}`}, string(after.Extension.Raw), "others' data is kept")
+}
+
+func expiresAt(reports []report, at time.Time) bool {
+	return slices.ContainsFunc(reports, func(r report) bool { return r.Expires.Equal(at) || expiresAt(r.Parts, at) })
+}
+
+// requireExplained checks that Explain tells the same story as Evaluate.
+func requireExplained(t *rapid.T, w *world, before status) {
+	explanations, err := w.policy.Explain(before, w.now, w.list()...)
+	require.NoError(t, err)
+	held, turned := false, map[configv1.ClusterStatusConditionType]bool{}
+	for _, e := range explanations {
+		held = held || e.HoldsVersion
+		require.Equal(t, e.HoldsVersion, e.Why != "")
+		for _, wait := range e.Waits {
+			turned[wait.Condition] = turned[wait.Condition] || strings.Contains(wait.Then, "keep")
+			require.True(t, wait.Deadline.IsZero() || !wait.Deadline.Before(w.next), "a deadline comes before Next")
+		}
+	}
+	is := conditionstest.StateOf(w.status)
+	require.Equal(t, is.Degraded, turned["Degraded"])
+	require.Equal(t, is.NotUpgradeable, turned["Upgradeable"])
+	require.True(t, is.Version == "" || is.Available != turned["Available"])
+	require.True(t, held && is.Version == conditions.Version(before) || !held && is.Version == w.policy.Release)
 }
 
 func TestPropertiesOfAnyHistory(t *testing.T) {
@@ -195,25 +258,28 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			for i := range shuffled {
 				shuffled[i].Findings = slices.Clone(shuffled[i].Findings)
 				slices.Reverse(shuffled[i].Findings)
+				shuffled[i].Parts = slices.Clone(shuffled[i].Parts)
+				slices.Reverse(shuffled[i].Parts)
 			}
 			policy.Sources = []string{sourceNames[2], sourceNames[0], sourceNames[1]}
 			other, err := policy.Evaluate(before, w.now, shuffled...)
 			require.NoError(t, err)
-			requireSame(t, w.status, other.Status, "rule 1: the order of the facts mattered")
+			requireSame(t, w.status, other.Status, "the order of the facts mattered")
 			requireSame(t, *untouched, before, "the input was changed")
 
 			again := w.evaluate(t, w.status, w.now)
-			requireSame(t, w.status, again.Status, "rule 1: its own output changed")
+			requireSame(t, w.status, again.Status, "its own output changed")
 			require.False(t, again.Changed)
 
 			last := w.now.Add(1000 * time.Hour)
 			if !w.next.IsZero() {
 				last = w.next.Add(-time.Nanosecond)
-				require.True(t, w.next.After(w.now), "rule 13")
-				require.True(t, w.evaluate(t, w.status, w.next).Changed, "rule 13: woken for nothing")
+				require.True(t, w.next.After(w.now), "the wake-up is not in the future")
+				require.True(t, w.evaluate(t, w.status, w.next).Changed || expiresAt(w.list(), w.next), "woken for nothing")
 			}
-			requireSame(t, w.status, w.evaluate(t, w.status, last).Status, "rule 13: changed before the wake-up")
+			requireSame(t, w.status, w.evaluate(t, w.status, last).Status, "changed before the wake-up")
 
+			requireExplained(t, w, before)
 			history = append(history, conditions.Snapshot{Time: w.now, Status: w.status, Release: w.policy.Release})
 		})
 		for _, v := range conditions.CheckHistory(history, 0) {

@@ -88,23 +88,23 @@ func TestStories(t *testing.T) {
 
 	// Each story begins with sources a and b healthy at release 1.
 	tests := map[string][]step{
-		"rule 4: the reason stays while its cause lasts": {
+		"the reason stays while its cause lasts": {
 			reports(finds("b", conditions.Finding{Reason: "Zebra"})), wait(2 * time.Minute),
 			reports(finds("a", conditions.Finding{Reason: "Aardvark"})), wait(2 * time.Minute), says(fault, "Zebra", "a: Aardvark"),
 			reports(healthy("b")), wait(30 * time.Second), says(fault, "Aardvark", "a: Aardvark"),
 		},
-		"rule 6: an upgrade is Available and Progressing at the old version until every source is done": {
+		"an upgrade is Available and Progressing at the old version until every source is done": {
 			upgrade("2"), expect(progressing), reports(healthy("a")), expect(progressing),
 			reports(sees("b", conditions.Unfinished)), expect(progressing),
 			reports(healthy("b")), expect(state{Available: true, Version: "2"}), noTimers,
 		},
-		"rule 6: a downgrade is a change like any other": {
+		"a downgrade is a change like any other": {
 			upgrade("0"), expect(progressing), reports(healthy("a"), healthy("b")), expect(state{Available: true, Version: "0"}),
 		},
-		"rule 6: Degraded does not hold the version": {
+		"Degraded does not hold the version": {
 			upgrade("2"), reports(healthy("a"), sees("b", conditions.Degraded)), expect(state{Available: true, Version: "2"}),
 		},
-		"rule 6: Unavailable holds the version": {
+		"Unavailable holds the version": {
 			upgrade("2"), reports(healthy("a"), sees("b", conditions.Unavailable)), expect(progressing),
 		},
 		"Unfinished keeps its own source's Progressing going and never starts it": {
@@ -116,56 +116,56 @@ func TestStories(t *testing.T) {
 			upgrade("2"), reports(healthy("a"), sees("b", conditions.Unfinished)),
 			upgrade("1"), reports(healthy("a"), sees("b", conditions.Unfinished)), expect(steady),
 		},
-		"rule 7: Available waits a minute and returns at once": {
+		"Available waits a minute and returns at once": {
 			reports(sees("a", conditions.Unavailable)), turnsAfter(time.Minute, steady, down), says(available, "IsUnavailable", "seen by a"),
 			reports(healthy("a")), expect(steady),
 		},
-		"rule 7: any gap restarts the wait for Available": {
+		"any gap restarts the wait for Available": {
 			reports(sees("a", conditions.Unavailable)), wait(50 * time.Second), reports(healthy("a")),
 			reports(sees("a", conditions.Unavailable)), turnsAfter(time.Minute, steady, down),
 		},
-		"rule 7: Available returns although another source is blind": {
+		"Available returns although another source is blind": {
 			reports(sees("a", conditions.Unavailable)), wait(time.Minute), reports(failing("b"), healthy("a")), expect(steady),
 		},
-		"rule 8: Degraded waits two minutes and clears after the recovery window": {
+		"Degraded waits two minutes and clears after the recovery window": {
 			reports(sees("a", conditions.Degraded)), turnsAfter(2*time.Minute, steady, degraded),
 			reports(healthy("a")), turnsAfter(30*time.Second, degraded, steady), noTimers,
 		},
-		"rule 8: an outage is Degraded too": {
+		"an outage is Degraded too": {
 			reports(sees("a", conditions.Unavailable)), turnsAfter(2*time.Minute, down, state{Degraded: true, Version: "1"}),
 		},
-		"rule 8: raising the Unavailable delay is enough for an outage": {
+		"raising the Unavailable delay is enough for an outage": {
 			reports(withDelays(sees("a", conditions.Unavailable), conditions.Delays{Unavailable: 10 * time.Minute})),
 			turnsAfter(10*time.Minute, steady, state{Degraded: true, Version: "1"}),
 		},
-		"rule 8: the finding's own time counts": {
+		"the finding's own time counts": {
 			reports(finds("a", conditions.Finding{Since: t0.Add(-90 * time.Second)})), turnsAfter(30*time.Second, steady, degraded),
 		},
-		"rule 8: a time in the future does not postpone": {
+		"a time in the future does not postpone": {
 			reports(finds("a", conditions.Finding{Since: t0.Add(time.Hour)})), turnsAfter(2*time.Minute, steady, degraded),
 		},
-		"rule 8: a short gap does not restart the wait": {
+		"a short gap does not restart the wait": {
 			reports(sees("a", conditions.Degraded)), wait(time.Minute), reports(healthy("a")), wait(29 * time.Second),
 			reports(sees("a", conditions.Degraded)), turnsAfter(31*time.Second, steady, degraded),
 		},
-		"rule 8: a full gap does": {
+		"a full gap restarts the wait": {
 			reports(sees("a", conditions.Degraded)), wait(time.Minute), reports(healthy("a")), wait(30 * time.Second),
 			reports(sees("a", conditions.Degraded)), turnsAfter(2*time.Minute, steady, degraded),
 		},
-		"rule 8: a timer does not fire in a gap, but as soon as the fault is back": {
+		"a timer does not fire in a gap, but as soon as the fault is back": {
 			reports(sees("a", conditions.Degraded)), wait(110 * time.Second), reports(healthy("a")), wait(20 * time.Second), expect(steady),
 			reports(sees("a", conditions.Degraded)), expect(degraded),
 		},
-		"rule 8: each delay has its own timer": {
+		"each delay has its own timer": {
 			reports(finds("a", short)), wait(10 * time.Minute),
 			reports(finds("a", short, conditions.Finding{Reason: "Crash"})), turnsAfter(2*time.Minute, steady, degraded), says(fault, "Crash", ""),
 		},
-		"rule 8: a delay never improves what is published": {
+		"a delay never improves what is published": {
 			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
 			reports(finds("a", short)), wait(time.Minute), expect(degraded), says(fault, "Short", "a"),
 			reports(healthy("a"), finds("b", conditions.Finding{Reason: "Young"})), wait(time.Minute), expect(degraded), says(fault, "Young", "b"),
 		},
-		"rule 8: but a reboot elsewhere does not prolong Degraded": {
+		"a reboot elsewhere does not prolong Degraded": {
 			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
 			reports(healthy("a"), finds("b", short)), turnsAfter(30*time.Second, degraded, steady),
 		},
@@ -173,7 +173,7 @@ func TestStories(t *testing.T) {
 			reports(finds("a", noPods)), wait(30 * time.Second), upgrade("2"), reports(finds("a", noPods), healthy("b")),
 			turnsAfter(30*time.Second, progressing, state{Progressing: true, Version: "1"}),
 		},
-		"rule 8: nor does raising it": {
+		"raising a delay does not end a fault that is shown": {
 			reports(sees("a", conditions.Degraded)), wait(2 * time.Minute),
 			reports(withDelays(sees("a", conditions.Degraded), conditions.Delays{Degraded: time.Hour})), wait(time.Minute), expect(degraded),
 		},
@@ -181,38 +181,38 @@ func TestStories(t *testing.T) {
 			reports(withDelays(sees("a", conditions.Degraded), conditions.Delays{Degraded: conditions.NoDelay})), expect(degraded),
 			reports(withDelays(healthy("a"), conditions.Delays{Recovery: conditions.NoDelay})), expect(steady),
 		},
-		"rule 9: a stalled source is named, Progressing stays, and finishing late clears it": {
+		"a stalled source is named, Progressing stays, and finishing late clears it": {
 			reports(sees("a", conditions.Progressing)), turnsAfter(20*time.Minute, progressing, stalled),
 			says(fault, "ProgressStalled", "a has not finished"), says(progress, "IsProgressing", "Error"),
 			reports(healthy("a")), expect(steady), noTimers,
 		},
-		"rule 9: holding a new release counts": {
+		"holding a new release can stall": {
 			upgrade("2"), reports(healthy("a"), sees("b", conditions.Unfinished)), turnsAfter(20*time.Minute, progressing, stalled),
 		},
-		"rule 9: Unfinished alone does not": {
+		"Unfinished alone never stalls": {
 			reports(sees("a", conditions.Unfinished)), wait(24 * time.Hour), expect(steady), noTimers,
 		},
-		"rule 9: the limit can be raised": {
+		"the stall limit can be raised": {
 			reports(withDelays(sees("a", conditions.Progressing), conditions.Delays{Stall: time.Hour})), turnsAfter(time.Hour, progressing, stalled),
 		},
-		"rule 9: an absent source is named": {
+		"an absent source is named": {
 			restart, reports(healthy("a")), turnsAfter(20*time.Minute, steady, degraded), says(fault, "SourceAbsent", "b: has not reported"),
 			reports(healthy("b")), expect(steady),
 		},
-		"rule 9: a restarted operator's sources get the full time": {
+		"a restarted operator's sources get the full time": {
 			restart, wait(19 * time.Minute), restart, turnsAfter(20*time.Minute, steady, degraded),
 		},
-		"rule 10: an error holds the version and is Degraded when it lasts": {
+		"an error holds the version and is Degraded when it lasts": {
 			upgrade("2"), reports(healthy("a"), failing("b")), turnsAfter(2*time.Minute, progressing, stalled), says(fault, "SourceError", "no access"),
 		},
-		"rule 10: an error does not clear its source's fault": {
+		"an error does not clear its source's fault": {
 			reports(sees("a", conditions.Unavailable, conditions.NotUpgradeable)), wait(2 * time.Minute), reports(failing("a")), wait(time.Hour),
 			expect(state{Degraded: true, NotUpgradeable: true, Version: "1"}), says(fault, "IsUnavailable", "no access"),
 		},
-		"rule 10: a pending timer does not fire while its source is absent": {
+		"a pending timer does not fire while its source is absent": {
 			reports(sees("a", conditions.Degraded)), restart, wait(10 * time.Minute), expect(steady),
 		},
-		"rule 11: a timer survives a restart": {
+		"a timer survives a restart": {
 			reports(sees("a", conditions.Degraded)), wait(time.Minute), restart,
 			reports(sees("a", conditions.Degraded)), turnsAfter(time.Minute, steady, degraded),
 		},

@@ -43,15 +43,16 @@ func carryOver(o outcome, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 
 // cutShort reports whether a stored wait has stopped running, although the member is not known to be well.
 func (o outcome) cutShort(t timer.Timer, now time.Time) bool {
-	// A frozen wait is its own memory, until another fault is reported beside it.
-	replaced := slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == t.Kind.Turns() })
-	goesOn := slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == t.ID && (w.state == Waiting || w.state == Frozen && !replaced) })
+	// A frozen wait is its own memory, unless its recovery window could pass unseen, or another
+	// fault is reported beside it.
+	forgetful := !t.Gone.IsZero() || slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == t.Kind.Turns() })
+	goesOn := slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == t.ID && (w.state == Waiting || w.state == Frozen && !forgetful) })
 	if t.Fired || goesOn || o.recovered(t, now) {
 		return false
 	}
 	if t.Kind == timer.Absence {
 		// A short one is left out, or every healthy restart would leave a timer behind.
-		return now.Sub(t.Since) >= o.delays.Recovery && now.After(t.Since)
+		return now.Sub(t.Since) > o.delays.Recovery
 	}
 	return t.Kind.OnFault() && o.unwell(t.Kind.Turns())
 }
@@ -89,8 +90,8 @@ func runStreak(o outcome, streak timer.Timer, at moment) []wait {
 	if len(running) == 0 {
 		return []wait{freeze(streak)}
 	}
-	if streak.Restarts == 0 && at.stoppedOver(streakEnd(o.member, streak, running)) {
-		streak = restarted(streak, at)
+	if o.absent && streak.Restarts == 0 && at.stoppedOver(streakEnd(o.member, streak, running)) {
+		streak = restarted(streak, at) // so that it has time to report
 	}
 	end := streakEnd(o.member, streak, running)
 	if end.After(at.now) {

@@ -19,7 +19,7 @@ func alarm(clock Clock, at time.Time) <-chan time.Time {
 		return nil
 	}
 	ring := clock.After(max(at.Sub(clock.Now()), time.Microsecond)) // a test's fast clock may round less down to nothing
-	if clock.Now().Before(at) { // a test's clock can jump between the two calls
+	if clock.Now().Before(at) {                                     // a test's clock can jump between the two calls
 		return ring
 	}
 	return time.After(0)

@@ -17,8 +17,8 @@ type Details struct {
 	Release string
 	// Restarts counts the restarts of the operator that have started the wait again.
 	Restarts int
-	// Overdue marks a timer that had fired when someone else made its condition healthy.
-	// It fires again as soon as its fault is reported.
+	// Overdue marks a timer that has run out, but does not show: someone else has made its
+	// condition healthy, or its owner is optional. It fires as soon as it may.
 	Overdue bool
 }
 
