@@ -124,7 +124,7 @@ func TestFormat2(t *testing.T) {
 		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
 	})
 	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, "3m30s 8m0s 23m0s", wakes(t, policy, recorded, now, standing))
+		assert.Equal(t, "3m30s 8m0s 20m0s 23m0s", wakes(t, policy, recorded, now, standing))
 	})
 }
 
