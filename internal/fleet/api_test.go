@@ -1,57 +1,71 @@
 package fleet
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
-	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-type co = configv1.ClusterOperator
+type status = configv1.ClusterOperatorStatus
+
+var (
+	errAway     = errors.New("the API server is away")
+	errConflict = errors.New("the object has been modified")
+	errLost     = errors.New("the reply was lost")
+)
+
+// revision is one state of the ClusterOperator. Its status is never changed, only replaced.
+type revision struct {
+	number int
+	status status
+}
 
 // flakyAPI holds one ClusterOperator. It skips conditionstest.Server's trips through JSON, for speed.
 type flakyAPI struct {
 	random        *rand.Rand
-	live, earlier *co
-	revision      int
-	injected      *tally
-	// onStore sees every status that is stored, and onStale is told when a read was.
-	onStore, onStale func()
+	live, earlier revision
+	away          bool
+	// synced is whether this run of the operator has read the object yet.
+	synced   bool
+	injected *tally
+	// onStore sees every status that is stored.
+	onStore func()
 }
 
-func (a *flakyAPI) store(status configv1.ClusterOperatorStatus) {
-	a.revision++
-	a.earlier, a.live = a.live, &co{ObjectMeta: metav1.ObjectMeta{Name: "example", ResourceVersion: strconv.Itoa(a.revision)}, Status: status}
+func (a *flakyAPI) store(s status) {
+	a.earlier, a.live = a.live, revision{a.live.number + 1, s}
 }
 
-func (a *flakyAPI) Get(context.Context, string, metav1.GetOptions) (*co, error) {
-	if a.earlier != nil && a.random.IntN(100) < 3 {
+// get is sometimes a revision behind, which a real server's is not. The first read of a run never
+// is, since a reporter has nothing to check that one against.
+func (a *flakyAPI) get() (revision, error) {
+	switch {
+	case a.away:
+		a.injected[refusals]++
+		return revision{}, errAway
+	case a.synced && a.earlier.number > 0 && a.random.IntN(100) < 3:
 		a.injected[staleReads]++
-		a.onStale()
-		return a.earlier.DeepCopy(), nil
+		return a.earlier, nil
 	}
-	return a.live.DeepCopy(), nil
+	a.synced = true
+	return a.live, nil
 }
 
-func (a *flakyAPI) UpdateStatus(_ context.Context, obj *co, _ metav1.UpdateOptions) (*co, error) {
+func (a *flakyAPI) update(read revision, s status) error {
 	if a.random.IntN(100) < 8 { // another writer changes a label
-		a.store(a.live.Status)
+		a.store(a.live.status)
 	}
-	if obj.ResourceVersion != a.live.ResourceVersion {
+	if read.number != a.live.number {
 		a.injected[conflicts]++
-		return nil, apierrors.NewConflict(schema.GroupResource{}, obj.Name, errors.New("modified"))
+		return errConflict
 	}
-	a.store(*obj.Status.DeepCopy())
+	a.store(s)
 	a.injected[writes]++
 	a.onStore()
 	if a.random.IntN(100) < 3 {
 		a.injected[lostReplies]++
-		return nil, apierrors.NewTimeoutError("lost", 0)
+		return errLost
 	}
-	return a.live.DeepCopy(), nil
+	return nil
 }

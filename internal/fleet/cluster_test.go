@@ -11,7 +11,8 @@ const (
 	masters, webReplicas   = 3, 2
 )
 
-// fault is something that stays wrong with a cluster until it is mended, 35 to 60 minutes in.
+// fault is something that stays wrong with a cluster until it is mended: 35 to 60 minutes in, or
+// for webCrashes, 5 to 15 minutes after it began.
 type fault int
 
 const (
@@ -19,6 +20,7 @@ const (
 	importFails        // the registry lacks the stream's image
 	pullFails          // the Deployment's new pods cannot pull
 	catalogHangs       // the new catalog never gets ready, and nothing says why
+	webCrashes         // every pod of the Deployment stops serving, some time after its upgrade
 )
 
 type importState int
@@ -33,8 +35,8 @@ const (
 type truth struct {
 	applied, observed bool // the new release's objects are stored, and their controllers have seen them
 
-	webOld, webNew, webDown int32 // webDown of those pods are not available
-	webRolling, webStuck    bool
+	webOld, webNew, webDown          int32 // webDown of those pods are not available
+	webRolling, webStuck, webCrashed bool
 
 	nodes, agentsNew, agentsDown int32
 
@@ -57,20 +59,23 @@ type event struct {
 // cluster is one cluster's truth and the events that will change it.
 type cluster struct {
 	truth
+	now    time.Time
 	random *rand.Rand
 	events []event
 
 	fault      fault
 	mendedAt   time.Time
 	configOnly bool // the Deployment's image stays, and only its configuration changes
+	// longestMove is how many seconds the catalog's one pod may take to move to another node.
+	longestMove int
 	// restartOperator is how a drain reaches the operator.
 	restartOperator func()
 }
 
-func newCluster(random *rand.Rand) *cluster {
-	c := &cluster{random: random, configOnly: random.IntN(3) == 0}
+func newCluster(random *rand.Rand, longestMove int) *cluster {
+	c := &cluster{now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC), random: random, longestMove: longestMove, configOnly: random.IntN(3) == 0}
 	c.truth = truth{webOld: webReplicas, nodes: masters + 2 + random.Int32N(5), catalogOld: true}
-	c.mendedAt = time.Now().Add(c.seconds(35*60, 60*60))
+	c.mendedAt = c.now.Add(c.seconds(35*60, 60*60))
 	switch n := random.IntN(100); {
 	case n < 5:
 		c.fault = importFails
@@ -78,6 +83,8 @@ func newCluster(random *rand.Rand) *cluster {
 		c.fault = pullFails
 	case n < 9:
 		c.fault = catalogHangs
+	case n < 12:
+		c.fault = webCrashes
 	}
 
 	c.after(c.seconds(5, 60), func() {
@@ -98,7 +105,7 @@ func (c *cluster) seconds(least, most int) time.Duration {
 }
 
 func (c *cluster) after(d time.Duration, do func()) {
-	at := time.Now().Add(d)
+	at := c.now.Add(d)
 	position := slices.IndexFunc(c.events, func(e event) bool { return e.at.After(at) })
 	if position < 0 {
 		position = len(c.events)
@@ -109,23 +116,23 @@ func (c *cluster) after(d time.Duration, do func()) {
 // takes is how long something takes that the fault, if the cluster has it, holds up.
 func (c *cluster) takes(usual time.Duration, unless fault) time.Duration {
 	if c.fault == unless {
-		return usual + max(time.Until(c.mendedAt), 0)
+		return usual + max(c.mendedAt.Sub(c.now), 0)
 	}
 	return usual
 }
 
 func (c *cluster) attemptImport() {
 	switch {
-	case c.fault != importFails || time.Now().After(c.mendedAt):
+	case c.fault != importFails || c.now.After(c.mendedAt):
 		c.stream = imported
 	case c.stream != importFailed: // failing the same way again writes nothing
-		c.stream, c.failedAt = importFailed, time.Now()
+		c.stream, c.failedAt = importFailed, c.now
 	}
 }
 
 // rollWeb surges one pod at a time, each with a pull of up to four minutes.
 func (c *cluster) rollWeb() {
-	c.webNew, c.webDown, c.webStuck = c.webNew+1, 1, c.fault == pullFails && time.Now().Before(c.mendedAt)
+	c.webNew, c.webDown, c.webStuck = c.webNew+1, 1, c.fault == pullFails && c.now.Before(c.mendedAt)
 	c.after(c.takes(c.seconds(20, 240), pullFails), func() {
 		c.webOld, c.webDown, c.webStuck = c.webOld-1, 0, false
 		if c.webRolling = c.webOld > 0; c.webRolling {
@@ -156,6 +163,12 @@ func (c *cluster) rollCatalog() {
 
 // rebootNodes drains and reboots the masters and the workers, the two pools at once.
 func (c *cluster) rebootNodes() {
+	if c.fault == webCrashes {
+		c.after(c.seconds(0, 20*60), func() {
+			c.webCrashed = true
+			c.after(c.seconds(5*60, 15*60), func() { c.webCrashed = false })
+		})
+	}
 	c.reboot(masters, func(node int32) (back func()) {
 		if node == 1 {
 			c.restartOperator()
@@ -169,7 +182,7 @@ func (c *cluster) rebootNodes() {
 	c.reboot(c.nodes-masters, func(node int32) (back func()) {
 		if node == 1 { // the catalog's one pod moves to another node
 			c.catalogReady = false
-			c.after(c.seconds(15, 40), func() { c.catalogReady = true })
+			c.after(c.seconds(15, c.longestMove), func() { c.catalogReady = true })
 		}
 		return func() {}
 	})

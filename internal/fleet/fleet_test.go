@@ -1,28 +1,22 @@
 package fleet
 
 import (
-	"math/rand/v2"
 	"runtime"
-	"strconv"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 const (
 	fleetSize = 3449
-	seed      = 7897
-	// hangLimit is the default stall delay, and room for the operator to be down when it runs out.
-	hangLimit = 25 * time.Minute
+	// sampleSize is how many of those clusters meet each variation.
+	sampleSize = 300
+	// usualMove is the most seconds that the catalog's one pod takes to move, unless a test varies it.
+	usualMove = 40
 )
 
 type measure int
@@ -31,12 +25,16 @@ const (
 	// What the judge finds, counted in clusters.
 	doneEarly measure = iota
 	silentHang
+	hiddenOutage
+	lateFault
 	falseAlarm
 	progressingInReboots
 	notConverged
 	// What the simulation did.
 	lastingFaults
 	restarts
+	apiOutages
+	refusals
 	conflicts
 	lostReplies
 	staleReads
@@ -45,160 +43,104 @@ const (
 	measures
 )
 
-var measureNames = [measures]string{
-	"said done early", "hung without Degraded", "unavailable or Degraded in a normal upgrade", "Progressing while nodes rebooted", "never converged",
-	"lasting faults", "operator restarts", "conflicts", "lost replies", "stale reads", "stale caches", "writes",
+func (m measure) String() string {
+	return [measures]string{
+		"said done early", "hung without Degraded", "had an outage without Available=False", "showed a fault late or never",
+		"unavailable or Degraded in a normal upgrade", "Progressing while nodes rebooted", "never converged",
+		"lasting faults", "operator restarts", "API outages", "refused requests", "conflicts", "lost replies", "stale reads", "stale caches", "writes",
+	}[m]
 }
 
 type tally [measures]int
 
-func TestFleet(t *testing.T) {
-	ours := runFleet(t, "steadystate", startSteadystate)
-	naive := runFleet(t, "naive", startNaive)
-	for m, name := range measureNames {
-		t.Logf("%-45s steadystate %6d   naive %6d", name, ours[m], naive[m])
-		if measure(m) <= notConverged {
-			assert.Zero(t, ours[m], name)
-		} else {
-			assert.Positive(t, ours[m], name)
-		}
-	}
-	for _, m := range []measure{doneEarly, silentHang, progressingInReboots, notConverged} {
-		assert.Positive(t, naive[m], "the judge should catch the naive reporter: %s", measureNames[m])
-	}
+// fleet is the first size clusters, each of which has its own seed and its own virtual clock.
+type fleet struct {
+	size        int
+	operator    operator
+	longestMove int
 }
 
-// runFleet spreads the clusters over the processors. Each has its own seed and its own virtual clock.
-func runFleet(t *testing.T, name string, start func(*cluster, *flakyAPI) process) (total tally) {
-	var mu sync.Mutex
-	t.Run(name, func(t *testing.T) {
-		shards := runtime.GOMAXPROCS(0)
-		for shard := range shards {
-			t.Run(strconv.Itoa(shard), func(t *testing.T) {
-				t.Parallel()
-				for id := shard; id < fleetSize; id += shards {
-					synctest.Test(t, func(t *testing.T) {
-						result := upgrade(t, uint64(id), start)
-						mu.Lock()
-						defer mu.Unlock()
-						for m := range total {
-							total[m] += result[m]
-						}
-					})
-				}
-			})
+// upgrade spreads the clusters over the processors.
+func (f fleet) upgrade(t *testing.T) (total tally) {
+	results := make([]tally, f.size)
+	shards := runtime.GOMAXPROCS(0)
+	var wg sync.WaitGroup
+	for shard := range shards {
+		wg.Go(func() {
+			for id := shard; id < f.size; id += shards {
+				result, err := upgrade(uint64(id), f)
+				assert.NoError(t, err, "cluster %d", id)
+				results[id] = result
+			}
+		})
+	}
+	wg.Wait()
+	for _, result := range results {
+		for m, n := range result {
+			total[m] += n
 		}
-	})
+	}
 	return total
 }
 
-// run is one cluster's upgrade, with its judge.
-type run struct {
-	*cluster
-	api     *flakyAPI
-	result  tally
-	began   time.Time
-	process process // nil while the operator is down
-	cache   *truth  // what the operator's informers hold; nil until they have synced
-	wake    time.Time
-	// upgradedOnce and rebooting never go back.
-	upgradedOnce, rebooting bool
+var defaults conditions.Delays
+
+func TestFleet(t *testing.T) {
+	total := fleet{fleetSize, steadystate(defaults, defaults), usualMove}.upgrade(t)
+	for m := range measures {
+		t.Logf("%-45s %6d", m, total[m])
+		if m <= notConverged {
+			assert.Zero(t, total[m], m.String())
+		} else {
+			assert.Positive(t, total[m], m.String())
+		}
+	}
 }
 
-func upgrade(t *testing.T, id uint64, start func(*cluster, *flakyAPI) process) tally {
-	// The operator's troubles have their own stream, so that both reporters meet the same clusters.
-	troubles := rand.New(rand.NewPCG(seed+1, id))
-	r := &run{cluster: newCluster(rand.New(rand.NewPCG(seed, id))), began: time.Now()}
-	r.api = &flakyAPI{random: troubles, injected: &r.result, onStore: r.judgeStatus, onStale: func() { r.after(5*time.Second, func() {}) }}
-	installed, err := conditions.Policy{Release: oldRelease}.Evaluate(configv1.ClusterOperatorStatus{}, r.began.Add(-24*time.Hour), conditions.Report{Source: "web"})
-	require.NoError(t, err)
-	r.api.store(installed.Status)
-	if r.fault != noFault {
-		r.result[lastingFaults]++
+// TestTheJudgeCatches runs operators that are wrong on purpose, so that each zero of TestFleet could be otherwise.
+func TestTheJudgeCatches(t *testing.T) {
+	const never = 100 * time.Hour
+	tests := []struct {
+		name     string
+		operator operator
+		want     []measure
+	}{
+		{"fault timers that are off", steadystate(conditions.Delays{Unavailable: never, Degraded: never}, defaults), []measure{hiddenOutage, lateFault}},
+		{"fault timers that are a minute slow", steadystate(conditions.Delays{Unavailable: 2 * time.Minute, Degraded: 3 * time.Minute}, defaults), []measure{hiddenOutage, lateFault}},
+		{"a stall timer that is off", steadystate(conditions.Delays{Stall: never}, defaults), []measure{silentHang}},
+		{"no delays at all", steadystate(conditions.Delays{Unavailable: conditions.NoDelay, Degraded: conditions.NoDelay}, defaults), []measure{falseAlarm}},
+		{"a naive operator", naive, []measure{doneEarly, silentHang, hiddenOutage, lateFault, progressingInReboots, notConverged}},
 	}
-
-	var syncedAt time.Time
-	boot := func() {
-		r.process, syncedAt = start(r.cluster, r.api), time.Now().Add(2*time.Second)
-		r.after(2*time.Second, func() {})
-	}
-	r.restartOperator = func() {
-		if r.process != nil {
-			r.result[restarts]++
-			r.process, r.cache, r.wake = nil, nil, time.Time{}
-			r.after(r.seconds(10, 163), boot)
-		}
-	}
-	r.after(0, boot)
-	if r.random.IntN(3) == 0 {
-		r.after(r.seconds(10, 30*60), r.restartOperator)
-	}
-
-	for len(r.events) > 0 || !r.wake.IsZero() && time.Since(r.began) < 6*time.Hour {
-		r.advance()
-		if r.process == nil {
-			continue
-		}
-		var seen *objects
-		if !time.Now().Before(syncedAt) {
-			if r.cache != nil && troubles.IntN(100) < 5 {
-				r.result[staleCaches]++
-				r.after(5*time.Second, func() {})
-			} else {
-				r.cache = new(truth)
-				*r.cache = r.truth
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			total := fleet{sampleSize, tt.operator, usualMove}.upgrade(t)
+			var found []measure
+			for m := range notConverged + 1 {
+				if total[m] > 0 {
+					found = append(found, m)
+					t.Logf("%-45s %6d", m, total[m])
+				}
 			}
-			seen = new(objects)
-			*seen = r.objects(*r.cache)
+			assert.Equal(t, tt.want, found)
+		})
+	}
+}
+
+func TestFalseAlarmsGrowAsALonePodTakesLongerToMove(t *testing.T) {
+	alarms := func(t *testing.T, seconds int, catalog conditions.Delays) int {
+		total := fleet{sampleSize, steadystate(defaults, catalog), seconds}.upgrade(t)
+		t.Logf("a move of 15 to %3d seconds: %3d false alarms in %d clusters without a fault", seconds, total[falseAlarm], sampleSize-total[lastingFaults])
+		return total[falseAlarm]
+	}
+	t.Run("with the default delay of a minute", func(t *testing.T) {
+		var counts []int
+		for _, seconds := range []int{50, 70, 90, 120, 240} {
+			counts = append(counts, alarms(t, seconds, defaults))
 		}
-		r.wake, err = r.process(t.Context(), seen)
-		require.NoError(t, err)
-	}
-
-	if conditionstest.StateOf(r.api.live.Status) != (conditionstest.State{Available: true, Version: newRelease}) || !r.upgraded() {
-		r.result[notConverged] = 1
-	}
-	return r.result
-}
-
-// advance sleeps until the next event or wake-up, and lets the cluster move.
-func (r *run) advance() {
-	next := r.wake
-	if len(r.events) > 0 {
-		next = earliest(next, r.events[0].at)
-	}
-	time.Sleep(time.Until(next))
-	if !r.upgradedOnce && time.Since(r.began) > hangLimit && !conditionstest.StateOf(r.api.live.Status).Degraded {
-		r.result[silentHang] = 1
-	}
-	for len(r.events) > 0 && !r.events[0].at.After(time.Now()) {
-		due := r.events[0]
-		r.events = r.events[1:]
-		due.do()
-	}
-	r.upgradedOnce = r.upgradedOnce || r.upgraded()
-
-	// The machine-config operator's turn comes once this operator has passed and nothing is rolling.
-	expected := []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
-	if !r.rebooting && r.upgradedOnce && versioning.Judge(r.api.live, expected, versioning.ModeUpdate).Outcome == versioning.OutcomeReady {
-		r.rebooting = true
-		r.after(time.Minute, r.rebootNodes)
-	}
-}
-
-// judgeStatus holds a status that was just stored against the truth.
-func (r *run) judgeStatus() {
-	said := conditionstest.StateOf(r.api.live.Status)
-	if said.Version == newRelease && !r.upgradedOnce {
-		r.result[doneEarly] = 1
-	}
-	if r.fault == noFault && (!said.Available || said.Degraded) {
-		r.result[falseAlarm] = 1
-	}
-	if r.rebooting && said.Progressing {
-		r.result[progressingInReboots] = 1
-	}
-	if !r.rebooting && said.Version == newRelease {
-		r.after(time.Second, func() {}) // the cluster-version operator looks
-	}
+		assert.Zero(t, counts[0])
+		assert.IsIncreasing(t, counts)
+	})
+	t.Run("and are gone with a delay that outlasts the move", func(t *testing.T) {
+		assert.Zero(t, alarms(t, 240, conditions.Delays{Unavailable: 5 * time.Minute}))
+	})
 }

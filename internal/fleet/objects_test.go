@@ -40,6 +40,9 @@ func (c *cluster) objects(t truth) objects {
 		web.ObservedGeneration, web.Replicas, web.UpdatedReplicas, web.AvailableReplicas = 2, t.webOld+t.webNew, t.webNew, t.webOld+t.webNew-t.webDown
 		agent.ObservedGeneration, agent.UpdatedNumberScheduled, agent.NumberAvailable = 2, t.agentsNew, t.nodes-t.agentsDown
 	}
+	if t.webCrashed {
+		o.web.Status.AvailableReplicas = 0
+	}
 	if t.webRolling {
 		o.web.Status.Conditions[0].Reason = "ReplicaSetUpdated"
 	}

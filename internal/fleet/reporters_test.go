@@ -1,62 +1,87 @@
 package fleet
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/conditions/update"
 	"github.com/steadystate/steadystate/imageimport"
+	"github.com/steadystate/steadystate/internal/decide"
 	"github.com/steadystate/steadystate/versioning"
 )
 
-// process is one run of an operator. It reconciles what it sees, which is nothing right after it
-// starts, and returns when it wants to again.
-type process func(ctx context.Context, seen *objects) (time.Time, error)
+// process is one run of an operator. It is given the objects whenever they may have changed, and
+// nil when only time has passed. It returns when it wants to run again.
+type process func(seen *objects) (time.Time, error)
 
-var sources = []string{"web", "agent", "catalog", "imports"}
+// operator starts a process.
+type operator func(*cluster, *flakyAPI) process
 
-// startSteadystate is an operator built on the library, with the default delays.
-func startSteadystate(c *cluster, api *flakyAPI) process {
-	policy := conditions.Policy{Release: newRelease, Sources: sources, Started: time.Now()}
-	marker := map[string]string{versionAnnotation: newRelease}
-	web := versioning.Operand{Name: "web", Version: newRelease, Image: c.webImage(newRelease), Annotations: marker}
-	agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease}
-	catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease}
-	imports := imageimport.Source{Annotations: marker}
-	writer := update.NewWriter(api, "example")
-	var plan imageimport.RetryPlan
+// steadystate is an operator built on the library, with those delays in its policy and for its catalog.
+func steadystate(delays, catalogDelays conditions.Delays) operator {
+	return func(c *cluster, api *flakyAPI) process {
+		marker := map[string]string{versionAnnotation: newRelease}
+		web := versioning.Operand{Name: "web", Version: newRelease, Image: c.webImage(newRelease), Annotations: marker}
+		agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease}
+		catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease, Delays: catalogDelays}
+		imports := imageimport.Source{Annotations: marker}
 
-	return func(ctx context.Context, seen *objects) (time.Time, error) {
-		var reports []conditions.Report
-		if seen != nil {
-			reports = append(reports, web.Deployment(seen.web, seen.webPods...), agent.DaemonSet(seen.agent), catalog.Pods(seen.catalogPods...), imports.Report(seen.streams))
-			if plan = imports.Retry(seen.streams, plan.Attempts, time.Now()); len(plan.Imports) > 0 {
-				c.after(5*time.Second, c.attemptImport)
+		policy := conditions.Policy{Release: newRelease, Sources: []string{"web", "agent", "catalog", "imports"}, Delays: delays}
+		memory := decide.Start(decide.Config{Policy: policy, Pace: decide.ReporterPace(time.Minute)}, c.now)
+		var (
+			last    *objects
+			retries imageimport.RetryPlan
+		)
+		return func(seen *objects) (wake time.Time, err error) {
+			in := decide.Input{Now: c.now}
+			if seen != nil {
+				last = seen
+				in.Reports = []conditions.Report{
+					web.Deployment(seen.web, seen.webPods...), agent.DaemonSet(seen.agent), catalog.Pods(seen.catalogPods...), imports.Report(seen.streams),
+				}
 			}
+			if last != nil {
+				retries = imports.Retry(last.streams, retries.Attempts, c.now)
+				if len(retries.Imports) > 0 {
+					c.after(5*time.Second, c.attemptImport)
+				}
+			}
+			memory, wake, err = settle(memory, in, api)
+			return earliest(wake, retries.Next), err
 		}
-		result, err := policy.Evaluate(api.live.Status, time.Now(), reports...) // as on an informer's copy
-		if err == nil && result.Changed {
-			_, err = writer.Update(ctx, func(obj *co) (err error) {
-				result, err = policy.Evaluate(obj.Status, time.Now(), reports...)
-				obj.Status = result.Status
-				return err
-			})
-		}
-		return earliest(result.Next, plan.Next), err
 	}
 }
 
-// startNaive is an operator that trusts READY, waits on imports without looking for errors, and
-// writes each change once.
-func startNaive(_ *cluster, api *flakyAPI) process {
-	var said string
-	return func(ctx context.Context, seen *objects) (time.Time, error) {
+// settle steps a reporter's memory until it waits. Like the writer, it reads again after a conflict
+// or a lost reply.
+func settle(memory decide.Memory, in decide.Input, api *flakyAPI) (decide.Memory, time.Time, error) {
+	var read revision
+	for {
+		next, plan, err := decide.Step(memory, in)
+		if err != nil || in.Event != decide.Read && !plan.Exchange {
+			return next, plan.Wake, err
+		}
+		done := in.Event == decide.Read && (plan.Write == nil || api.update(read, *plan.Write) == nil)
+		memory, in = next, decide.Input{Now: in.Now, Event: decide.Done}
+		if done {
+			continue
+		}
+		read, err = api.get()
+		in.Event, in.Live = decide.Read, read.status
+		if err != nil {
+			in.Event = decide.Failed
+		}
+	}
+}
+
+// naive is a control for the judge, not a rival: it trusts any ready pod, waits on imports without
+// looking for errors, never writes Degraded, and writes each change once.
+func naive(c *cluster, api *flakyAPI) process {
+	var said configv1.ConditionStatus
+	return func(seen *objects) (time.Time, error) {
 		if seen == nil {
 			return time.Time{}, nil
 		}
@@ -68,21 +93,19 @@ func startNaive(_ *cluster, api *flakyAPI) process {
 		if ready {
 			progressing = configv1.ConditionFalse
 		}
-		if said == string(progressing) {
+		if said == progressing {
 			return time.Time{}, nil
 		}
-		said = string(progressing)
+		said = progressing
 
-		obj, err := api.Get(ctx, "example", metav1.GetOptions{})
-		if err != nil {
-			return time.Time{}, err
+		if read, err := api.get(); err == nil {
+			next := read.status
+			next.Conditions, _ = conditions.Set(next.Conditions, configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorProgressing, Status: progressing}, c.now)
+			if ready {
+				next.Versions = []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
+			}
+			_ = api.update(read, next)
 		}
-		obj.Status.Conditions, _ = conditions.Set(obj.Status.Conditions,
-			configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorProgressing, Status: progressing}, time.Now())
-		if ready {
-			obj.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
-		}
-		_, _ = api.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
 		return time.Time{}, nil
 	}
 }
