@@ -1,8 +1,9 @@
 // Package conditionstest helps operator authors test their status reporting.
 //
 // A [Story] plays reports, time and restarts through the state machine and compares the status
-// with what you expect. [KeepsContract] checks a whole history. A [Server] stands in for the API
-// server under a reporter or a writer, and is strict where the generated fake clientsets are not.
+// with what you expect. [KeepsContract] and [PassesCI] check a whole history. A [Server] stands in
+// for the API server under a reporter or a writer, and is strict where the generated fake
+// clientsets are not.
 package conditionstest
 
 // T is the part of [testing.T] that this package uses.

@@ -300,6 +300,21 @@ func TestFailures(t *testing.T) {
 			r.server.SetStatusSubresource(true)
 			r.after(32*time.Second, moving)
 		},
+		"the manual's reconcile is tried again after an error, which clears Degraded": func(t *testing.T, r *rig) {
+			r.config.Policy.Sources = []string{"storage"}
+			r.restart("1")
+			mendedAt := time.Now().Add(3 * time.Minute)
+			syncStorage := func(context.Context) error {
+				if time.Now().Before(mendedAt) {
+					return refused
+				}
+				return nil
+			}
+			for reconcile(t.Context(), r.reporter, syncStorage) != nil { // as a controller's queue does
+				pass(10 * time.Second)
+			}
+			r.turnsAfter(30*time.Second, degraded, steady)
+		},
 		"no request starts after the context ends": func(t *testing.T, r *rig) {
 			r.server.Inject(conditionstest.Conflict)
 			r.report(conditions.Progressing)

@@ -22,6 +22,8 @@ type judge struct {
 	// These are how long each trouble has lasted, counting only the time in which the operator ran
 	// and could reach the API server.
 	outage, fault, upgrading time.Duration
+	// last is the truth of the span before.
+	last truth
 	// upgradedOnce and rebooting never go back.
 	upgradedOnce, rebooting bool
 }
@@ -36,7 +38,8 @@ func (j *judge) watch(span time.Duration, t truth, stored status) {
 	}
 	j.outage = lasted(j.outage, t.webCrashed)
 	j.fault = lasted(j.fault, t.webCrashed || t.webStuck || t.stream == importFailed)
-	j.upgrading = lasted(j.upgrading, !j.upgradedOnce)
+	resumed := j.upgrading > hangLimit && t != j.last // what hung has moved, so Degraded may clear
+	j.upgrading, j.last = lasted(j.upgrading, !j.upgradedOnce && !resumed), t
 
 	said := conditionstest.StateOf(stored)
 	j.flag(hiddenOutage, j.outage > outageLimit && said.Available)
