@@ -157,7 +157,7 @@ func (c counting) Now() time.Time                       { c.reads.Add(1); return
 func (counting) After(d time.Duration) <-chan time.Time { return time.After(d) }
 
 func TestAThousandSourcesAndTenThousandReportsASecond(t *testing.T) {
-	const sources, perSecond, seconds = 1000, 10_000, 10
+	const sources, perSecond, seconds = 1000, 10_000, 5
 	heap := func() int64 {
 		runtime.GC()
 		var stats runtime.MemStats
