@@ -38,8 +38,8 @@ func edited[V any](v *V, edit func(*V)) *V {
 func deployment(edit func(*dep), pods ...corev1.Pod) conditions.Report {
 	return web.Deployment(edited(fx.Deployment("web", image, 3), edit), pods...)
 }
-func daemonSet(edit func(*ds), pods ...corev1.Pod) conditions.Report {
-	return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit), pods...)
+func daemonSet(edit func(*ds)) conditions.Report {
+	return web.DaemonSet(edited(fx.DaemonSet("web", image, 10), edit))
 }
 func statefulSet(edit func(*sts), pods ...corev1.Pod) conditions.Report {
 	return web.StatefulSet(edited(fx.StatefulSet("web", image, 3), edit), pods...)

@@ -74,6 +74,18 @@ func TestACrashLoopIsSteady(t *testing.T) {
 	}
 }
 
+func TestOnlyRepeatedCrashesLengthenTheRecovery(t *testing.T) {
+	recovery := func(configured time.Duration, restarts int32) time.Duration {
+		p := pod(image, "", nil)
+		killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}}
+		p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", Ready: true, RestartCount: restarts, LastTerminationState: killed}}
+		return with(func(o *operand) { o.Delays.Recovery = configured }).Pods(p).Delays.Recovery
+	}
+	assert.Zero(t, recovery(0, 2))
+	assert.Equal(t, 10*time.Minute, recovery(0, 3))
+	assert.Equal(t, time.Hour, recovery(time.Hour, 3), "the operand's own is never shortened")
+}
+
 func TestAStallNamesTheStuckPod(t *testing.T) {
 	story := installed(t)
 	story.Upgrade("2")

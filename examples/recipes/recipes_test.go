@@ -101,6 +101,10 @@ func TestScenarios(t *testing.T) {
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 44), nil), time.Minute, degraded},
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 0, 0), nil), time.Minute, outage},
 		}},
+		{"a tolerated pod holds no upgrade", []step{
+			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 50), nil), 0, healthy},
+			{"2", reportResolver("2", "r:2", daemonSet("r:2", 50, 49), []corev1.Pod{fx.Pod("d", "r:2", "ContainerCreating")}), 0, upgraded},
+		}},
 		{"a release waits for its second image", []step{
 			{"1", proxiedOperand("1", "web:1", "proxy:1").Deployment(proxied("proxy:1")), 0, healthy},
 			{"2", proxiedOperand("2", "web:1", "proxy:2").Deployment(proxied("proxy:1")), time.Minute, upgrading},
