@@ -1,0 +1,109 @@
+package operatorstatus
+
+import (
+	"errors"
+	"time"
+
+	operatorv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// The reasons that a [Source] gives by itself. They stay the same in every release.
+// All others are Prefix_Reason, from the resource's conditions.
+const (
+	// ReasonNoData is on Available=False while no condition's type ends in Available, and on
+	// EvaluationConditionsDetected=Unknown while none ends in that.
+	ReasonNoData = "NoData"
+	// ReasonAwaitingVersion is on Progressing=True while an operand has not reached its version.
+	ReasonAwaitingVersion = "AwaitingVersion"
+	// ReasonUnmanaged is on Upgradeable=False while the resource is Unmanaged, and on
+	// Progressing=True if that holds a release.
+	ReasonUnmanaged = "Unmanaged"
+)
+
+// sourceName is stored in the timers.
+const sourceName = "operator-resource"
+
+const (
+	// defaultInertia is library-go's.
+	defaultInertia = 2 * time.Minute
+	// patience is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
+	patience = 45 * time.Minute
+	never    = 100 * 365 * 24 * time.Hour
+)
+
+// Source reads the conditions that library-go's controllers write to an operator resource.
+type Source struct {
+	// Operands are the versions that prove a release to be running, by name. The release is held
+	// until the versions given to [Source.Report] have them all. The conditions prove nothing:
+	// as an upgrade starts they are still the old release's.
+	//
+	// List "operator" too if your code sets that entry. If Operands is empty, the release is held
+	// until that entry is set.
+	Operands map[string]string
+	// Inertia says how long FooDegraded=True, or a condition that is Unknown, must last before the
+	// operator is Degraded. Zero is at once. If Inertia is nil, all get 2 minutes.
+	// The Inertia method of library-go's InertiaConfig fits.
+	Inertia func(operatorv1.OperatorCondition) time.Duration
+}
+
+// Policy declares the source, with the settings that such an operator expects: Available does
+// not wait for the end of the install, a change may take 45 minutes, and a stored version is never
+// removed. Add your related objects, and any further sources.
+func (Source) Policy(release string) conditions.Policy {
+	return conditions.Policy{
+		Release: release, Sources: []string{sourceName},
+		Delays: conditions.Delays{Stall: patience}, AvailableEarly: true, KeepVersions: true,
+	}
+}
+
+// Report says what the resource shows, with one part for each prefix. spec and status are those
+// from library-go's GetOperatorState, and versions is from its GetVersions.
+//
+//	FooAvailable=False      Available=False after the policy's delay, and Degraded after 45 minutes
+//	FooDegraded=True        Degraded=True after its inertia
+//	FooProgressing=True     Progressing=True
+//	FooUpgradeable=False    Upgradeable=False
+//
+// The reason is Foo_Reason, and delays count from the condition's lastTransitionTime. A healthy
+// condition's message is shown on the condition that its type ends in.
+// FooEvaluationConditionsDetected is united as library-go does it. Other types count for nothing.
+//
+// Unknown means that Foo could not look: its earlier faults stay, it holds the version, and it is
+// Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
+//
+// While the resource is Unmanaged, its conditions are stale. The status then stays as it was, but
+// with Upgradeable=False, and no release is published. An operator that ignores Unmanaged passes a
+// nil spec. A nil status means that the resource could not be read, which is Degraded if it lasts.
+// Nil versions mean that the operator keeps none, so an empty Operands holds nothing.
+func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.OperatorStatus, versions map[string]string) conditions.Report {
+	if status == nil {
+		return conditions.Report{Source: sourceName, Err: errors.New("it is missing or could not be read; see the operator's log")}
+	}
+	if spec != nil && spec.ManagementState == operatorv1.Unmanaged {
+		return unmanaged()
+	}
+	proven, awaited := s.checkVersions(versions)
+	return conditions.Report{
+		Source: sourceName,
+		// The parts inherit this. Each fault brings its inertia, so it is left to delay outages.
+		Delays:     conditions.Delays{Degraded: patience},
+		Findings:   append(awaited, missingAvailable(status.Conditions)...),
+		Versions:   proven,
+		Parts:      s.parts(status.Conditions),
+		Conditions: uniteEvaluations(status.Conditions),
+	}
+}
+
+// unmanaged makes the source blind, which keeps what was last seen. An admin chose it, so it is no fault.
+func unmanaged() conditions.Report {
+	const words = "managementState is Unmanaged, so nothing is checked or upgraded; set it to Managed"
+	return conditions.Report{
+		Source: sourceName, Err: errors.New(words), Delays: conditions.Delays{Degraded: never},
+		Findings: []conditions.Finding{
+			{Effect: conditions.Unfinished, Reason: ReasonUnmanaged, Message: words},
+			{Effect: conditions.NotUpgradeable, Reason: ReasonUnmanaged, Message: words},
+		},
+	}
+}

@@ -1,0 +1,48 @@
+package operatorstatus
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// operatorEntry is the version entry that holds the release.
+const operatorEntry = "operator"
+
+// checkVersions returns the entries to publish, and a finding for each that holds the release.
+// Both are sorted, so that the same map gives the same report.
+func (s Source) checkVersions(versions map[string]string) (proven []configv1.OperandVersion, awaited []conditions.Finding) {
+	for name, want := range s.Operands {
+		if !s.proves(name, versions[name]) {
+			awaited = append(awaited, awaiting(name, fmt.Sprintf("waiting for version %q", want)))
+		}
+	}
+	if len(s.Operands) == 0 && versions != nil && versions[operatorEntry] == "" {
+		awaited = append(awaited, awaiting(operatorEntry, "waiting for its version to be set"))
+	}
+	slices.SortFunc(awaited, func(a, b conditions.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
+
+	// An operator entry that is not listed goes in too: the state machine holds a release that it contradicts.
+	proven = make([]configv1.OperandVersion, 0, len(versions))
+	for name, version := range versions {
+		if s.proves(name, version) {
+			proven = append(proven, configv1.OperandVersion{Name: name, Version: version})
+		}
+	}
+	slices.SortFunc(proven, func(a, b configv1.OperandVersion) int { return cmp.Compare(a.Name, b.Name) })
+	return proven, awaited
+}
+
+// proves reports whether an entry is complete, and is what Operands wants if it is listed there.
+func (s Source) proves(name, version string) bool {
+	want, listed := s.Operands[name]
+	return name != "" && version != "" && (!listed || version == want)
+}
+
+func awaiting(name, words string) conditions.Finding {
+	return conditions.Finding{Effect: conditions.Unfinished, Subject: name, Reason: ReasonAwaitingVersion, Message: words}
+}
