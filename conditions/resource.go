@@ -103,8 +103,8 @@ func observedGeneration(previous ResourceStatus, generation int64, d decision) i
 	return min(previous.generation(), generation)
 }
 
-// nextRetry is the rule "An error is tried again": after as long as its timer has run, within
-// bounds. The result is zero if no source has an error.
+// nextRetry is the rule "An error is tried again": after as long as its timer has been
+// waiting or shown, within bounds. The result is zero if no source has an error.
 func nextRetry(d decision, clock time.Time) time.Time {
 	const soonest, slowest = time.Second, time.Minute
 	var next time.Time
@@ -114,7 +114,7 @@ func nextRetry(d decision, clock time.Time) time.Time {
 		}
 		pause := slowest
 		for _, w := range o.waits {
-			if w.Kind == timer.Error && !w.Fired {
+			if w.Kind == timer.Error {
 				pause = min(max(d.now.Sub(w.Since), soonest), slowest)
 			}
 		}

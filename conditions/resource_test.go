@@ -196,11 +196,12 @@ func TestResourceRequeue(t *testing.T) {
 			{time.Second / 4, 1, sees("a", conditions.Degraded), 2*time.Minute - time.Second/4},
 			{2 * time.Minute, 1, sees("a", conditions.Degraded), 0},
 		},
-		"an error is tried ever less often, but at its deadline and for as long as it lasts": {
+		"an error is tried ever less often, afresh from its deadline, and for as long as it lasts": {
 			{0, 1, failing("a"), time.Second},
 			{8 * time.Second, 1, failing("a"), 8 * time.Second},
 			{110 * time.Second, 1, failing("a"), 10 * time.Second},
-			{2 * time.Minute, 1, failing("a"), time.Minute},
+			{2 * time.Minute, 1, failing("a"), time.Second},
+			{150 * time.Second, 1, failing("a"), 30 * time.Second},
 			{time.Hour, 1, failing("a"), time.Minute},
 		},
 		"so is the error of a part": {{0, 1, report{Source: "a", Parts: []report{failing("p")}}, time.Second}},
