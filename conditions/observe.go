@@ -27,7 +27,7 @@ func (o observer) observe(set roster) []member {
 			source := member{source: name, owner: timer.SourceOwner(name), absent: true, delays: o.delays.resolve()}
 			source.stored = o.was.timers[source.owner]
 			members = append(append(members, source), o.unlistedParts(source, nil)...)
-		case len(report.Parts) > 0 || !o.quiet(report, timer.SourceOwner(name)):
+		case len(report.Parts) > 0 || report.OmitsHealthyParts || !o.quiet(report, timer.SourceOwner(name)):
 			members = append(members, o.source(report)...)
 		}
 	}
@@ -57,18 +57,19 @@ func (o observer) source(r *Report) []member {
 			role: roleOfPart(part.Role, r.Role), delays: part.Delays.or(delays).resolve(),
 		}))
 	}
-	if source.blind() {
+	if source.blind() || r.OmitsHealthyParts {
 		members = append(members, o.unlistedParts(source, listed)...)
 	}
 	return members
 }
 
-// unlistedParts returns the parts of a blind source that are known only by their timers.
+// unlistedParts returns the parts that are known only by their timers. They are blind if their source
+// is, and otherwise healthy.
 func (o observer) unlistedParts(source member, listed map[timer.Owner]bool) []member {
 	var parts []member
 	for _, owner := range o.was.parts[source.owner] {
 		if !listed[owner] {
-			parts = append(parts, member{source: source.source, owner: owner, sourceBlind: true, role: source.role, delays: source.delays, stored: o.was.timers[owner]})
+			parts = append(parts, member{source: source.source, owner: owner, sourceBlind: source.blind(), role: source.role, delays: source.delays, stored: o.was.timers[owner]})
 		}
 	}
 	return parts

@@ -29,6 +29,10 @@ type Report struct {
 	// no longer listed has left, and takes its faults along. While the source is blind, so are
 	// its parts. A part takes its unset Role and Delays from its source, and has no parts itself.
 	Parts []Report
+	// OmitsHealthyParts says that a part which is not listed is healthy, and has not left. Its faults
+	// must then stay away for the source's Recovery delay, as if it were listed without findings.
+	// It saves a source with many parts from listing them all.
+	OmitsHealthyParts bool
 	// Remaining is how much of a change is left, such as the number of old pods. Each time that
 	// it reaches a new low, the Stall delay starts again. Zero means not known.
 	Remaining int

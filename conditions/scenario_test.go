@@ -155,6 +155,8 @@ func (s *scenario) report(words []string) report {
 			r.Findings = append(r.Findings, s.finding(word))
 		case key == "error":
 			r.Err = errors.New("no access")
+		case key == "omits":
+			r.OmitsHealthyParts = true
 		case key == "version":
 			r.Versions = versions{{Name: r.Source, Version: value}}
 		case key == "unavailable":

@@ -29,7 +29,7 @@ func Same(a, b *conditions.Report) bool {
 		slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.Conditions, b.Conditions) &&
 		(a.RelatedObjects == nil) == (b.RelatedObjects == nil) && slices.Equal(a.RelatedObjects, b.RelatedObjects) &&
 		(a.Extension == nil) == (b.Extension == nil) && bytes.Equal(a.Extension, b.Extension) &&
-		len(a.Parts) == len(b.Parts)
+		a.OmitsHealthyParts == b.OmitsHealthyParts && len(a.Parts) == len(b.Parts)
 	for i := 0; same && i < len(a.Parts); i++ {
 		same = Same(&a.Parts[i], &b.Parts[i])
 	}

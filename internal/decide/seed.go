@@ -50,7 +50,7 @@ func replaces(a, b conditions.Report) bool {
 	return a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
 		(a.Err == nil) == (b.Err == nil) && slices.EqualFunc(a.Findings, b.Findings, sameWait) &&
 		(a.Extension == nil) == (b.Extension == nil) && slices.EqualFunc(a.Conditions, b.Conditions, sameType) &&
-		slices.EqualFunc(a.Parts, b.Parts, replaces)
+		a.OmitsHealthyParts == b.OmitsHealthyParts && slices.EqualFunc(a.Parts, b.Parts, replaces)
 }
 
 // seed starts the status from the live one and plays the backlog on it, so that the delays are
