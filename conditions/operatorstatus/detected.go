@@ -1,6 +1,7 @@
 package operatorstatus
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func uniteEvaluations(list []operatorv1.OperatorCondition) []configv1.ClusterOpe
 	default:
 		var reasons []string
 		for _, c := range detected {
-			reasons = append(reasons, prefixedReason(strings.TrimSuffix(c.Type, suffix), c.Reason))
+			reasons = append(reasons, cmp.Or(prefixedReason(strings.TrimSuffix(c.Type, suffix), c.Reason), suffix))
 			if c.Status == operatorv1.ConditionTrue {
 				united.Status = configv1.ConditionTrue
 			}

@@ -42,42 +42,46 @@ func split(typ string) (prefix string, end ending, known bool) {
 	return typ[:len(typ)-len(end.typ)], end, true
 }
 
-// parts returns a part for each prefix. Healthy ones are listed too: a part that is left out has
-// gone for good, so a fault that flaps would never be seen to last.
+// parts returns a part for each prefix that has something to say. Most have not.
 func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
-	parts := make([]conditions.Report, 0, len(list))
-	position := make(map[string]int, len(list))
+	var parts []conditions.Report
+	position := map[string]int{}
 	for i := range list {
-		prefix, end, known := split(list[i].Type)
-		if !known {
+		c := &list[i]
+		prefix, end, known := split(c.Type)
+		if !known || end.silent(c) {
 			continue
 		}
 		name := cmp.Or(prefix, barePart)
-		at, listed := position[name]
-		if !listed {
-			at, position[name] = len(parts), len(parts)
+		if _, listed := position[name]; !listed {
+			position[name] = len(parts)
 			parts = append(parts, conditions.Report{Source: name})
 		}
-		s.read(&parts[at], &list[i], prefix, end)
+		part := &parts[position[name]]
+		finding, err := s.read(c, prefix, end)
+		part.Findings, part.Err = append(part.Findings, finding), cmp.Or(part.Err, err)
 	}
 	return parts
 }
 
-// read adds what one condition says to its part.
-func (s Source) read(part *conditions.Report, c *operatorv1.OperatorCondition, prefix string, end ending) {
-	switch {
-	case c.Status == end.healthy:
-		if c.Message != "" {
-			note := conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}
-			part.Findings = append(part.Findings, note)
-		}
-	case c.Status == end.unhealthy:
-		part.Findings = append(part.Findings, s.finding(end.effect, c, prefix))
-	case end.typ != configv1.OperatorUpgradeable:
-		// The error makes the part blind. The finding gives that an inertia and its own reason.
-		part.Err = fmt.Errorf("%s is Unknown", c.Type)
-		part.Findings = append(part.Findings, s.finding(conditions.Degraded, c, prefix))
+// silent reports whether a condition with this ending adds nothing to the status.
+func (e ending) silent(c *operatorv1.OperatorCondition) bool {
+	if c.Status == e.healthy {
+		return c.Message == ""
 	}
+	return e.typ == configv1.OperatorUpgradeable && c.Status != e.unhealthy
+}
+
+// read returns what one condition says, and an error if its controller could not look.
+func (s Source) read(c *operatorv1.OperatorCondition, prefix string, end ending) (conditions.Finding, error) {
+	switch c.Status {
+	case end.healthy:
+		return conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}, nil
+	case end.unhealthy:
+		return s.finding(end.effect, c, prefix), nil
+	}
+	// The error makes the part blind. The finding gives that an inertia and its own reason.
+	return s.finding(conditions.Degraded, c, prefix), fmt.Errorf("%s is Unknown", c.Type)
 }
 
 func (s Source) finding(effect conditions.Effect, c *operatorv1.OperatorCondition, prefix string) conditions.Finding {
@@ -123,4 +127,8 @@ func missingAvailable(list []operatorv1.OperatorCondition) []conditions.Finding 
 		return nil
 	}
 	return []conditions.Finding{{Effect: conditions.Unavailable, Reason: ReasonNoData, Message: "no controller has written an Available condition"}}
+}
+
+func isProgressing(part conditions.Report) bool {
+	return slices.ContainsFunc(part.Findings, func(f conditions.Finding) bool { return f.Effect == conditions.Progressing })
 }

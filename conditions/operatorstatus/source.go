@@ -2,6 +2,7 @@ package operatorstatus
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
@@ -15,7 +16,7 @@ const (
 	// ReasonNoData is on Available=False while no condition's type ends in Available, and on
 	// EvaluationConditionsDetected=Unknown while none ends in that.
 	ReasonNoData = "NoData"
-	// ReasonAwaitingVersion is on Progressing=True while an operand has not reached its version.
+	// ReasonAwaitingVersion is on Progressing=True while only an operand's version holds the release.
 	ReasonAwaitingVersion = "AwaitingVersion"
 	// ReasonUnmanaged is on Upgradeable=False while the resource is Unmanaged, and on
 	// Progressing=True if that holds a release.
@@ -58,8 +59,8 @@ func (Source) Policy(release string) conditions.Policy {
 	}
 }
 
-// Report says what the resource shows, with one part for each prefix. spec and status are those
-// from library-go's GetOperatorState, and versions is from its GetVersions.
+// Report says what the resource shows, with a part for each prefix that has something to say.
+// spec and status are from library-go's GetOperatorState, and versions is from its GetVersions.
 //
 //	FooAvailable=False      Available=False after the policy's delay, and Degraded after 45 minutes
 //	FooDegraded=True        Degraded=True after its inertia
@@ -84,15 +85,20 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 	if spec != nil && spec.ManagementState == operatorv1.Unmanaged {
 		return unmanaged()
 	}
+	parts := s.parts(status.Conditions)
 	proven, awaited := s.checkVersions(versions)
+	if slices.ContainsFunc(parts, isProgressing) {
+		awaited = nil // that part holds the release too, and its reason is the one to show
+	}
 	return conditions.Report{
 		Source: sourceName,
 		// The parts inherit this. Each fault brings its inertia, so it is left to delay outages.
 		Delays:     conditions.Delays{Degraded: patience},
 		Findings:   append(awaited, missingAvailable(status.Conditions)...),
 		Versions:   proven,
-		Parts:      s.parts(status.Conditions),
 		Conditions: uniteEvaluations(status.Conditions),
+
+		Parts: parts, OmitsHealthyParts: true,
 	}
 }
 

@@ -150,6 +150,18 @@ func TestOnlyVersionsProveAnUpgrade(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeShowsTheReasonOfItsRollout(t *testing.T) {
+	o := installed(t)
+	o.upgrade(versions{"web": "2"})
+	assert.Equal(t, operatorstatus.ReasonAwaitingVersion, o.Condition("Progressing").Reason)
+	o.set("WebProgressing=True NewGeneration")
+	assert.Equal(t, "Web_NewGeneration", o.Condition("Progressing").Reason)
+	o.set("WebProgressing=False")
+	o.Expect(upgrading)
+	o.runs("web", "2")
+	o.Expect(upgraded)
+}
+
 func TestVersionsThatAreMissing(t *testing.T) {
 	status := &operatorv1.OperatorStatus{Conditions: []operatorv1.OperatorCondition{{Type: "Available", Status: "True"}}}
 	for name, tc := range map[string]struct {
@@ -262,6 +274,13 @@ func TestInertia(t *testing.T) {
 		o := installed(t)
 		o.set("RouteDegraded=True")
 		o.turnsAfter(2*time.Minute, healthy, degraded)
+	})
+	t.Run("a fault must stay away for 30 seconds", func(t *testing.T) {
+		o := installed(t)
+		o.set("RouteDegraded=True")
+		o.Advance(time.Hour)
+		o.set("RouteDegraded=False")
+		o.turnsAfter(30*time.Second, degraded, healthy)
 	})
 	t.Run("zero is at once", func(t *testing.T) {
 		o := installed(t)
