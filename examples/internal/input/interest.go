@@ -42,8 +42,10 @@ func (in interest) hasClue(text []byte) bool {
 }
 
 // isOthersPod relies on a pod's owner having the name of its workload, or one that starts with it.
+// It also holds for what is left of a list of such pods.
 func (in interest) isOthersPod(kind Kind, text []byte) bool {
-	return kind == Pod && len(in.workloads) > 0 && hasWord(text, "ownerReferences") &&
+	owned := kind == Pod && hasWord(text, "ownerReferences") || kind == Pod+"List" && !hasWord(text, "spec")
+	return owned && len(in.workloads) > 0 &&
 		!slices.ContainsFunc(in.workloads, func(name string) bool { return bytes.Contains(text, []byte(name)) })
 }
 

@@ -38,6 +38,7 @@ func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 		{"a JSON array", "[" + secretJSON + "," + streamJSON + "]", a},
 		{"a typed JSON list", `{"kind":"ImageStreamList","items":[{"metadata":{"name":"a"}}]}{"kind":"SecretList","items":[` + secretJSON + "]}", "ImageStream/a"},
 		{"JSON, then YAML", secretJSON + "\n---\n" + streamYAML, a},
+		{"a list of other workloads' pods", "items:\n- kind: Pod\n  ownerReferences: []\nkind: PodList\nmetadata: {name: unwanted}\n---\n" + streamYAML, a},
 		{"pods of other workloads", pod("web-1", "web-5d") + pod("unwanted", "db") + "---\nkind: Pod\nmetadata: {name: lone}\n", "Pod/web-1 Pod/lone"},
 	}
 	for _, tt := range tests {
