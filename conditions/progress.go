@@ -65,13 +65,17 @@ func awaitStall(t timer.Timer, m *member, now time.Time) wait {
 // noteProgress is the rule "Progress postpones a stall". The first figure only sets the mark.
 func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
 	switch {
-	case m.blind() || m.remaining == 0:
-	case t.Low == 0:
+	case t.Low == 0 && !m.blind():
 		t.Low = m.remaining
-	case m.remaining < t.Low:
+	case m.newLow():
 		return timer.Timer{ID: t.ID, Reason: t.Reason, Since: now, Details: timer.Details{Low: m.remaining}}
 	}
 	return t
+}
+
+// newLow reports whether less remains of the member's change than its progress timer has seen.
+func (m *member) newLow() bool {
+	return !m.blind() && 0 < m.remaining && m.remaining < m.stored[timer.Progress.Usual()].Low
 }
 
 // awaited returns the findings that best say what the member is waiting for.

@@ -19,34 +19,48 @@ func withoutStale(timers map[timer.Owner]timer.Set, status configv1.ClusterOpera
 		return timers
 	}
 	healed := healedSince(status, now)
-	var handedOver time.Time // by then, other code had taken over
-	for _, set := range timers {
-		for _, t := range set {
-			at := healed.after(t)
-			if now.Sub(at) > recentEdit && at.After(handedOver) {
-				handedOver = at
-			}
-		}
-	}
-
-	fresh := map[timer.Owner]timer.Set{}
+	handedOver := healed.handOver(timers, now)
+	fresh := make(map[timer.Owner]timer.Set, len(timers))
 	for owner, set := range timers {
-		fresh[owner] = timer.Set{}
+		fresh[owner] = make(timer.Set, len(set))
 		for id, t := range set {
-			contradicted := !healed.after(t).IsZero()
-			switch {
-			case t.Since.Before(handedOver) && (contradicted || !t.Fired):
-			case t.Kind == timer.Release && healed.of(configv1.OperatorProgressing).After(t.Since): // other code finished it
-			case contradicted && t.Kind == timer.Absence:
-			case t.Fired && healed.of(t.Kind.Turns()).After(t.Since):
-				t.Fired, t.Overdue = false, true // a hand edit is undone once the fault is reported again
-				fresh[owner][id] = t
-			default:
-				fresh[owner][id] = t
+			if healed.outdates(t, handedOver) {
+				continue
 			}
+			if t.Fired && healed.of(t.Kind.Turns()).After(t.Since) {
+				t.Fired, t.Overdue = false, true // a hand edit is undone once the fault is reported again
+			}
+			fresh[owner][id] = t
 		}
 	}
 	return fresh
+}
+
+// handOver returns a time by which other code had taken over the status, or zero if nothing shows that.
+func (h healings) handOver(timers map[timer.Owner]timer.Set, now time.Time) time.Time {
+	var last time.Time
+	for _, set := range timers {
+		for _, t := range set {
+			at := h.after(t)
+			if now.Sub(at) > recentEdit {
+				last = latest(last, at)
+			}
+		}
+	}
+	return last
+}
+
+// outdates reports whether a timer is to be dropped.
+func (h healings) outdates(t timer.Timer, handedOver time.Time) bool {
+	contradicted := !h.after(t).IsZero()
+	switch {
+	case t.Since.Before(handedOver) && (contradicted || !t.Fired):
+		return true
+	case t.Kind == timer.Release:
+		return h.of(configv1.OperatorProgressing).After(t.Since) // other code has finished it
+	default:
+		return t.Kind == timer.Absence && contradicted // the source gets its time again
+	}
 }
 
 // healings are the conditions that are healthy, and Progressing if it is False, with their times.

@@ -23,31 +23,28 @@ func timeStreaks(o outcome, at moment) outcome {
 	return o
 }
 
-// carryOver returns the member's streak, if it has one: the stored one, with every wait that was
-// cut short added to it.
+// carryOver returns the member's streak, if it has one. It begins with the first wait that is cut
+// short, and takes on the delay of each.
 func carryOver(o outcome, kind timer.Kind, now time.Time) (timer.Timer, bool) {
-	streak, found := o.stored[kind.Usual()]
-	if !found || o.recovered(streak, now) || o.progressedSince(streak) {
-		streak, found = timer.Timer{ID: kind.Usual()}, false
+	streak, goesOn := o.stored[kind.Usual()]
+	if !goesOn || o.recovered(streak, now) {
+		streak, goesOn = timer.Timer{ID: kind.Usual()}, false
 	}
+	var first time.Time
 	for _, t := range o.stored {
-		if t.Kind.Turns() == kind.Turns() && o.cutShort(t, now) && !o.progressedSince(t) {
-			streak.Longest, found = max(streak.Longest, o.delay(t.ID)), true
-			if streak.Restarts == 0 { // or it would count from before the stop again
-				streak.Since = earliest(streak.Since, t.Since)
-			}
+		if t.Kind.Turns() == kind.Turns() && o.cutShort(t, now) {
+			first, streak.Longest = earliest(first, t.Since), max(streak.Longest, o.delay(t.ID))
 		}
 	}
-	return streak, found
+	if !goesOn {
+		streak.Since = first
+	}
+	return streak, !streak.Since.IsZero()
 }
 
 // cutShort reports whether a stored wait has stopped running, although the member is not known to be well.
 func (o outcome) cutShort(t timer.Timer, now time.Time) bool {
-	// A frozen wait is its own memory, unless its recovery window could pass unseen, or another
-	// fault is reported beside it.
-	forgetful := !t.Gone.IsZero() || slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == t.Kind.Turns() })
-	goesOn := slices.ContainsFunc(o.waits, func(w wait) bool { return w.ID == t.ID && (w.state == Waiting || w.state == Frozen && !forgetful) })
-	if t.Fired || goesOn || o.recovered(t, now) {
+	if t.Fired || o.recovered(t, now) || o.remembers(t) {
 		return false
 	}
 	if t.Kind == timer.Absence {
@@ -57,17 +54,21 @@ func (o outcome) cutShort(t timer.Timer, now time.Time) bool {
 	return t.Kind.OnFault() && o.unwell(t.Kind.Turns())
 }
 
-// unwell reports whether the member is blind, or reports a fault that can turn the condition.
-func (o outcome) unwell(typ conditionType) bool {
-	return o.blind() || slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == typ })
+// remembers reports whether a wait needs no streak to remember its start. A frozen one does need
+// it if its recovery window could pass unseen, or if another fault is reported beside it.
+func (o outcome) remembers(t timer.Timer) bool {
+	i := slices.IndexFunc(o.waits, func(w wait) bool { return w.ID == t.ID })
+	if i >= 0 && o.waits[i].state == Frozen {
+		return t.Gone.IsZero() && !o.hasFault(t.Kind.Turns())
+	}
+	return i >= 0 && o.waits[i].state == Waiting
 }
 
-// progressedSince reports whether a rollout excuses all that is wrong with the member, and has
-// made progress since t began. That ends a streak, since such a rollout may take any time.
-func (o outcome) progressedSince(t timer.Timer) bool {
-	progressed := slices.ContainsFunc(o.waits, func(w wait) bool { return w.Kind == timer.Progress && w.Low > 0 && w.Since.After(t.Since) })
-	excused := !slices.ContainsFunc(o.faults, func(f fault) bool { return !f.excused })
-	return progressed && excused && !o.blind()
+func (o outcome) unwell(typ conditionType) bool { return o.blind() || o.hasFault(typ) }
+
+// hasFault reports whether the member reports a fault that can turn the condition.
+func (o outcome) hasFault(typ conditionType) bool {
+	return slices.ContainsFunc(o.faults, func(f fault) bool { return f.id.Kind.Turns() == typ })
 }
 
 // runStreak returns the streak's wait or, if it has run out, the waits of what it shows.
@@ -88,6 +89,9 @@ func runStreak(o outcome, streak timer.Timer, at moment) []wait {
 		return w.state != Waiting || w.Kind.Turns() != typ || w.Kind == timer.Progress
 	})
 	if len(running) == 0 {
+		if o.newLow() { // a rollout that excuses the fault may take any time, as long as it makes progress
+			streak.Since = at.now
+		}
 		return []wait{freeze(streak)}
 	}
 	if o.absent && streak.Restarts == 0 && at.stoppedOver(streakEnd(o.member, streak, running)) {
