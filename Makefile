@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.bin
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test bench fuzz lint api api-record install-check newest-k8s
+.PHONY: test bench fuzz lint api api-record compat install-check newest-k8s
 
 # Every test of every module, with the race detector and a real API server.
 test:
@@ -31,6 +31,10 @@ lint: $(GOLANGCI_LINT)
 # Fails if the exported API breaks a recorded one, or has grown past the record.
 api: $(APIDIFF)
 	hack/api.sh $(APIDIFF) check
+
+# Proves both compatibility promises against the releases in git.
+compat: $(APIDIFF)
+	hack/compat.sh $(APIDIFF)
 
 # Adds compatible changes to the record.
 api-record: $(APIDIFF)

@@ -47,13 +47,3 @@ func firstOfEachKind[T any](items []T, kindOf func(T) timer.Kind, compare func(a
 	}
 	return kept
 }
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
-}

@@ -46,7 +46,7 @@ func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
 	return t.Fired || t.Overdue || wasThere && !changing
 }
 
-// timersFor returns the timers that wait on f.
+// timersFor is the rule "Only an essential outage is unavailable". It returns the timers that wait on f.
 func (m *member) timersFor(f Finding) []timer.ID {
 	switch f.Effect {
 	case Degraded:
@@ -80,14 +80,6 @@ func (m *member) timerID(kind timer.Kind, delay time.Duration) timer.ID {
 	return timer.ID{Kind: kind, Delay: delay}
 }
 
-// delay returns how long the timer waits.
-func (m *member) delay(id timer.ID) time.Duration {
-	if id.Delay != timer.UsualDelay {
-		return id.Delay
-	}
-	return m.delays.of(id.Kind)
-}
-
 // timeFaults runs a timer for each fault that is not excused, and lets the member's other fault timers lapse.
 func timeFaults(m *member, faults []fault, at moment) []wait {
 	var waits []wait
@@ -119,11 +111,6 @@ func awaitDelay(m *member, f fault, at moment) wait {
 	}
 	t.Reason = message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
 	return run(t, f.causes, earliest(t.Since, f.since).Add(m.delay(f.id)), at.now)
-}
-
-// recovered reports whether the timer's fault has stayed away for the whole recovery window.
-func (m *member) recovered(t timer.Timer, now time.Time) bool {
-	return !t.Gone.IsZero() && !now.Before(t.Gone.Add(m.delays.Recovery))
 }
 
 // lapse is the rule "A fault must stay away to be gone". It returns the wait of a timer whose

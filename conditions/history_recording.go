@@ -61,8 +61,6 @@ func CheckRecording(operators []configv1.ClusterOperator, versions []configv1.Cl
 	return checked
 }
 
-type operatorState = recording.State[configv1.ClusterOperator]
-
 // recordedSnapshots places an operator's states among the cluster's updates.
 func recordedSnapshots(states []operatorState, updates clusterUpdates, end time.Time) []Snapshot {
 	states = afterTheirUpdates(withoutCreations(states), updates)

@@ -6,9 +6,13 @@ import (
 	"slices"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
+
 	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/recording"
 )
+
+type operatorState = recording.State[configv1.ClusterOperator]
 
 // clusterUpdates is a cluster's install and upgrades, sorted by their start.
 type clusterUpdates []clusterversion.Update

@@ -69,3 +69,16 @@ func (m *member) remark(reason, words string) message.Cause {
 func (f Finding) cause() message.Cause {
 	return message.Cause{Subject: f.Subject, Reason: f.Reason, Message: f.Message}
 }
+
+// delay returns how long the timer waits.
+func (m *member) delay(id timer.ID) time.Duration {
+	if id.Delay != timer.UsualDelay {
+		return id.Delay
+	}
+	return m.delays.of(id.Kind)
+}
+
+// recovered reports whether the timer's fault has stayed away for the whole recovery window.
+func (m *member) recovered(t timer.Timer, now time.Time) bool {
+	return !t.Gone.IsZero() && !now.Before(t.Gone.Add(m.delays.Recovery))
+}

@@ -32,7 +32,7 @@ func publish(was *memory, members []member, claims versionClaims, p Policy) publ
 	return publication{versions, published, published != "" || p.AvailableEarly && servesEarly(was, members), held}
 }
 
-// holdsVersion and timersFor are the rule "A role limits what a source can do".
+// holdsVersion is the rule "An optional source holds nothing".
 func (m *member) holdsVersion() bool { return m.role != Optional && (m.blind() || m.unfinished()) }
 
 // servesEarly is the rule "Available can come before the version".

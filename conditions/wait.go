@@ -151,18 +151,3 @@ func (d decision) next() time.Time {
 	}
 	return next
 }
-
-// earliest returns the earlier time. A zero time is none.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

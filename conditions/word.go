@@ -9,15 +9,6 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// wording puts a decision into words. It only reads.
-type wording struct {
-	decision
-	// limit is the most bytes in a message.
-	limit int
-	// namedBlind are the members whose absence or error is shown.
-	namedBlind map[timer.Owner]bool
-}
-
 // word is the rule "Always complete": it returns the four conditions, without their times.
 func word(d decision, limit int) []condition {
 	w := wording{d, limit, namedBlind(d.outcomes)}
@@ -173,16 +164,11 @@ func complaints(m *member, w wait) []message.Cause {
 	return late
 }
 
-// describing is the rules "A reason stays while its cause lasts" and "Messages are bounded".
+// describing is the rule "Reasons are steady and messages are bounded".
 func (w wording) describing(c condition, causes []message.Cause) condition {
 	words := message.Describe(causes, w.limit)
 	if c.Type == configv1.OperatorProgressing {
 		words = message.Short(words)
 	}
 	return saying(c, message.Reason(causes, w.was.reason(c.Type)), words)
-}
-
-func saying(c condition, reason, words string) condition {
-	c.Reason, c.Message = reason, words
-	return c
 }

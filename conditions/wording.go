@@ -8,6 +8,20 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
+// wording puts a decision into words. It only reads.
+type wording struct {
+	decision
+	// limit is the most bytes in a message.
+	limit int
+	// namedBlind are the members whose absence or error is shown.
+	namedBlind map[timer.Owner]bool
+}
+
+func saying(c condition, reason, words string) condition {
+	c.Reason, c.Message = reason, words
+	return c
+}
+
 // nothingNew is the rule "Wording outlasts a restart". Timers store no text, so wording a
 // condition afresh while a member is out of sight would lose the detail. It reports whether a wait
 // behind the condition is only remembered, and none has joined, left or changed its reason.
