@@ -109,8 +109,11 @@ func awaitDelay(m *member, f fault, at moment) wait {
 	if !known || m.recovered(t, at.now) && !t.Fired {
 		t = timer.Timer{ID: f.id, Since: f.since}
 	}
+	if !t.Fired {
+		t.Since = earliest(t.Since, f.since)
+	}
 	t.Reason = message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
-	return run(t, f.causes, earliest(t.Since, f.since).Add(m.delay(f.id)), at.now)
+	return run(t, f.causes, t.Since.Add(m.delay(f.id)), at.now)
 }
 
 // lapse is the rule "A fault must stay away to be gone". It returns the wait of a timer whose
