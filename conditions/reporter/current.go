@@ -121,9 +121,13 @@ func (b *board) askForFlush() decide.Ticket {
 	return b.asked
 }
 
-func (b *board) lastFlush() decide.Ticket {
+// waitingFlush returns the newest ticket, or 0 if it has been served, perhaps by an earlier run.
+func (b *board) waitingFlush() decide.Ticket {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.asked == b.view.flushed {
+		return 0
+	}
 	return b.asked
 }
 

@@ -54,6 +54,14 @@ func TestFlush(t *testing.T) {
 			pass(8 * time.Second)
 			assert.Empty(t, r.traffic())
 		},
+		"a later run does not serve it again": func(t *testing.T, r *rig) {
+			r.flushesIn(0)
+			r.stop()
+			r.give(note("one"))
+			r.start()
+			pass(9 * time.Second)
+			assert.Empty(t, r.traffic("update"))
+		},
 		"a write that began before the report does not count": func(t *testing.T, r *rig) {
 			r.cause(slow)
 			r.give(note("one"))

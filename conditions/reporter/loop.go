@@ -71,7 +71,7 @@ func (l *loop) await(ctx context.Context) event {
 
 func (l *loop) step(ctx context.Context, e event, first bool) {
 	// The order matters: whatever was reported before that Flush is then among the reports.
-	flush := l.board.lastFlush()
+	flush := l.board.waitingFlush()
 	reports, carried := l.inbox.take(first)
 	in := decide.Input{Now: l.config.Clock.Now(), Event: e.kind, Reports: reports, Carried: carried, Flush: flush}
 	if e.kind == decide.Read {

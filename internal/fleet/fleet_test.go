@@ -11,13 +11,8 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-const (
-	fleetSize = 3449
-	// sampleSize is how many of those clusters meet each variation.
-	sampleSize = 300
-	// usualMove is the most seconds that the catalog's one pod takes to move, unless a test varies it.
-	usualMove = 40
-)
+// usualMove is the most seconds that the catalog's one pod takes to move, unless a test varies it.
+const usualMove = 40
 
 type measure int
 
