@@ -78,6 +78,18 @@ func TestReports(t *testing.T) {
 			pass(10 * time.Second)
 			hasExtras(t, r)
 		},
+		"what was carried counts once, so another writer may replace it": func(t *testing.T, r *rig) {
+			r.config.Policy.Sources = []string{"a", "b"}
+			r.prepare("1")
+			r.give(extras, sees("a"), sees("b"))
+			r.start()
+			pass(10 * time.Second)
+			r.edit(set("Further", "False"))
+			pass(time.Minute)
+			r.give(sees("b", conditions.Progressing))
+			r.after(0, moving)
+			assert.Equal(t, configv1.ConditionFalse, r.condition("Further").Status)
+		},
 		"an edit of it is repaired": func(t *testing.T, r *rig) {
 			r.give(extras)
 			r.edit(func(s *status) { set("Further", "False")(s); s.RelatedObjects, s.Extension.Raw = related, []byte(`{}`) })

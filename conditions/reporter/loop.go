@@ -120,7 +120,7 @@ func (l *loop) exchange(ctx context.Context) {
 		if status := <-reply; status != nil {
 			co.Status = *status
 		}
-		return ctx.Err()
+		return nil
 	})
 	switch {
 	case err != nil:
