@@ -20,8 +20,9 @@ type Widget struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Status struct {
-		Conditions []metav1.Condition `json:"conditions,omitempty"`
-		Version    string             `json:"version,omitempty"`
+		ObservedGeneration int64              `json:"observedGeneration,omitempty"`
+		Conditions         []metav1.Condition `json:"conditions,omitempty"`
+		Version            string             `json:"version,omitempty"`
 	} `json:"status"`
 }
 
@@ -37,21 +38,22 @@ func ExamplePolicy_EvaluateResource() {
 	if err != nil {
 		panic(err)
 	}
-	policy := conditions.Policy{Release: "1.2.0", Sources: []string{"backup"}}
+	policy := conditions.Policy{Release: "1.2.0", Sources: []string{"backup"}, Ready: true}
 	report := conditions.Report{Source: "backup"} // computed from reconciled
 
-	var next time.Time // requeue then, unless it is zero
+	var requeueAfter time.Duration
 	stored, err := update.Status(ctx, widgets, reconciled.Name, func(live *Widget) error {
 		previous := conditions.ResourceStatus{Conditions: live.Status.Conditions, Version: live.Status.Version}
 		result, err := policy.EvaluateResource(previous, reconciled.Generation, time.Now(), report)
-		live.Status.Conditions, live.Status.Version, next = result.Status.Conditions, result.Status.Version, result.Next
+		live.Status.Conditions, live.Status.Version = result.Status.Conditions, result.Status.Version
+		live.Status.ObservedGeneration, requeueAfter = result.ObservedGeneration, result.RequeueAfter
 		return err
-	})
+	}, update.SameUID(reconciled))
 	if err != nil {
 		panic(err)
 	}
 
-	fmt.Println("version", stored.Object.Status.Version, "requeue", !next.IsZero())
+	fmt.Println("version", stored.Object.Status.Version, "requeue", requeueAfter > 0)
 	for _, c := range stored.Object.Status.Conditions {
 		fmt.Println(c.Type, c.Status, "at generation", c.ObservedGeneration)
 	}
@@ -61,4 +63,7 @@ func ExamplePolicy_EvaluateResource() {
 	// Progressing False at generation 1
 	// Degraded False at generation 1
 	// Upgradeable True at generation 1
+	// Ready True at generation 1
+	// Reconciling False at generation 1
+	// Stalled False at generation 1
 }
