@@ -20,7 +20,7 @@ import (
 
 var (
 	noRoute = apierrors.NewGenericServerResponse(http.StatusNotFound, "put", resource, "x", "404 page not found", 0, true)
-	noRole  = apierrors.NewForbidden(resource, "x", errors.New(`User "u" cannot update resource "clusteroperators/status"`))
+	noRole  = apierrors.NewForbidden(resource, "x", errors.New(`user "u" cannot update resource "clusteroperators/status"`))
 	denied  = apierrors.NewForbidden(resource, "x", errors.New(`admission webhook "guard" denied the request: no`))
 )
 
@@ -116,7 +116,7 @@ func TestAdmissionIsNotRBAC(t *testing.T) {
 // slowWrites takes as long over each write as it is told, unless the request's context ends first.
 func slowWrites(s *hooked, takes func(n int) time.Duration) update.Client[*co] {
 	writes := 0
-	return writingWith(s, func(ctx context.Context, obj *co) error {
+	return writingWith(s, func(ctx context.Context, _ *co) error {
 		writes++
 		select {
 		case <-time.After(takes(writes)):
