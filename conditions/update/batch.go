@@ -5,8 +5,13 @@ import (
 	"time"
 )
 
-// mutationLimit is how long one mutation may keep other callers waiting.
-const mutationLimit = 2 * time.Second
+const (
+	// mutationLimit is how long one mutation may keep other callers waiting.
+	mutationLimit = 2 * time.Second
+	// gatherTime is the wait after a write for several callers. Those with more to say are back by
+	// then. Without it they miss the next read, and busy callers settle into two groups that take turns.
+	gatherTime = time.Millisecond
+)
 
 // send serves the queue until it is empty.
 func (w *Writer[T]) send() {
@@ -21,11 +26,14 @@ func (w *Writer[T]) send() {
 			continue
 		}
 		batch, err := w.attempt(w.remote.within(failures.requestLimit()), nextBatch(calls))
-		if err == nil {
-			failures = streak{}
+		if err != nil {
+			failures = w.handleFailure(batch, err, failures.add(err, time.Now()))
 			continue
 		}
-		failures = w.handleFailure(batch, err, failures.add(err, time.Now()))
+		failures = streak{}
+		if len(batch) > 1 {
+			w.holdOff(gatherTime)
+		}
 	}
 }
 
@@ -66,8 +74,8 @@ func nextBatch[T Object](calls []*call[T]) []*call[T] {
 	return calls
 }
 
-// attempt reads, mutates and writes once. It answers the calls on success, and otherwise returns
-// those that the error concerns. Calls that arrive meanwhile wait for the next attempt, so that
+// attempt reads, mutates and writes once. It answers the calls on success, and returns those that
+// the write or the error concerns. Calls that arrive meanwhile wait for the next attempt, so that
 // every mutation sees an object read after its Update began.
 func (w *Writer[T]) attempt(server remote[T], calls []*call[T]) ([]*call[T], error) {
 	ctx, release := whileAnyWaits(calls)

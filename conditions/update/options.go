@@ -45,7 +45,7 @@ func SameUID[T Object](seen T) Option[T] {
 
 // newRemote applies the options, and says what is wrong with them.
 func newRemote[T Object](client Client[T], name string, opts []Option[T]) (remote[T], error) {
-	r := remote[T]{client: client, name: name}
+	r := remote[T]{client: client, name: name, busy: make(chan struct{}, 1)}
 	for _, opt := range opts {
 		switch {
 		case opt.err != nil:

@@ -19,6 +19,9 @@ type remote[T Object] struct {
 	uid    *types.UID
 	// limit is how long one request may take.
 	limit time.Duration
+	// busy holds a value during a request, so that the client need not be safe for concurrent use
+	// although a slow mutation has a sender of its own.
+	busy chan struct{}
 }
 
 var (
@@ -86,6 +89,13 @@ func (r remote[T]) write(ctx context.Context, obj T) (T, error) {
 
 // request makes one call of the client, within the time limit.
 func (r remote[T]) request(ctx context.Context, v verb, do func(context.Context) (T, error)) (T, error) {
+	select {
+	case r.busy <- struct{}{}:
+		defer func() { <-r.busy }()
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.limit, errNoAnswer)
 	defer cancel()
 	ctx, asked := withAskedWait(ctx)

@@ -28,8 +28,8 @@ type Writer[T Object] struct {
 	mu      sync.Mutex
 	queue   []*call[T]
 	running bool
-	// The server's Retry-After ends at notBefore, and came with throttledBy. It outlives the callers
-	// that were told it.
+	// No attempt starts until notBefore. If that is the server's Retry-After, it came with
+	// throttledBy. It outlives the callers that were told it.
 	notBefore   time.Time
 	throttledBy error
 }
@@ -97,8 +97,8 @@ func (w *Writer[T]) enqueue(c *call[T]) {
 	}
 }
 
-// waiting returns the calls that still want an answer, oldest first, and when the server will hear
-// them. Finding none also retires the sender, in the same step so that no new call is stranded.
+// waiting returns the calls that still want an answer, oldest first, and when the next attempt may
+// start. Finding none also retires the sender, in the same step so that no new call is stranded.
 func (w *Writer[T]) waiting() (calls []*call[T], notBefore time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -112,6 +112,13 @@ func (w *Writer[T]) othersWait(c *call[T]) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.ContainsFunc(w.queue, func(other *call[T]) bool { return other != c && stillWaits(other) })
+}
+
+// holdOff delays the next attempt.
+func (w *Writer[T]) holdOff(d time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.notBefore, w.throttledBy = time.Now().Add(d), nil
 }
 
 // noteFailure keeps an error that will be retried, for the callers that give up first.

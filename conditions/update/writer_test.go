@@ -133,6 +133,6 @@ func TestManyCallersShareRequests(t *testing.T) {
 		}
 		wg.Wait()
 		assert.Len(t, s.types(), 320)
-		assert.LessOrEqual(t, s.gets+s.puts, 32)
+		assert.LessOrEqual(t, s.gets+s.puts, 12, "one read and write for each round, and for the first to arrive")
 	})
 }
