@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +32,9 @@ func files(t *testing.T, extension string) map[string]string {
 	return found
 }
 
-// TestSnippetsAreCompiled holds each Go snippet of the manual to be a piece of a file that make test compiles.
-func TestSnippetsAreCompiled(t *testing.T) {
+// TestSnippetsAreTested holds each Go snippet of the manual to stand in a Go file, where tests can call it.
+// Whole files are exempt: test/manual runs those, and also compiles each page's snippets by themselves.
+func TestSnippetsAreTested(t *testing.T) {
 	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	var compiled strings.Builder
 	for _, code := range files(t, ".go") {
@@ -41,18 +43,51 @@ func TestSnippetsAreCompiled(t *testing.T) {
 	snippets := 0
 	for path, page := range files(t, ".md") {
 		for _, match := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page, -1) {
-			snippets++
-			assert.True(t, strings.Contains(compiled.String(), squeeze(match[1])), "%s has a snippet that is in no Go file:\n%s", path, match[1])
+			if !strings.HasPrefix(match[1], "package ") {
+				snippets++
+				assert.True(t, strings.Contains(compiled.String(), squeeze(match[1])), "%s has a snippet that is in no Go file:\n%s", path, match[1])
+			}
 		}
 	}
 	assert.Positive(t, snippets)
 }
 
-func TestLinksLeadSomewhere(t *testing.T) {
-	for path, page := range files(t, ".md") {
-		for _, match := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(page, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(path), match[1]))
-			assert.NoError(t, err, path)
+func prose(page string) string {
+	return regexp.MustCompile("(?ms)^```.*?^```$").ReplaceAllString(page, "")
+}
+
+// anchors lists a page's headings as GitHub spells them in links.
+func anchors(page string) (found []string) {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(prose(page), -1) {
+		found = append(found, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return found
+}
+
+// brokenLinks lists the links of the page at path that lead to no file, or to no heading in it.
+func brokenLinks(path string, pages map[string]string) (broken []string) {
+	for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(prose(pages[path]), -1) {
+		file, anchor, _ := strings.Cut(link[1], "#")
+		target := path
+		if file != "" {
+			target = filepath.Join(filepath.Dir(path), file)
+		}
+		if _, err := os.Stat(target); err != nil || anchor != "" && !slices.Contains(anchors(pages[target]), anchor) {
+			broken = append(broken, link[1])
 		}
 	}
+	return broken
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages := files(t, ".md")
+	for path := range pages {
+		assert.Empty(t, brokenLinks(path, pages), path)
+	}
+	t.Run("the check catches a missing file and a missing heading", func(t *testing.T) {
+		path := filepath.Join(root, "README.md")
+		page := "## A: `b`, c?\n```sh\n# comment\n```\n[](#a-b-c) [](README.md#a-b-c) [](LICENSE) [](gone.md) [](README.md#gone) [](#comment)"
+		assert.Equal(t, []string{"gone.md", "README.md#gone", "#comment"}, brokenLinks(path, map[string]string{path: page}))
+	})
 }
