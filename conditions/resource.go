@@ -11,15 +11,6 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// ResourceStatus is the part of a custom resource's status that the state machine keeps.
-type ResourceStatus struct {
-	Conditions []metav1.Condition
-	// Version is the published release. Store it and pass it back if the resource has a field for it.
-	// If not, leave it empty: the conditions then show whether the install is over, but a new
-	// release is Progressing only while a finding says so.
-	Version string
-}
-
 // ResourceResult is the outcome of [Policy.EvaluateResource]. Its first four fields are those of [Result].
 type ResourceResult struct {
 	Status  ResourceStatus
@@ -128,16 +119,6 @@ func requeueAfter(next, clock time.Time) time.Duration {
 		return 0
 	}
 	return next.Sub(clock)
-}
-
-// generation returns the one that the stored conditions describe, or 0.
-func (s ResourceStatus) generation() int64 {
-	for _, c := range s.Conditions {
-		if c.Type == string(configv1.OperatorAvailable) {
-			return max(c.ObservedGeneration, 0)
-		}
-	}
-	return 0
 }
 
 func (s ResourceStatus) unchanged() ResourceResult {

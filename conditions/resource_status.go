@@ -11,6 +11,25 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
+// ResourceStatus is the part of a custom resource's status that the state machine keeps.
+type ResourceStatus struct {
+	Conditions []metav1.Condition
+	// Version is the published release. Store it and pass it back if the resource has a field for it.
+	// If not, leave it empty: the conditions then show whether the install is over, but a new
+	// release is Progressing only while a finding says so.
+	Version string
+}
+
+// generation returns the one that the stored conditions describe, or 0.
+func (s ResourceStatus) generation() int64 {
+	for _, c := range s.Conditions {
+		if c.Type == string(configv1.OperatorAvailable) {
+			return max(c.ObservedGeneration, 0)
+		}
+	}
+	return 0
+}
+
 func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {
 	status := configv1.ClusterOperatorStatus{Conditions: make([]condition, len(s.Conditions))}
 	for i, c := range s.Conditions {
