@@ -22,6 +22,8 @@ type loop struct {
 	// ring gets a value at wake.
 	wake time.Time
 	ring <-chan time.Time
+	// standstill watches the clock while a write waits for its turn.
+	standstill standstill
 }
 
 // event is what an exchange tells the loop. The zero event is a report, a flush or the time.
@@ -32,6 +34,8 @@ type event struct {
 	// reply takes the status to write after a read, or nil.
 	reply chan<- *configv1.ClusterOperatorStatus
 	err   error
+	// stood is how long the clock has not moved.
+	stood time.Duration
 }
 
 func (l *loop) run(ctx context.Context) {
@@ -62,6 +66,10 @@ func (l *loop) await(ctx context.Context) event {
 			l.throttle.spend()
 		case <-l.ring:
 			l.wake, l.ring = time.Time{}, nil
+		case <-l.standstill.ring:
+			stood := l.standstill.since(l.config.Clock.Now())
+			l.standstill = standstill{}
+			return event{stood: stood}
 		case <-l.board.flushing:
 		case <-ctx.Done():
 		}
@@ -73,7 +81,7 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	// The order matters: whatever was reported before that Flush is then among the reports.
 	flush := l.board.waitingFlush()
 	reports, carried := l.inbox.take(first)
-	in := decide.Input{Now: l.config.Clock.Now(), Event: e.kind, Reports: reports, Carried: carried, Flush: flush}
+	in := decide.Input{Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood, Reports: reports, Carried: carried, Flush: flush}
 	if e.kind == decide.Read {
 		in.Live, in.UID = *e.object.Status.DeepCopy(), e.object.UID
 	}
@@ -107,6 +115,8 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 		l.exchanging = true
 		go l.exchange(ctx)
 	}
+	_, system := l.config.Clock.(systemClock)
+	l.standstill = l.standstill.watch(in.Now, plan.Behind && !system)
 	if !plan.Wake.Equal(l.wake) {
 		l.wake, l.ring = plan.Wake, alarm(l.config.Clock, plan.Wake)
 	}

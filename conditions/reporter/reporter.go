@@ -64,7 +64,8 @@ type Config struct {
 	Shadow func(differences []conditions.Change)
 	// Poll is how often to look for edits and deletions. The default is 1 minute.
 	Poll time.Duration
-	// Clock is for tests. Delays and the pace both go by it. The default is the system's.
+	// Clock is for tests. Delays and the pace both go by it, but while it stands still the pace goes
+	// by real time. The default is the system's.
 	Clock Clock
 }
 

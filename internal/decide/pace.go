@@ -83,6 +83,12 @@ func (s schedule) notAfter(now time.Time) schedule {
 	return s
 }
 
+// rested brings both turns nearer.
+func (s schedule) rested(d time.Duration) schedule {
+	s.lastVerdict, s.lastDetail = s.lastVerdict.Add(-d), s.lastDetail.Add(-d)
+	return s
+}
+
 // turn returns when a need may be written.
 func (s schedule) turn(n need) time.Time {
 	if n == verdict {

@@ -47,6 +47,8 @@ const (
 type Input struct {
 	Now   time.Time
 	Event Event
+	// Stood is real time in which the clock did not move, as a test's may not. It counts for the pace only.
+	Stood time.Duration
 	// Live and UID are the object's, after a Read.
 	Live configv1.ClusterOperatorStatus
 	UID  types.UID
@@ -71,6 +73,8 @@ type Plan struct {
 	// be stored, or a shadow's difference from the live status is not what it was.
 	Announce bool
 	Changes  []conditions.Change
+	// Behind says that the server lacks something, which waits for its turn.
+	Behind bool
 	// Wake is when to step again even if nothing happens. Zero means no need.
 	Wake time.Time
 }
@@ -127,7 +131,7 @@ func Start(config Config, now time.Time) Memory {
 // The error is Evaluate's, for reports that the caller should have refused. The status then stays
 // as it was, and the memory and the plan are still the ones to use.
 func Step(m Memory, in Input) (Memory, Plan, error) {
-	m.schedule = m.schedule.notAfter(in.Now)
+	m.schedule = m.schedule.notAfter(in.Now).rested(in.Stood)
 	m = m.record(in)
 
 	var plan Plan
@@ -151,7 +155,9 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 		m, plan.Write = m.offer(in)
 	}
 	if !m.schedule.exchange.open {
-		m.schedule, plan.Exchange, plan.Wake = m.schedule.plan(m.need(in.Flush), in.Now)
+		lacks := m.need(in.Flush)
+		m.schedule, plan.Exchange, plan.Wake = m.schedule.plan(lacks, in.Now)
+		plan.Behind = lacks != none && !plan.Exchange
 	}
 	plan.Wake = earliest(plan.Wake, m.next)
 	return m, plan, err
