@@ -376,6 +376,18 @@ func TestAnOutageIsDegradedInTheEnd(t *testing.T) {
 	o.turnsAfter(45*time.Minute, state{Version: "1"}, state{Degraded: true, Version: "1"})
 }
 
+func TestAFaultIsNotOverWhileItsPrefixHasAnOutage(t *testing.T) {
+	o := installed(t)
+	o.set("WebAvailable=False NoPods", "WebDegraded=True Crash")
+	o.Advance(2 * time.Minute)
+	o.set("WebDegraded=False")
+	o.Advance(10 * time.Minute)
+	o.Expect(state{Degraded: true, Version: "1"})
+	o.set("WebAvailable=True")
+	o.Advance(30 * time.Second)
+	o.Expect(healthy)
+}
+
 func TestALeftoverConditionHoldsTheVersionUntilItIsRemoved(t *testing.T) {
 	o := installed(t)
 	o.set("RetiredProgressing=True Stuck")
