@@ -170,3 +170,32 @@ func TestLargeInputsTakeLinearTime(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichTimersAreKept(t *testing.T) {
+	policy, start := conditions.Policy{Release: "1"}, inherited("True", "False", "False")
+	waiting := func(from time.Duration) (findings []conditions.Finding) {
+		for i := range 8 {
+			findings = append(findings, conditions.Finding{Delay: from + time.Duration(i)*time.Second})
+		}
+		return findings
+	}
+	old := conditions.Finding{Reason: "Old", Delay: time.Hour, Since: t0.Add(-time.Hour)}
+
+	t.Run("a fault that is due, although eight have shorter delays", func(t *testing.T) {
+		got := evaluate(t, policy, start, t0, finds("a", append(waiting(time.Minute), old)...)).Status
+		assert.Equal(t, "Old", find(got, "Degraded").Reason)
+	})
+	t.Run("a fault that was shown, when its source goes blind with many others", func(t *testing.T) {
+		got := evaluate(t, policy, start, t0, finds("a", append(waiting(time.Minute), old)...)).Status
+		blind := finds("a", waiting(10*time.Minute)...)
+		blind.Err = errors.New("no access")
+		got = evaluate(t, policy, got, t0, blind).Status
+		got = evaluate(t, policy, got, t0, failing("a")).Status
+		assert.Equal(t, "Old", find(got, "Degraded").Reason)
+	})
+	t.Run("the outage of the last source, when there is no room for all timers", func(t *testing.T) {
+		reports := append(many(1000, func(name string) report { return finds(name, waiting(time.Hour)...) }),
+			finds("z", conditions.Finding{Effect: conditions.Unavailable, Reason: strings.Repeat("A", 128), Delay: conditions.NoDelay}))
+		assert.False(t, conditionstest.StateOf(evaluate(t, policy, start, t0, reports...).Status).Available)
+	})
+}
