@@ -180,6 +180,7 @@ func requestsOf(t *testing.T, run func(context.Context, *memoryOperator), distur
 			time.Sleep(time.Minute) // for the workers, which nothing waits for
 		})
 		time.Sleep(time.Minute)
+		synctest.Wait() // the recorder's Events takes no lock
 		require.Equal(t, state{Available: true, Version: "1"}, m.state(t))
 		m.operators.ClearActions()
 		eventsBefore := len(m.recorder.Events())
