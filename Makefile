@@ -8,7 +8,8 @@ APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
 # Every test of every module, with the race detector and a real API server.
 test:
-	go test -race ./...
+	go test -race -timeout 30m ./...
+	go test ./internal/fleet # the whole fleet, which is too slow for the race detector
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
 
 # The library and its baselines in one run. COUNT=5 repeats each benchmark.
@@ -22,6 +23,7 @@ fuzz:
 	go test ./conditions -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
+	go test ./examples/internal/input -run '^$$' -fuzz FuzzSieve -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
 lint: $(GOLANGCI_LINT)
 	set -e; for module in $(MODULES); do \

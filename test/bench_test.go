@@ -27,12 +27,12 @@ import (
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
-// reconcile computes the next status and says whether it needs a write.
-type reconcile func(stored configv1.ClusterOperatorStatus) (configv1.ClusterOperatorStatus, bool)
+// evaluation computes the next status and says whether it needs a write.
+type evaluation func(stored configv1.ClusterOperatorStatus) (configv1.ClusterOperatorStatus, bool)
 
 const faultMessage = "one of its three pods has been crashing since the last configuration"
 
-func withSteadystate(n, failing int) reconcile {
+func withSteadystate(n, failing int) evaluation {
 	now := time.Now()
 	policy, reports := conditions.Policy{Release: "4.21.0"}, make([]conditions.Report, n)
 	for i := range reports {
@@ -50,7 +50,7 @@ func withSteadystate(n, failing int) reconcile {
 
 // withLibraryGo is the core of library-go's StatusSyncer, without its versions, related objects,
 // fifth condition and inertia. Healthy conditions have no message, which is its fastest case.
-func withLibraryGo(n, failing int) reconcile {
+func withLibraryGo(n, failing int) evaluation {
 	unions := []struct {
 		typ     configv1.ClusterStatusConditionType
 		healthy operatorv1.ConditionStatus
@@ -85,7 +85,7 @@ func BenchmarkEvaluate(b *testing.B) {
 			}
 			for _, impl := range []struct {
 				name string
-				run  reconcile
+				run  evaluation
 			}{{"steadystate", withSteadystate(n, failing)}, {"baseline", withLibraryGo(n, failing)}} {
 				b.Run(fmt.Sprintf("%s/%d/impl=%s", health, n, impl.name), func(b *testing.B) {
 					stored, _ := impl.run(configv1.ClusterOperatorStatus{Versions: []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}}})
@@ -126,37 +126,31 @@ func BenchmarkImports(b *testing.B) {
 
 // BenchmarkContention has 64 goroutines update one object for 10 seconds, whatever b.N is.
 // ns/op is that time over the updates that the server confirmed.
+// BenchmarkContention's baseline is the usual code: RetryOnConflict alone.
 func BenchmarkContention(b *testing.B) {
-	c := realCluster(b)
-	type write func(ctx context.Context, mutate func(*co) error) (confirmed bool)
-	run := func(b *testing.B, traffic *traffic, write write) {
-		ctx, cancel := context.WithTimeout(b.Context(), 10*time.Second)
-		defer cancel()
-		var confirmed, gaveUp atomic.Int64
-		var wg sync.WaitGroup
-		start := time.Now()
-		for g := range 64 {
-			wg.Go(func() {
-				for i := 0; ctx.Err() == nil; i++ {
-					if write(ctx, say("G"+strconv.Itoa(g), strconv.Itoa(i))) {
-						confirmed.Add(1)
-					} else if deadline, _ := ctx.Deadline(); time.Now().Before(deadline) {
-						gaveUp.Add(1)
-					}
-				}
-			})
-		}
-		wg.Wait()
-		require.Positive(b, confirmed.Load())
-		b.ReportMetric(float64(time.Since(start).Nanoseconds())/float64(confirmed.Load()), "ns/op")
-		b.ReportMetric(float64(traffic.requests.Load())/float64(confirmed.Load()), "requests/op")
-		b.ReportMetric(float64(gaveUp.Load()), "gave-up")
-	}
+	benchmarkWriters(b, func(update func()) { update() })
+}
 
+// BenchmarkMutex's baseline is the fair rival, which avoids conflicts by taking turns.
+func BenchmarkMutex(b *testing.B) {
+	var mu sync.Mutex
+	benchmarkWriters(b, func(update func()) {
+		mu.Lock()
+		defer mu.Unlock()
+		update()
+	})
+}
+
+// write makes one update, and says whether the server confirmed it.
+type write func(ctx context.Context, mutate func(*co) error) (confirmed bool)
+
+// benchmarkWriters compares one Writer with RetryOnConflict, which runs inside around.
+func benchmarkWriters(b *testing.B, around func(update func())) {
+	c := realCluster(b)
 	b.Run("64/impl=steadystate", func(b *testing.B) {
 		config, traffic := c.counted()
 		w := update.NewWriter(operators(config), c.newOperator(b))
-		run(b, traffic, func(ctx context.Context, mutate func(*co) error) bool {
+		saturate(b, traffic, func(ctx context.Context, mutate func(*co) error) bool {
 			_, err := w.Update(ctx, mutate)
 			return err == nil
 		})
@@ -164,20 +158,48 @@ func BenchmarkContention(b *testing.B) {
 	b.Run("64/impl=baseline", func(b *testing.B) {
 		config, traffic := c.counted()
 		clientset, name := operators(config), c.newOperator(b)
-		run(b, traffic, func(ctx context.Context, mutate func(*co) error) (confirmed bool) {
-			// Its own result is no guide: after a timeout it is nil although nothing was written.
-			_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-				obj, err := clientset.Get(ctx, name, metav1.GetOptions{})
-				if err == nil {
-					err = mutate(obj)
-				}
-				if err == nil {
-					_, err = clientset.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
-				}
-				confirmed = err == nil
-				return err
+		saturate(b, traffic, func(ctx context.Context, mutate func(*co) error) (confirmed bool) {
+			around(func() {
+				// Its own result is no guide: after a timeout it is nil although nothing was written.
+				_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+					obj, err := clientset.Get(ctx, name, metav1.GetOptions{})
+					if err == nil {
+						err = mutate(obj)
+					}
+					if err == nil {
+						_, err = clientset.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
+					}
+					confirmed = err == nil
+					return err
+				})
 			})
 			return confirmed
 		})
 	})
+}
+
+// saturate has 64 goroutines write for 10 seconds, and reports the time for each confirmed update.
+func saturate(b *testing.B, traffic *traffic, write write) {
+	ctx, cancel := context.WithTimeout(b.Context(), 10*time.Second)
+	defer cancel()
+	var confirmed, gaveUp atomic.Int64
+	var wg sync.WaitGroup
+	start := time.Now()
+	deadline, _ := ctx.Deadline()
+	for g := range 64 {
+		wg.Go(func() {
+			for i := 0; ctx.Err() == nil; i++ {
+				if write(ctx, say("G"+strconv.Itoa(g), strconv.Itoa(i))) {
+					confirmed.Add(1)
+				} else if time.Now().Before(deadline) {
+					gaveUp.Add(1)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	require.Positive(b, confirmed.Load())
+	b.ReportMetric(float64(time.Since(start).Nanoseconds())/float64(confirmed.Load()), "ns/op")
+	b.ReportMetric(float64(traffic.requests.Load())/float64(confirmed.Load()), "requests/op")
+	b.ReportMetric(float64(gaveUp.Load()), "gave-up")
 }

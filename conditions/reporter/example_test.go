@@ -61,15 +61,6 @@ func reconcile(ctx context.Context, status *reporter.Reporter, syncStorage func(
 	return errors.Join(report.Err, status.Report(report))
 }
 
-func giveUp(ctx context.Context, status *reporter.Reporter, cause error) error {
-	err := status.Report(conditions.Report{Source: "storage", Findings: []conditions.Finding{{
-		Effect: conditions.Degraded, Reason: "InvalidConfiguration", Message: cause.Error(), Delay: conditions.NoDelay,
-	}}})
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	return errors.Join(cause, err, status.Flush(ctx))
-}
-
 func printWhoHoldsTheRelease(status *reporter.Reporter) {
 	state := status.Current()
 	if state.Published {
