@@ -9,7 +9,7 @@ import (
 
 // timeAbsence is the rule "A silent source is named".
 func timeAbsence(m *member, at moment) wait {
-	t, known := m.stored[timer.Absence.Usual()]
+	t, known := m.stored.Get(timer.Absence.Usual())
 	if !known {
 		t = timer.Timer{ID: timer.Absence.Usual(), Since: at.now}
 	}

@@ -15,7 +15,7 @@ const timersPerKind = 8
 // mostUrgent keeps the faults that are shown already, or will be first.
 func mostUrgent(m *member, faults []fault) []fault {
 	due := func(f fault) time.Time {
-		t := m.stored[f.id]
+		t, _ := m.stored.Get(f.id)
 		if t.Fired {
 			return time.Time{}
 		}

@@ -59,7 +59,8 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	}
 
 	claims := gatherVersions(in.release, in.reports)
-	members := observer{was, claims, p.Delays, clock}.observe(in.roster)
+	seer := observer{was, claims, p.Delays, clock}
+	members := seer.observe(in.roster)
 	at := moment{
 		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
 		publication: publish(was, members, claims, p),

@@ -41,7 +41,7 @@ func excusedByRollout(f Finding, rolling bool) bool {
 // pastExcusing reports whether a timer must go on in a rollout. A rollout does not excuse a fault
 // that is shown already, and a new release alone does not excuse one that was there before it.
 func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
-	t, known := stored[id]
+	t, known := stored.Get(id)
 	wasThere := known && t.Gone.IsZero()
 	return t.Fired || t.Overdue || wasThere && !changing
 }
@@ -91,8 +91,8 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 		}
 	}
 	var lapsed []wait
-	for id, t := range m.stored {
-		if running[id] || !id.Kind.OnFault() {
+	for _, t := range m.stored {
+		if running[t.ID] || !t.Kind.OnFault() {
 			continue
 		}
 		w, remembered := lapse(m, t, at.now)
@@ -105,7 +105,7 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 
 // awaitDelay is the rule "A fault waits for its delay".
 func awaitDelay(m *member, f fault, at moment) wait {
-	t, known := m.stored[f.id]
+	t, known := m.stored.Get(f.id)
 	if !known || m.recovered(t, at.now) && !t.Fired {
 		t = timer.Timer{ID: f.id, Since: f.since}
 	}

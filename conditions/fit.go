@@ -63,7 +63,7 @@ func fit(d decision, in input) decision {
 
 // timeLimit shows the problems at once. They are not over while a member is blind, since its report may be the large one.
 func timeLimit(problems []string, d decision) []wait {
-	t, known := d.was.timers[timer.Operator()][timer.Limit.Usual()]
+	t, known := d.was.timers[timer.Operator()].Get(timer.Limit.Usual())
 	if len(problems) > 0 {
 		t.ID, t.Reason = timer.Limit.Usual(), ReasonLimitExceeded
 		cause := message.Cause{Subject: "operator", Reason: t.Reason, Message: strings.Join(problems, "; ")}

@@ -19,28 +19,28 @@ type observer struct {
 }
 
 // observe returns the members that have something to say, or had. The others change nothing.
-func (o observer) observe(set roster) []member {
+func (o *observer) observe(set roster) []member {
 	var members []member
-	for name, report := range set {
+	for _, s := range set {
 		switch {
-		case report == nil:
-			source := member{source: name, owner: timer.SourceOwner(name), absent: true, delays: o.delays.resolve()}
+		case s.report == nil:
+			source := member{source: s.name, owner: timer.SourceOwner(s.name), absent: true, delays: o.delays.resolve()}
 			source.stored = o.was.timers[source.owner]
 			members = append(append(members, source), o.unlistedParts(source, nil)...)
-		case len(report.Parts) > 0 || report.OmitsHealthyParts || !o.quiet(report, timer.SourceOwner(name)):
-			members = append(members, o.source(report)...)
+		case len(s.report.Parts) > 0 || s.report.OmitsHealthyParts || !o.healthy(s.report) || o.was.hasTimers(s.name):
+			members = append(members, o.source(s.report)...)
 		}
 	}
 	return members
 }
 
-// quiet reports whether a source or part is healthy and has no timers.
-func (o observer) quiet(r *Report, owner timer.Owner) bool {
-	return len(r.Findings) == 0 && r.Err == nil && !r.expiredAt(o.clock) && len(o.claims.doubts(r)) == 0 && len(o.was.timers[owner]) == 0
+// healthy reports whether a source or part has nothing to say for itself.
+func (o *observer) healthy(r *Report) bool {
+	return len(r.Findings) == 0 && r.Err == nil && !r.expiredAt(o.clock) && len(o.claims.doubts(r)) == 0
 }
 
 // source is the rule "Parts come and go". It returns the source, and then its parts.
-func (o observer) source(r *Report) []member {
+func (o *observer) source(r *Report) []member {
 	delays := r.Delays.or(o.delays)
 	source := o.read(r, member{source: r.Source, owner: timer.SourceOwner(r.Source), role: r.Role, delays: delays.resolve()})
 	members := []member{source}
@@ -48,7 +48,7 @@ func (o observer) source(r *Report) []member {
 	for i := range r.Parts {
 		part := &r.Parts[i]
 		owner := source.owner.OfPart(part.Source)
-		if o.quiet(part, owner) {
+		if o.healthy(part) && len(o.was.timers[owner]) == 0 {
 			continue
 		}
 		listed[owner] = true
@@ -65,7 +65,7 @@ func (o observer) source(r *Report) []member {
 
 // unlistedParts returns the parts that are known only by their timers. They are blind if their source
 // is, and otherwise healthy.
-func (o observer) unlistedParts(source member, listed map[timer.Owner]bool) []member {
+func (o *observer) unlistedParts(source member, listed map[timer.Owner]bool) []member {
 	var parts []member
 	for _, owner := range o.was.parts[source.owner] {
 		if !listed[owner] {
@@ -76,7 +76,7 @@ func (o observer) unlistedParts(source member, listed map[timer.Owner]bool) []me
 }
 
 // read returns m with what its report says.
-func (o observer) read(r *Report, m member) member {
+func (o *observer) read(r *Report, m member) member {
 	m.stored, m.err, m.remaining = o.was.timers[m.owner], r.Err, max(r.Remaining, 0)
 	if r.Err == nil && r.expiredAt(o.clock) {
 		m.err, m.expired = errors.New("its last report is too old; see the operator's log"), timer.Stamp(r.Expires)

@@ -18,7 +18,7 @@ const (
 // timeProgress is the rule "A stalled change is named". It returns the member's wait, and whether
 // the member keeps Progressing True and so has one.
 func timeProgress(m *member, at moment) (wait, bool) {
-	t, known := m.stored[timer.Progress.Usual()]
+	t, known := m.stored.Get(timer.Progress.Usual())
 	if !known {
 		t = timer.Timer{ID: timer.Progress.Usual(), Since: at.now}
 	}
@@ -75,7 +75,8 @@ func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
 
 // newLow reports whether less remains of the member's change than its progress timer has seen.
 func (m *member) newLow() bool {
-	return !m.blind() && 0 < m.remaining && m.remaining < m.stored[timer.Progress.Usual()].Low
+	t, _ := m.stored.Get(timer.Progress.Usual())
+	return !m.blind() && 0 < m.remaining && m.remaining < t.Low
 }
 
 // awaited returns the findings that best say what the member is waiting for.

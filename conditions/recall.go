@@ -33,6 +33,10 @@ func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
 	return was
 }
 
+func (m *memory) hasTimers(source string) bool {
+	return len(m.timers) > 0 && len(m.timers[timer.SourceOwner(source)]) > 0
+}
+
 // condition returns a previous condition, which is empty if there was none.
 func (m *memory) condition(typ conditionType) condition {
 	c, _ := Find(m.status.Conditions, typ)

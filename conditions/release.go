@@ -56,7 +56,7 @@ func (m moment) releaseTimer() (timer.Timer, bool) {
 	if !m.pending() {
 		return timer.Timer{}, false
 	}
-	t := m.was.timers[timer.Operator()][timer.Release.Usual()]
+	t, _ := m.was.timers[timer.Operator()].Get(timer.Release.Usual())
 	return t, t.Release == timer.Hash(m.release)
 }
 
@@ -72,8 +72,8 @@ func recordHold(o outcome, at moment) outcome {
 	if _, timed := at.releaseTimer(); !timed || o.role == Optional {
 		return o
 	}
-	record, recorded := o.stored[timer.Held.Usual()]
-	before, held := o.stored[timer.Progress.Usual()]
+	record, recorded := o.stored.Get(timer.Held.Usual())
+	before, held := o.stored.Get(timer.Progress.Usual())
 	holds := slices.ContainsFunc(o.waits, func(w wait) bool { return w.Kind == timer.Progress })
 	low := lowest(record.Low, before.Low)
 

@@ -7,8 +7,14 @@ import (
 
 const maxSources = 1024
 
-// roster is the set of sources, each with its report or with nil while it is absent.
-type roster map[string]*Report
+// roster is the set of sources.
+type roster []enrolled
+
+// enrolled is a source with its report, or with nil while it is absent.
+type enrolled struct {
+	name   string
+	report *Report
+}
 
 // newRoster pairs the declared sources with their reports. If none is declared, those that reported are the set.
 func newRoster(declared []string, reports []Report) (roster, error) {
@@ -18,37 +24,30 @@ func newRoster(declared []string, reports []Report) (roster, error) {
 			declared[i] = reports[i].Source
 		}
 	}
-	set, err := declare(declared)
-	if err != nil {
-		return nil, err
+	if len(declared) > maxSources {
+		return nil, fmt.Errorf("%d sources are more than the limit of %d", len(declared), maxSources)
 	}
-	for i := range reports {
-		name := reports[i].Source
-		earlier, known := set[name]
-		if !known {
-			return nil, fmt.Errorf("source %q is not among the policy's sources", name)
-		}
-		if earlier != nil {
-			return nil, fmt.Errorf("source %q reported twice", name)
-		}
-		set[name] = &reports[i]
-	}
-	return set, nil
-}
 
-func declare(names []string) (roster, error) {
-	if len(names) > maxSources {
-		return nil, fmt.Errorf("%d sources are more than the limit of %d", len(names), maxSources)
-	}
-	set := make(roster, len(names))
-	for _, name := range names {
+	set, position := make(roster, len(declared)), make(map[string]int, len(declared))
+	for i, name := range declared {
 		if name == "" {
 			return nil, errors.New("a source has no name")
 		}
-		if _, known := set[name]; known {
+		set[i].name, position[name] = name, i
+		if len(position) <= i {
 			return nil, fmt.Errorf("source %q is given twice", name)
 		}
-		set[name] = nil
+	}
+	for i := range reports {
+		name := reports[i].Source
+		place, known := position[name]
+		if !known {
+			return nil, fmt.Errorf("source %q is not among the policy's sources", name)
+		}
+		if set[place].report != nil {
+			return nil, fmt.Errorf("source %q reported twice", name)
+		}
+		set[place].report = &reports[i]
 	}
 	return set, nil
 }

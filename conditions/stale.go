@@ -15,85 +15,88 @@ const recentEdit = 20 * time.Minute
 // withoutStale is the rule "Timers older than a healthy condition are stale". Other code does not
 // remove timers, so after a rollback they can stand beside a condition that has since recovered.
 func withoutStale(timers map[timer.Owner]timer.Set, status configv1.ClusterOperatorStatus, now time.Time) map[timer.Owner]timer.Set {
-	if len(timers) == 0 {
+	healed := healings{status, now}
+	contradictions := healed.contradictions(timers)
+	if len(contradictions) == 0 {
 		return timers
 	}
-	healed := healedSince(status, now)
-	handedOver := healed.handOver(timers, now)
+	var handedOver time.Time // by then, other code had taken over the status
+	for _, at := range contradictions {
+		if now.Sub(at) > recentEdit {
+			handedOver = latest(handedOver, at)
+		}
+	}
+
 	fresh := make(map[timer.Owner]timer.Set, len(timers))
 	for owner, set := range timers {
-		fresh[owner] = make(timer.Set, len(set))
-		for id, t := range set {
-			if healed.outdates(t, handedOver) {
+		for _, t := range set {
+			if outdated(t, healed.after(t), handedOver) {
 				continue
 			}
-			if t.Fired && healed.of(t.Kind.Turns()).After(t.Since) {
+			if t.Fired && healed.since(t.Kind.Turns()).After(t.Since) {
 				t.Fired, t.Overdue = false, true // a hand edit is undone once the fault is reported again
 			}
-			fresh[owner][id] = t
+			fresh[owner] = append(fresh[owner], t)
 		}
 	}
 	return fresh
 }
 
-// handOver returns a time by which other code had taken over the status, or zero if nothing shows that.
-func (h healings) handOver(timers map[timer.Owner]timer.Set, now time.Time) time.Time {
-	var last time.Time
-	for _, set := range timers {
-		for _, t := range set {
-			at := h.after(t)
-			if now.Sub(at) > recentEdit {
-				last = latest(last, at)
-			}
-		}
-	}
-	return last
-}
-
-// outdates reports whether a timer is to be dropped.
-func (h healings) outdates(t timer.Timer, handedOver time.Time) bool {
-	contradicted := !h.after(t).IsZero()
-	switch {
-	case t.Since.Before(handedOver) && (contradicted || !t.Fired):
+// outdated reports whether a timer is to be dropped. healed is when the status contradicted it, or zero.
+func outdated(t timer.Timer, healed, handedOver time.Time) bool {
+	contradicted := !healed.IsZero()
+	if t.Since.Before(handedOver) && (contradicted || !t.Fired) {
 		return true
-	case t.Kind == timer.Release:
-		return h.of(configv1.OperatorProgressing).After(t.Since) // other code has finished it
-	default:
-		return t.Kind == timer.Absence && contradicted // the source gets its time again
 	}
+	return contradicted && (t.Kind == timer.Absence || t.Kind == timer.Release) // these just start again
 }
 
-// healings are the conditions that are healthy, and Progressing if it is False, with their times.
-type healings []condition
+// healings tells since when the conditions of a status have been healthy.
+type healings struct {
+	status configv1.ClusterOperatorStatus
+	now    time.Time
+}
 
-func healedSince(status configv1.ClusterOperatorStatus, now time.Time) healings {
-	var healed healings
-	for _, typ := range coreTypes() {
-		healthy := configv1.ConditionFalse
-		if typ == configv1.OperatorAvailable || typ == configv1.OperatorUpgradeable {
-			healthy = configv1.ConditionTrue
-		}
-		c, _ := Find(status.Conditions, typ)
-		if c.Status == healthy && !c.LastTransitionTime.IsZero() {
-			c.LastTransitionTime.Time = earliest(timer.Stamp(c.LastTransitionTime.Time), now)
-			healed = append(healed, c)
-		}
+// since returns when the condition turned healthy or, for Progressing, False. It is zero if the condition is not.
+func (h healings) since(typ conditionType) time.Time {
+	healthy := configv1.ConditionFalse
+	if typ == configv1.OperatorAvailable || typ == configv1.OperatorUpgradeable {
+		healthy = configv1.ConditionTrue
 	}
-	return healed
+	c, _ := Find(h.status.Conditions, typ)
+	if c.Status != healthy || c.LastTransitionTime.IsZero() {
+		return time.Time{}
+	}
+	return earliest(timer.Stamp(c.LastTransitionTime.Time), h.now)
 }
 
-func (h healings) of(typ conditionType) time.Time {
-	c, _ := Find(h, typ)
-	return c.LastTransitionTime.Time
-}
-
-// after returns when a condition that t is behind turned healthy in spite of it, or zero.
+// after returns when a condition turned healthy although t should have kept it from that, or zero.
 func (h healings) after(t timer.Timer) time.Time {
+	var kept []conditionType
+	if t.Fired {
+		kept = append(kept, t.Kind.Turns())
+	}
+	if t.Kind == timer.Progress || t.Kind == timer.Release {
+		kept = append(kept, configv1.OperatorProgressing)
+	}
 	var first time.Time
-	for _, c := range h {
-		if t.Behind(c.Type) && c.LastTransitionTime.After(t.Since) {
-			first = earliest(first, c.LastTransitionTime.Time)
+	for _, typ := range kept {
+		if at := h.since(typ); at.After(t.Since) {
+			first = earliest(first, at)
 		}
 	}
 	return first
+}
+
+// contradictions lists the times at which the status contradicted a timer.
+func (h healings) contradictions(timers map[timer.Owner]timer.Set) []time.Time {
+	var times []time.Time
+	for _, set := range timers {
+		for _, t := range set {
+			if at := h.after(t); !at.IsZero() {
+				times = append(times, at)
+			}
+		}
+	}
+	return times
 }

@@ -26,7 +26,7 @@ func timeStreaks(o outcome, at moment) outcome {
 // carryOver returns the member's streak, if it has one. It begins with the first wait that is cut
 // short, and takes on the delay of each.
 func carryOver(o outcome, kind timer.Kind, now time.Time) (timer.Timer, bool) {
-	streak, goesOn := o.stored[kind.Usual()]
+	streak, goesOn := o.stored.Get(kind.Usual())
 	if !goesOn || o.recovered(streak, now) {
 		streak, goesOn = timer.Timer{ID: kind.Usual()}, false
 	}

@@ -16,7 +16,7 @@ func word(d decision, limit int) []condition {
 }
 
 // available is the rule "Available follows the install and outages".
-func (w wording) available() condition {
+func (w *wording) available() condition {
 	c := condition{Type: configv1.OperatorAvailable, Status: configv1.ConditionFalse}
 	switch {
 	case anyTurned(w.outcomes, c.Type):
@@ -31,14 +31,14 @@ func (w wording) available() condition {
 	return w.healthy(c, "Available"+w.atVersion())
 }
 
-func (w wording) degraded() condition {
+func (w *wording) degraded() condition {
 	if anyTurned(w.outcomes, configv1.OperatorDegraded) {
 		return w.unhealthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue})
 	}
 	return w.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
 }
 
-func (w wording) upgradeable() condition {
+func (w *wording) upgradeable() condition {
 	if anyTurned(w.outcomes, configv1.OperatorUpgradeable) {
 		return w.unhealthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionFalse})
 	}
@@ -46,7 +46,7 @@ func (w wording) upgradeable() condition {
 }
 
 // progressing is the rule "Progressing follows changes and releases".
-func (w wording) progressing() condition {
+func (w *wording) progressing() condition {
 	c := condition{Type: configv1.OperatorProgressing, Status: configv1.ConditionTrue}
 	causes, failing := w.changes()
 	if len(causes) == 0 && !w.pending() {
@@ -63,7 +63,7 @@ func (w wording) progressing() condition {
 }
 
 // atVersion names the published version, unless that is only assumed.
-func (w wording) atVersion() string {
+func (w *wording) atVersion() string {
 	if w.was.versionAssumed && w.held {
 		return ""
 	}
@@ -71,7 +71,7 @@ func (w wording) atVersion() string {
 }
 
 // changes returns what keeps Progressing True, and whether one of those members is Degraded too.
-func (w wording) changes() (causes []message.Cause, failing bool) {
+func (w *wording) changes() (causes []message.Cause, failing bool) {
 	for _, o := range w.outcomes {
 		for _, wait := range o.waits {
 			if wait.Kind != timer.Progress {
@@ -88,7 +88,7 @@ func (w wording) changes() (causes []message.Cause, failing bool) {
 }
 
 // activity is how the Progressing message begins.
-func (w wording) activity(failing bool) string {
+func (w *wording) activity(failing bool) string {
 	doing, failed := "Updating to ", "Error updating to "
 	switch w.published {
 	case "":
@@ -104,7 +104,7 @@ func (w wording) activity(failing bool) string {
 
 // healthy words a healthy condition from the notes, or else with the given message. While a
 // member is briefly out of sight its notes are too, so the wording stays.
-func (w wording) healthy(c condition, otherwise string) condition {
+func (w *wording) healthy(c condition, otherwise string) condition {
 	if slices.ContainsFunc(w.outcomes, func(o outcome) bool { return o.blind() && !w.overdue(o) }) {
 		if kept, ok := w.keptWording(c); ok {
 			return kept
@@ -117,7 +117,7 @@ func (w wording) healthy(c condition, otherwise string) condition {
 	return w.describing(c, notes)
 }
 
-func (w wording) notes(typ conditionType) []message.Cause {
+func (w *wording) notes(typ conditionType) []message.Cause {
 	var notes []message.Cause
 	for _, o := range w.outcomes {
 		for _, f := range o.findings {
@@ -131,7 +131,7 @@ func (w wording) notes(typ conditionType) []message.Cause {
 }
 
 // unhealthy words a condition from the waits that turn it.
-func (w wording) unhealthy(c condition) condition {
+func (w *wording) unhealthy(c condition) condition {
 	if w.nothingNew(c.Type) {
 		if kept, ok := w.keptWording(c); ok {
 			return kept
@@ -165,7 +165,7 @@ func complaints(m *member, w wait) []message.Cause {
 }
 
 // describing is the rule "Reasons are steady and messages are bounded".
-func (w wording) describing(c condition, causes []message.Cause) condition {
+func (w *wording) describing(c condition, causes []message.Cause) condition {
 	words := message.Describe(causes, w.limit)
 	if c.Type == configv1.OperatorProgressing {
 		words = message.Short(words)

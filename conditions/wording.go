@@ -25,14 +25,14 @@ func saying(c condition, reason, words string) condition {
 // nothingNew is the rule "Wording outlasts a restart". Timers store no text, so wording a
 // condition afresh while a member is out of sight would lose the detail. It reports whether a wait
 // behind the condition is only remembered, and none has joined, left or changed its reason.
-func (w wording) nothingNew(typ conditionType) bool {
+func (w *wording) nothingNew(typ conditionType) bool {
 	remembered, continued := false, 0
 	for _, o := range w.outcomes {
 		for _, wait := range o.waits {
 			if !wait.Behind(typ) {
 				continue
 			}
-			was := o.stored[wait.ID]
+			was, _ := o.stored.Get(wait.ID)
 			switch {
 			case wait.inherited && (wait.Kind == timer.Progress || wait.Reason == w.was.reason(typ)):
 			case was.Behind(typ) && was.Reason == wait.Reason:
@@ -47,7 +47,7 @@ func (w wording) nothingNew(typ conditionType) bool {
 }
 
 // overdue reports whether a blind member, or its source, has been so for long enough to be named in Degraded.
-func (w wording) overdue(o outcome) bool {
+func (w *wording) overdue(o outcome) bool {
 	return w.namedBlind[o.owner] || w.namedBlind[timer.Owner{Source: o.owner.Source}]
 }
 
@@ -64,7 +64,7 @@ func namedBlind(outcomes []outcome) map[timer.Owner]bool {
 }
 
 // keptWording returns c with its previous wording, if it had this status and was worded.
-func (w wording) keptWording(c condition) (condition, bool) {
+func (w *wording) keptWording(c condition) (condition, bool) {
 	was := w.was.condition(c.Type)
 	c = saying(c, text.Reason(was.Reason, ""), text.Cut(text.Clean(was.Message), w.limit))
 	if c.Type == configv1.OperatorProgressing {

@@ -97,6 +97,16 @@ func run(status *reporter.Reporter, err error) (*reporter.Reporter, func()) {
 	return status, func() { cancel(); <-stopped }
 }
 
+func giveUp(ctx context.Context, status *reporter.Reporter, cause error) error {
+	err := status.Report(conditions.Report{Source: "storage", Findings: []conditions.Finding{
+		{Effect: conditions.Unfinished, Reason: "InvalidConfiguration", Message: cause.Error()}, // holds the release
+		{Effect: conditions.Degraded, Reason: "InvalidConfiguration", Message: cause.Error(), Delay: conditions.NoDelay},
+	}})
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	return errors.Join(cause, err, status.Flush(ctx))
+}
+
 func ExampleReporter_Flush() {
 	status, stop := run(newStatus(conditionstest.NewServer[configv1.ClusterOperator](), "4.21.0"))
 	defer stop()

@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -15,22 +16,29 @@ func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) map[O
 	timers := map[Owner]Set{}
 	var recoveries []entry
 	for _, c := range list {
-		e, ok := decodeEntry(c, now)
+		if !Is(string(c.Type)) {
+			continue
+		}
+		e, understood := decodeEntry(c, now)
 		switch {
-		case !ok:
+		case !understood:
 		case e.recovering:
 			recoveries = append(recoveries, e)
-		case timers[e.owner] == nil:
-			timers[e.owner] = Set{e.timer.ID: e.timer}
-		case timers[e.owner][e.timer.ID].Since.IsZero(): // of duplicates, the first counts
-			timers[e.owner][e.timer.ID] = e.timer
+		default:
+			timers[e.owner] = append(timers[e.owner], e.timer)
+		}
+	}
+	for owner, set := range timers {
+		if len(set) > 1 { // of duplicates, the first counts
+			slices.SortStableFunc(set, func(a, b Timer) int { return a.Compare(b.ID) })
+			timers[owner] = slices.CompactFunc(set, func(a, b Timer) bool { return a.ID == b.ID })
 		}
 	}
 	for _, e := range recoveries {
-		t, known := timers[e.owner][e.timer.ID]
-		if known && e.timer.Since.After(t.Gone) {
-			t.Gone = e.timer.Since
-			timers[e.owner][t.ID] = t
+		set := timers[e.owner]
+		i, known := set.index(e.timer.ID)
+		if known && e.timer.Since.After(set[i].Gone) {
+			set[i].Gone = e.timer.Since
 		}
 	}
 	return timers

@@ -4,6 +4,7 @@ package timer
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -109,17 +110,25 @@ func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
 	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
 }
 
-// Set is the timers of one owner.
-type Set map[ID]Timer
+// Set is the timers of one owner, sorted by ID.
+type Set []Timer
+
+// Get returns the timer with that ID, and whether there is one. If not, the timer is zero.
+func (s Set) Get(id ID) (Timer, bool) {
+	i, found := s.index(id)
+	if !found {
+		return Timer{}, false
+	}
+	return s[i], true
+}
+
+func (s Set) index(id ID) (int, bool) {
+	return slices.BinarySearchFunc(s, id, func(t Timer, id ID) int { return t.Compare(id) })
+}
 
 // Turned reports whether one of the timers makes that condition unhealthy.
 func (s Set) Turned(typ configv1.ClusterStatusConditionType) bool {
-	for _, t := range s {
-		if t.Turned(typ) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s, func(t Timer) bool { return t.Turned(typ) })
 }
 
 // Stamp returns t as the API server stores it: in whole seconds and UTC.

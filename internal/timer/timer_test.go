@@ -37,13 +37,13 @@ func TestRoundTrip(t *testing.T) {
 			for _, c := range encoded {
 				assert.Empty(t, validation.IsQualifiedName(string(c.Type)))
 			}
-			assert.Empty(t, cmp.Diff(map[timer.Owner]timer.Set{tt.owner: {tt.timer.ID: tt.timer}}, timer.Decode(encoded, now)))
+			assert.Empty(t, cmp.Diff(map[timer.Owner]timer.Set{tt.owner: {tt.timer}}, timer.Decode(encoded, now)))
 		})
 	}
 }
 
 func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
-	plain := map[timer.Owner]timer.Set{{Source: "a"}: {timer.Fault.Usual(): {ID: timer.Fault.Usual(), Since: now}}}
+	plain := map[timer.Owner]timer.Set{{Source: "a"}: {{ID: timer.Fault.Usual(), Since: now}}}
 	none := map[timer.Owner]timer.Set{}
 	tests := []struct {
 		name, typ, status, message string
