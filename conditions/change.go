@@ -21,6 +21,8 @@ type Change struct {
 	From, To string
 	// Reason and Message are the condition's new ones.
 	Reason, Message string
+	// FromReason is the old reason, if only the reason changed.
+	FromReason string
 }
 
 // String describes the change on one line, for people.
@@ -29,7 +31,11 @@ func (c Change) String() string {
 	if c.Condition == "" {
 		return text.Line("version of " + c.Operand + ": " + move)
 	}
-	return text.Line(string(c.Condition) + ": " + move + " (" + c.Reason + "): " + c.Message)
+	reason := c.Reason
+	if c.From == c.To {
+		reason = cmp.Or(c.FromReason, "no reason") + " -> " + cmp.Or(c.Reason, "no reason")
+	}
+	return text.Line(string(c.Condition) + ": " + move + " (" + reason + "): " + c.Message)
 }
 
 // Diff lists the changes from one status to another: the four conditions first, then the versions.
@@ -38,8 +44,13 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 	for _, typ := range coreTypes() {
 		was, _ := Find(before.Conditions, typ)
 		is, _ := Find(after.Conditions, typ)
-		if was.Status != is.Status || was.Reason != is.Reason {
-			changes = append(changes, Change{Condition: typ, From: string(was.Status), To: string(is.Status), Reason: is.Reason, Message: is.Message})
+		change := Change{Condition: typ, From: string(was.Status), To: string(is.Status), Reason: is.Reason, Message: is.Message}
+		switch {
+		case was.Status != is.Status:
+			changes = append(changes, change)
+		case was.Reason != is.Reason:
+			change.FromReason = was.Reason
+			changes = append(changes, change)
 		}
 	}
 	if slices.Equal(before.Versions, after.Versions) {

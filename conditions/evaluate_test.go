@@ -247,7 +247,7 @@ func TestChanges(t *testing.T) {
 	}{
 		{"a status and a version are changes", policy, healthy("a"), "[Progressing: True -> False (AsExpected): Settled at version 2 version of operator: 1 -> 2]"},
 		{"so is a reason alone", policy, finds("a", conditions.Finding{Effect: conditions.Progressing, Reason: "Other"}),
-			"[Progressing: True -> True (Other): Updating to 2: a: Other]"},
+			"[Progressing: True -> True (IsProgressing -> Other): Updating to 2: a: Other]"},
 		{"related objects need a write but are no event", withRelated, sees("a", conditions.Progressing), "[]"},
 	}
 	for _, tt := range tests {

@@ -34,7 +34,9 @@ func printWaits(policy conditions.Policy, status configv1.ClusterOperatorStatus,
 	explanations, err := policy.Explain(status, now, reports...)
 	for _, e := range explanations {
 		for _, wait := range e.Waits {
-			fmt.Printf("%s: %s, %s until %s; then %s\n", e.Source, wait.For, wait.State, wait.Deadline.Format(time.TimeOnly), wait.Then)
+			if !wait.Deadline.IsZero() {
+				fmt.Printf("%s: %s, %s until %s; then %s\n", e.Source, wait.For, wait.State, wait.Deadline.Format(time.TimeOnly), wait.Then)
+			}
 		}
 	}
 	return err

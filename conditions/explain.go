@@ -20,7 +20,8 @@ type Explanation struct {
 	Part string
 	// Blind is whether it has not reported, or could not look.
 	Blind bool
-	// HoldsVersion is whether it keeps a new version from being published.
+	// HoldsVersion is whether it keeps a new version from being published. A source's does not
+	// include its parts, which have explanations of their own.
 	HoldsVersion bool
 	// Why says what makes it hold the version. It is for people.
 	Why   string
@@ -61,7 +62,8 @@ const (
 
 // Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who
 // holds the version, which delays are running, and what happens when they run out. It returns
-// one explanation for each source, sorted by name, each followed by its parts.
+// one explanation for each source, sorted by name, each followed by its parts. A last one, with
+// an empty Source, has the waits of the operator as a whole, if there are any.
 func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) ([]Explanation, error) {
 	d, err := p.decide(recall(previous, now), now, reports)
 	if err != nil {
@@ -132,11 +134,11 @@ func explainWait(m *member, w wait) Wait {
 	case w.Fired:
 		told.Then = "it keeps " + unhealthy + " until its source can see again"
 	case w.Kind == timer.Release:
-		told.Then = "it stands still while a source that holds the release is Degraded"
+		told.Then = "it cannot run out while a source that holds the release is Degraded"
 	case !m.blind():
-		told.Then = "it stands still while a rollout excuses the fault"
+		told.Then = "it cannot run out while a rollout excuses the fault"
 	default:
-		told.Then = "it stands still until its source can see again"
+		told.Then = "it cannot run out until its source can see again"
 	}
 	return told
 }

@@ -1,6 +1,8 @@
 package conditions
 
 import (
+	"slices"
+
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -14,11 +16,27 @@ func keepUnhealthy(outcomes []outcome, at moment) []outcome {
 		if at.legacy.has(typ) {
 			outcomes = each(outcomes, func(o outcome) outcome { return suspectBlind(o, typ, at) })
 		}
-		if at.was.unhealthy(typ) && !anyTurned(outcomes, typ) {
+		if at.was.unhealthy(typ) && !anyTurned(outcomes, typ) && !leftWithParts(outcomes, typ, at.was) {
 			outcomes = each(outcomes, func(o outcome) outcome { return skipDelay(o, typ, at) })
 		}
 	}
 	return outcomes
+}
+
+// leftWithParts reports whether all that made the condition unhealthy were parts that have left.
+// No other fault takes over from those.
+func leftWithParts(outcomes []outcome, typ conditionType, was *memory) bool {
+	if slices.ContainsFunc(outcomes, func(o outcome) bool { return o.stored.Turned(typ) }) {
+		return false
+	}
+	parts := false
+	for owner, set := range was.timers {
+		if set.Turned(typ) && owner.Part == "" {
+			return false // a source that has left may only have been renamed
+		}
+		parts = parts || set.Turned(typ)
+	}
+	return parts
 }
 
 func each(outcomes []outcome, rule func(outcome) outcome) []outcome {

@@ -21,6 +21,8 @@ type member struct {
 
 	findings  []Finding // cleaned
 	remaining int
+	// revision is the hash of the name of its change, if it has one.
+	revision string
 
 	// A member is blind in one of three ways.
 	absent      bool  // it is a source that has not reported

@@ -78,6 +78,9 @@ func (o *observer) unlistedParts(source member, listed map[timer.Owner]bool) []m
 // read returns m with what its report says.
 func (o *observer) read(r *Report, m member) member {
 	m.stored, m.err, m.remaining = o.was.timers[m.owner], r.Err, max(r.Remaining, 0)
+	if r.Revision != "" {
+		m.revision = timer.Hash(r.Revision)
+	}
 	if r.Err == nil && r.expiredAt(o.clock) {
 		m.err, m.expired = errors.New("its last report is too old; see the operator's log"), timer.Stamp(r.Expires)
 	}

@@ -62,13 +62,14 @@ func awaitStall(t timer.Timer, m *member, now time.Time) wait {
 	return wait{Timer: t, state: Waiting, deadline: due, causes: m.awaited()}
 }
 
-// noteProgress is the rule "Progress postpones a stall". The first figure only sets the mark.
+// noteProgress is the rule "Progress postpones a stall". The first figure of a change only sets the mark.
 func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
 	switch {
-	case t.Low == 0 && !m.blind():
-		t.Low = m.remaining
+	case m.blind() || m.remaining == 0:
+	case t.Low == 0 || t.Revision != m.revision:
+		t.Low, t.Revision = m.remaining, m.revision
 	case m.newLow():
-		return timer.Timer{ID: t.ID, Reason: t.Reason, Since: now, Details: timer.Details{Low: m.remaining}}
+		return timer.Timer{ID: t.ID, Reason: t.Reason, Since: now, Details: timer.Details{Low: m.remaining, Revision: m.revision}}
 	}
 	return t
 }
@@ -76,7 +77,7 @@ func noteProgress(t timer.Timer, m *member, now time.Time) timer.Timer {
 // newLow reports whether less remains of the member's change than its progress timer has seen.
 func (m *member) newLow() bool {
 	t, _ := m.stored.Get(timer.Progress.Usual())
-	return !m.blind() && 0 < m.remaining && m.remaining < t.Low
+	return !m.blind() && t.Revision == m.revision && 0 < m.remaining && m.remaining < t.Low
 }
 
 // awaited returns the findings that best say what the member is waiting for.

@@ -19,27 +19,32 @@ type Report struct {
 	// Delays override the policy's for this source.
 	Delays Delays
 	// Err is what kept the source from looking. The source is then blind: its earlier faults
-	// stay, and it holds the version. An error that lasts is Degraded.
+	// stay, and it holds the version. An error that lasts is Degraded. Findings beside it still
+	// count. Role and Delays are not remembered from earlier reports, so set them here too.
 	Err error
 
 	// Role says how much the operator depends on this source. The default is Essential.
 	Role Role
-	// Parts are things that come and go, such as one router for each IngressController. List all
-	// of them in every report. Each has its name in Source, and timers of its own. A part that is
-	// no longer listed has left, and takes its faults along. While the source is blind, so are
-	// its parts. A part takes its unset Role and Delays from its source, and has no parts itself.
+	// Parts are things that come and go, such as one router for each IngressController. Each has its name in Source, and timers of its own.
+	// List all of them in every report: one that is no longer listed has left, and takes its faults
+	// along. While the source is blind, so are its parts. A part takes its unset Role and Delays
+	// from its source, and has no parts itself.
 	Parts []Report
-	// OmitsHealthyParts says that a part which is not listed is healthy, and has not left. Its faults
-	// must then stay away for the source's Recovery delay, as if it were listed without findings.
-	// It saves a source with many parts from listing them all.
+	// OmitsHealthyParts is for a source with very many parts, which lists only those that have
+	// something to say. A part that is not listed is then healthy, and has not left: its faults
+	// must stay away for the source's Recovery delay.
 	OmitsHealthyParts bool
 	// Remaining is how much of a change is left, such as the number of old pods. Each time that
 	// it reaches a new low, the Stall delay starts again. Zero means not known.
 	Remaining int
+	// Revision, if set, names the change that Remaining counts, such as a pod template's revision.
+	// When it differs, the low so far is forgotten, so that a second change can make progress too.
+	Revision string
 	// Expires, if set, is when this report becomes too old. From then on it counts as having an error.
 	Expires time.Time
 
-	// RelatedObjects are added to the policy's. One that is no longer listed is removed once no source is blind.
+	// RelatedObjects are added to the policy's. One that is no longer listed is removed once no
+	// source is blind. If the policy has none, give an empty list rather than nil to remove the last.
 	RelatedObjects []configv1.ObjectReference
 	// Conditions are further conditions to publish, such as EvaluationConditionsDetected. Their
 	// times are set for you. Only one source may give each type, and none may be one of the four.
@@ -54,7 +59,8 @@ type Report struct {
 type Role string
 
 const (
-	// Essential is the default: its outage makes the operator unavailable.
+	// Essential is the default: its outage makes the operator unavailable. On a part it means
+	// that the role is not set, so the part takes its source's.
 	Essential Role = ""
 	// Supporting means that its outage is only Degraded.
 	Supporting Role = "Supporting"
@@ -84,8 +90,9 @@ type Finding struct {
 	// such as a Recreate Deployment without pods. Its delay does not start while its source
 	// keeps Progressing True and is within [Delays].Stall.
 	NormalInRollout bool
-	// ExactReason keeps a Reason such as "APIServices_Error" as it is, if Kubernetes allows it
-	// and it has at most 256 bytes. Otherwise a reason is made into one CamelCase word.
+	// ExactReason is for reasons that other code made. It keeps one such as "APIServices_Error" as it
+	// is, if Kubernetes allows it and it has at most 256 bytes. Otherwise a reason is made into
+	// one CamelCase word.
 	ExactReason bool
 	// On, for a Note, is the one condition to show it on. It can be any of the four.
 	On configv1.ClusterStatusConditionType

@@ -86,6 +86,9 @@ func (s *scenario) do(command string, args []string) {
 	case "edit":
 		s.edit(args)
 		return
+	case "policy":
+		s.restart(args)
+		return
 	case "explain":
 		s.explain()
 		return
@@ -169,6 +172,8 @@ func (s *scenario) report(words []string) report {
 			var err error
 			r.Remaining, err = strconv.Atoi(value)
 			require.NoError(s.t, err)
+		case key == "revision":
+			r.Revision = value
 		case key == "expires":
 			r.Expires = t0.Add(s.duration(value))
 		case key == "stall":

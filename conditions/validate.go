@@ -49,7 +49,7 @@ func (p Policy) accept(reports []Report) (input, error) {
 
 func validateReport(r *Report) error {
 	if r.Role != Essential && r.Role != Supporting && r.Role != Optional {
-		return fmt.Errorf("the role %q is not Essential, Supporting or Optional", r.Role)
+		return fmt.Errorf("the role %q is unknown; use conditions.Essential, Supporting or Optional", r.Role)
 	}
 	for i := range r.Findings {
 		if on := r.Findings[i].On; on != "" && !isCore(on) {

@@ -18,7 +18,8 @@ const (
 	Shown WaitState = "Shown"
 	// Recovering means that the fault has gone, but not yet for the whole recovery window.
 	Recovering WaitState = "Recovering"
-	// Frozen means that the source is blind, so the wait neither runs out nor ends.
+	// Frozen means that the wait can neither run out nor end for now, mostly because the source is
+	// blind. Its time goes on counting.
 	Frozen WaitState = "Frozen"
 )
 
@@ -69,7 +70,7 @@ func run(t timer.Timer, causes []message.Cause, due, now time.Time) wait {
 	return wait{Timer: t, state: Shown, causes: causes}
 }
 
-// freeze is the rule "Blind is not healthy": the timer of a member that cannot see stands still.
+// freeze is the rule "Blind is not healthy": the timer of a member that cannot see neither fires nor ends.
 func freeze(t timer.Timer) wait { return wait{Timer: t, state: Frozen} }
 
 // outcome is what the stages decided for one member.

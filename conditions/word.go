@@ -2,10 +2,12 @@ package conditions
 
 import (
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
@@ -57,9 +59,34 @@ func (w *wording) progressing() condition {
 		return kept
 	}
 	if len(causes) == 0 {
-		return saying(c, ReasonAwaitingSources, w.activity(failing)+"waiting for every source to report")
+		return saying(c, ReasonAwaitingSources, w.awaitingSources(c, w.activity(failing)))
 	}
 	return saying(c, message.Reason(causes, w.was.reason(c.Type)), message.Short(w.activity(failing)+message.Brief(causes)))
+}
+
+// awaitingSources words a release that only blind members hold. An error is named, and stays so over a restart.
+func (w *wording) awaitingSources(c condition, activity string) string {
+	var failed []string
+	for _, o := range w.outcomes {
+		if o.err != nil && o.holdsVersion() {
+			failed = append(failed, o.name())
+		}
+	}
+	if len(failed) > 0 {
+		slices.Sort(failed)
+		return message.Short(activity + text.List(failed, 3) + " could not be checked")
+	}
+	kept, ok := w.keptWording(c)
+	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && w.anyFrozenError() {
+		return kept.Message
+	}
+	return activity + "waiting for every source to report"
+}
+
+func (w *wording) anyFrozenError() bool {
+	return slices.ContainsFunc(w.outcomes, func(o outcome) bool {
+		return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Kind == timer.Error && w.state == Frozen && w.Gone.IsZero() })
+	})
 }
 
 // atVersion names the published version, unless that is only assumed.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -156,6 +157,11 @@ func (s *Story) Expect(want State) {
 		var all strings.Builder
 		for _, c := range s.status.Conditions {
 			fmt.Fprintf(&all, "%s=%s (%s): %s\n", c.Type, c.Status, c.Reason, c.Message)
+		}
+		for _, e := range s.Explain() {
+			if e.HoldsVersion {
+				fmt.Fprintf(&all, "%s holds the version: %s\n", path.Join(e.Source, e.Part), e.Why)
+			}
 		}
 		s.t.Errorf("after %s (-want +got):\n%s%s", s.now.Sub(s.history[0].Time), diff, all.String())
 	}

@@ -52,7 +52,7 @@ func (r *Reporter) Current() State {
 // the call. Use it before the process exits. Text and timers skip their ten-second wait, but a
 // fault still waits for its delay: to store Degraded and exit, report it with [conditions.NoDelay].
 //
-// Flush waits for Start if that has not been called yet, and goes on waiting while writes fail.
+// If Start has not been called, Flush blocks until it is. It goes on waiting while writes fail.
 // It returns an error if ctx ends first, or if Start has returned. On a shadow it waits until the
 // status has been compared with the live one.
 func (r *Reporter) Flush(ctx context.Context) error {

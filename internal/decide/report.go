@@ -25,7 +25,7 @@ func Clone(r conditions.Report) conditions.Report {
 // Same reports whether two reports say the same. It allocates nothing.
 func Same(a, b *conditions.Report) bool {
 	same := a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
-		a.Expires.Equal(b.Expires) && sameError(a.Err, b.Err) &&
+		a.Revision == b.Revision && a.Expires.Equal(b.Expires) && sameError(a.Err, b.Err) &&
 		slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.Conditions, b.Conditions) &&
 		(a.RelatedObjects == nil) == (b.RelatedObjects == nil) && slices.Equal(a.RelatedObjects, b.RelatedObjects) &&
 		(a.Extension == nil) == (b.Extension == nil) && bytes.Equal(a.Extension, b.Extension) &&

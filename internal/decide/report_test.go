@@ -25,7 +25,7 @@ func full() report {
 	one := func() report {
 		return report{
 			Source: "a", Findings: []finding{{Reason: "Reason"}}, Versions: []configv1.OperandVersion{{Name: "web"}},
-			Delays: conditions.Delays{Stall: time.Hour}, Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Expires: t0,
+			Delays: conditions.Delays{Stall: time.Hour}, Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Revision: "r", Expires: t0,
 			RelatedObjects: named("o"), Conditions: []condition{{Type: "Further"}}, Extension: []byte("{}"),
 		}
 	}

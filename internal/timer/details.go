@@ -11,6 +11,8 @@ import (
 type Details struct {
 	// Low is the least that was seen to remain of a change. Zero is not known.
 	Low int
+	// Revision is the [Hash] of the name of that change, if it has one.
+	Revision string
 	// Longest is the longest delay among the waits that the timer stands for.
 	Longest time.Duration
 	// Release is the [Hash] of the release that the timer is about.
@@ -26,6 +28,9 @@ func (d Details) encode() string {
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if d.Revision != "" {
+		fields = append(fields, "revision="+d.Revision)
 	}
 	if d.Longest > 0 {
 		fields = append(fields, "longest="+strconv.FormatInt(int64(d.Longest/time.Second), 10))
@@ -57,9 +62,9 @@ func decodeDetails(message string) Details {
 		case "longest":
 			d.Longest = seconds(value)
 		case "release":
-			if isHash(value) {
-				d.Release = value
-			}
+			d.Release = hashOrNone(value)
+		case "revision":
+			d.Revision = hashOrNone(value)
 		case "restarts":
 			d.Restarts = number(value)
 		case "overdue":
@@ -67,6 +72,13 @@ func decodeDetails(message string) Details {
 		}
 	}
 	return d
+}
+
+func hashOrNone(s string) string {
+	if !isHash(s) {
+		return ""
+	}
+	return s
 }
 
 // number returns 0 for anything but a positive number.

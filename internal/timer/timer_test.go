@@ -28,7 +28,7 @@ func TestRoundTrip(t *testing.T) {
 		{"the longest type", longest, timer.Timer{ID: timer.ID{Kind: timer.Fault, Delay: 876000 * time.Hour}, Fired: true, Since: before, Gone: now, Reason: "A_b"}},
 		{"a delay of zero", longest, timer.Timer{ID: timer.ID{Kind: timer.Blocker}, Since: before}},
 		{"every detail", timer.Operator(), timer.Timer{ID: timer.Release.Usual(), Since: before,
-			Details: timer.Details{Low: 3, Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1, Overdue: true}}},
+			Details: timer.Details{Low: 3, Revision: timer.Hash("r"), Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1, Overdue: true}}},
 		{"the limit", timer.Operator(), timer.Timer{ID: timer.Limit.Usual(), Fired: true, Since: before, Reason: "LimitExceeded"}},
 	}
 	for _, tt := range tests {
