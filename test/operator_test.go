@@ -27,6 +27,9 @@ const (
 	degradedDelay  = 20 * time.Second
 )
 
+// followedTimer matches the timers that these stories are about: a source's faults and its progress.
+var followedTimer = regexp.MustCompile(`^steadystate\.(degraded|progressing)[^/]*/(web|imports)$`)
+
 type state = conditionstest.State
 
 // life plays the rest of the cluster around the example operator: its controllers, its admin and its registry.
@@ -42,7 +45,7 @@ func (l *life) eventually(condition func(*assert.CollectT)) {
 	require.EventuallyWithT(l.t, condition, 90*time.Second, 50*time.Millisecond)
 }
 
-// reaches waits for a state, and keeps every status that it sees on the way.
+// reaches waits for a state with exactly those of the followed timers, and keeps every status that it sees on the way.
 func (l *life) reaches(want state, timers ...string) configv1.ClusterOperatorStatus {
 	l.t.Helper()
 	var obj co
@@ -53,7 +56,9 @@ func (l *life) reaches(want state, timers ...string) configv1.ClusterOperatorSta
 		l.history = append(l.history, conditions.Snapshot{Time: time.Now(), Status: obj.Status, Release: l.release})
 		var have []string
 		for _, c := range obj.Status.Conditions[4:] {
-			have = append(have, strings.TrimPrefix(string(c.Type), "steadystate."))
+			if followedTimer.MatchString(string(c.Type)) {
+				have = append(have, strings.TrimPrefix(string(c.Type), "steadystate."))
+			}
 		}
 		assert.Equal(t, want, conditionstest.StateOf(obj.Status))
 		assert.Equal(t, timers, have)
