@@ -8,7 +8,7 @@ import (
 )
 
 // timeAbsence is the rule "A silent source is named".
-func timeAbsence(m *member, at moment) wait {
+func timeAbsence(m *member, at *moment) wait {
 	t, known := m.stored.Get(timer.Absence.Usual())
 	if !known {
 		t = timer.Timer{ID: timer.Absence.Usual(), Since: at.now}
@@ -26,7 +26,7 @@ func absenceCauses(m *member) []message.Cause {
 
 // restartExcuses is the rule "A restart gives time to report, but not for ever". The first restart
 // starts the wait again. One more does, if it comes after a stop that lasted a whole stall past the deadline.
-func restartExcuses(t timer.Timer, stall time.Duration, at moment) bool {
+func restartExcuses(t timer.Timer, stall time.Duration, at *moment) bool {
 	switch {
 	case t.Fired:
 		return false
@@ -37,12 +37,12 @@ func restartExcuses(t timer.Timer, stall time.Duration, at moment) bool {
 }
 
 // stoppedOver reports whether this process started only after a deadline had passed.
-func (m moment) stoppedOver(deadline time.Time) bool {
+func (m *moment) stoppedOver(deadline time.Time) bool {
 	return !m.started.IsZero() && earliest(m.started, m.now).After(deadline)
 }
 
 // restarted returns the timer counting from the start of this process. A start in the future counts as now.
-func restarted(t timer.Timer, at moment) timer.Timer {
+func restarted(t timer.Timer, at *moment) timer.Timer {
 	t.Since = earliest(at.started, at.now)
 	t.Restarts++
 	return t

@@ -38,7 +38,7 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: encode(d, word(d, p.messageLimit()), p.Retire), Next: d.next()}
+	result := Result{Status: encode(&d, word(&d, p.messageLimit()), p.Retire), Next: d.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
@@ -61,7 +61,7 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	claims := gatherVersions(in.release, in.reports)
 	seer := observer{was, claims, p.Delays, clock}
 	members := seer.observe(in.roster)
-	at := moment{
+	at := &moment{
 		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
 		publication: publish(was, members, claims, p),
 		legacy:      inherit(was, in.release),

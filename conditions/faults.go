@@ -1,6 +1,7 @@
 package conditions
 
 import (
+	"slices"
 	"time"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -81,18 +82,17 @@ func (m *member) timerID(kind timer.Kind, delay time.Duration) timer.ID {
 }
 
 // timeFaults runs a timer for each fault that is not excused, and lets the member's other fault timers lapse.
-func timeFaults(m *member, faults []fault, at moment) []wait {
+func timeFaults(m *member, faults []fault, at *moment) []wait {
 	var waits []wait
-	running := map[timer.ID]bool{}
 	for _, f := range faults {
 		if !f.excused {
-			running[f.id] = true
 			waits = append(waits, awaitDelay(m, f, at))
 		}
 	}
 	var lapsed []wait
 	for _, t := range m.stored {
-		if running[t.ID] || !t.Kind.OnFault() {
+		running := slices.ContainsFunc(faults, func(f fault) bool { return f.id == t.ID && !f.excused })
+		if running || !t.Kind.OnFault() {
 			continue
 		}
 		w, remembered := lapse(m, t, at.now)
@@ -104,7 +104,7 @@ func timeFaults(m *member, faults []fault, at moment) []wait {
 }
 
 // awaitDelay is the rule "A fault waits for its delay".
-func awaitDelay(m *member, f fault, at moment) wait {
+func awaitDelay(m *member, f fault, at *moment) wait {
 	t, known := m.stored.Get(f.id)
 	if !known || m.recovered(t, at.now) && !t.Fired {
 		t = timer.Timer{ID: f.id, Since: f.since}

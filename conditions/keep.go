@@ -11,7 +11,7 @@ import (
 
 // keepUnhealthy holds the rules that span members. They never turn a healthy condition; they only
 // keep an unhealthy one from recovering when nothing is known to have become better.
-func keepUnhealthy(outcomes []outcome, at moment) []outcome {
+func keepUnhealthy(outcomes []outcome, at *moment) []outcome {
 	for _, typ := range faultTypes() {
 		if at.legacy.has(typ) {
 			outcomes = each(outcomes, func(o outcome) outcome { return suspectBlind(o, typ, at) })
@@ -49,7 +49,7 @@ func each(outcomes []outcome, rule func(outcome) outcome) []outcome {
 
 // suspectBlind completes the rule "Other code's verdict is believed". Any blind member may be its
 // cause, so each gets a fired timer that only a report without the fault ends.
-func suspectBlind(o outcome, typ conditionType, at moment) outcome {
+func suspectBlind(o outcome, typ conditionType, at *moment) outcome {
 	if !o.blind() || o.sourceBlind || typ == configv1.OperatorAvailable && o.role != Essential {
 		return o
 	}
@@ -67,7 +67,7 @@ func suspectBlind(o outcome, typ conditionType, at moment) outcome {
 // skipDelay is the rule "A new fault takes over from an old one": it shows without waiting.
 // Another member's fault still waits if a rollout excuses it or its delay is longer than the
 // usual one, since such a fault is harmless until then. So does a part's that sets its own delay.
-func skipDelay(o outcome, typ conditionType, at moment) outcome {
+func skipDelay(o outcome, typ conditionType, at *moment) outcome {
 	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ) || at.was.timers[timer.Owner{Source: o.owner.Source}].Turned(typ)
 	var shown []wait
 	for _, f := range o.faults {
@@ -85,7 +85,7 @@ func (o outcome) urgent(f fault, policy Delays) bool {
 	return !f.excused && !ownDelay && o.delay(f.id) <= usual
 }
 
-func showNow(f fault, at moment) wait {
+func showNow(f fault, at *moment) wait {
 	reason := message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
 	return run(timer.Timer{ID: f.id, Reason: reason}, f.causes, at.now, at.now)
 }

@@ -20,16 +20,16 @@ type observer struct {
 
 // observe returns the members that have something to say, or had. The others change nothing.
 func (o *observer) observe(set roster) []member {
-	var members []member
+	var matter roster
 	for _, s := range set {
-		switch {
-		case s.report == nil:
-			source := member{source: s.name, owner: timer.SourceOwner(s.name), absent: true, delays: o.delays.resolve()}
-			source.stored = o.was.timers[source.owner]
-			members = append(append(members, source), o.unlistedParts(source, nil)...)
-		case len(s.report.Parts) > 0 || s.report.OmitsHealthyParts || !o.healthy(s.report) || o.was.hasTimers(s.name):
-			members = append(members, o.source(s.report)...)
+		if s.report == nil || len(s.report.Parts) > 0 || s.report.OmitsHealthyParts || !o.healthy(s.report) || o.was.hasTimers(s.name) {
+			matter = append(matter, s)
 		}
+	}
+	members := make([]member, 0, len(matter))
+	for _, s := range matter {
+		source := o.source(s)
+		members = append(append(members, source), o.parts(&source, s.report)...)
 	}
 	return members
 }
@@ -39,36 +39,48 @@ func (o *observer) healthy(r *Report) bool {
 	return len(r.Findings) == 0 && r.Err == nil && !r.expiredAt(o.clock) && len(o.claims.doubts(r)) == 0
 }
 
-// source is the rule "Parts come and go". It returns the source, and then its parts.
-func (o *observer) source(r *Report) []member {
-	delays := r.Delays.or(o.delays)
-	source := o.read(r, member{source: r.Source, owner: timer.SourceOwner(r.Source), role: r.Role, delays: delays.resolve()})
-	members := []member{source}
-	listed := map[timer.Owner]bool{}
+func (o *observer) source(s enrolled) member {
+	m := member{source: s.name, owner: timer.SourceOwner(s.name)}
+	if s.report == nil {
+		m.absent, m.delays, m.stored = true, o.delays.resolve(), o.was.timers[m.owner]
+		return m
+	}
+	m.role, m.delays = s.report.Role, s.report.Delays.or(o.delays).resolve()
+	return o.read(s.report, m)
+}
+
+// parts is the rule "Parts come and go". r is the source's report, or nil.
+func (o *observer) parts(source *member, r *Report) []member {
+	if r == nil {
+		return o.unlistedParts(source, nil)
+	}
+	var parts []member
 	for i := range r.Parts {
 		part := &r.Parts[i]
 		owner := source.owner.OfPart(part.Source)
-		if o.healthy(part) && len(o.was.timers[owner]) == 0 {
-			continue
+		if !o.healthy(part) || len(o.was.timers[owner]) > 0 {
+			parts = append(parts, o.read(part, member{
+				source: r.Source, part: part.Source, owner: owner, sourceBlind: source.blind(),
+				role: roleOfPart(part.Role, r.Role), delays: part.Delays.or(r.Delays).or(o.delays).resolve(),
+			}))
 		}
-		listed[owner] = true
-		members = append(members, o.read(part, member{
-			source: r.Source, part: part.Source, owner: owner, sourceBlind: source.blind(),
-			role: roleOfPart(part.Role, r.Role), delays: part.Delays.or(delays).resolve(),
-		}))
 	}
 	if source.blind() || r.OmitsHealthyParts {
-		members = append(members, o.unlistedParts(source, listed)...)
+		return append(parts, o.unlistedParts(source, parts)...)
 	}
-	return members
+	return parts
 }
 
 // unlistedParts returns the parts that are known only by their timers. They are blind if their source
 // is, and otherwise healthy.
-func (o *observer) unlistedParts(source member, listed map[timer.Owner]bool) []member {
+func (o *observer) unlistedParts(source *member, listed []member) []member {
+	isListed := map[timer.Owner]bool{}
+	for _, part := range listed {
+		isListed[part.owner] = true
+	}
 	var parts []member
 	for _, owner := range o.was.parts[source.owner] {
-		if !listed[owner] {
+		if !isListed[owner] {
 			parts = append(parts, member{source: source.source, owner: owner, sourceBlind: source.blind(), role: source.role, delays: source.delays, stored: o.was.timers[owner]})
 		}
 	}

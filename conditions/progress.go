@@ -17,7 +17,7 @@ const (
 
 // timeProgress is the rule "A stalled change is named". It returns the member's wait, and whether
 // the member keeps Progressing True and so has one.
-func timeProgress(m *member, at moment) (wait, bool) {
+func timeProgress(m *member, at *moment) (wait, bool) {
 	t, known := m.stored.Get(timer.Progress.Usual())
 	if !known {
 		t = timer.Timer{ID: timer.Progress.Usual(), Since: at.now}

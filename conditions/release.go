@@ -13,7 +13,7 @@ import (
 // timeRelease is the rule "A release that goes nowhere is named". Sources that hold it in turn
 // never stall on their own, so the release has a wait too: three times the longest Stall delay,
 // counted from the last progress. The wait belongs to the operator as a whole.
-func timeRelease(outcomes []outcome, at moment) []wait {
+func timeRelease(outcomes []outcome, at *moment) []wait {
 	if !at.pending() {
 		return nil
 	}
@@ -52,7 +52,7 @@ func longestStall(outcomes []outcome) time.Duration {
 }
 
 // releaseTimer returns the stored timer of the release that is pending, and whether there is one.
-func (m moment) releaseTimer() (timer.Timer, bool) {
+func (m *moment) releaseTimer() (timer.Timer, bool) {
 	if !m.pending() {
 		return timer.Timer{}, false
 	}
@@ -61,14 +61,14 @@ func (m moment) releaseTimer() (timer.Timer, bool) {
 }
 
 // newRelease reports whether this is the first evaluation in which the release is pending.
-func (m moment) newRelease() bool {
+func (m *moment) newRelease() bool {
 	_, timed := m.releaseTimer()
 	return m.pending() && !timed
 }
 
 // recordHold keeps what a member did for the pending release after its own progress timer has
 // ended. With that record, holding the release once more does not pass for progress.
-func recordHold(o outcome, at moment) outcome {
+func recordHold(o outcome, at *moment) outcome {
 	if _, timed := at.releaseTimer(); !timed || o.role == Optional {
 		return o
 	}

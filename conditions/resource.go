@@ -46,12 +46,12 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	}
 
 	observed := observedGeneration(previous, generation, d)
-	four, next := word(d, p.messageLimit()), d.next()
+	four, next := word(&d, p.messageLimit()), d.next()
 	if p.Ready {
-		three, deadline := readiness(d, four, generations{previous.generation(), observed, generation}, p.messageLimit())
+		three, deadline := readiness(d, four[:], generations{previous.generation(), observed, generation}, p.messageLimit())
 		d.extras.conditions, next = slices.Concat(three, d.extras.conditions), earliest(next, deadline)
 	}
-	evaluated := encode(d, four, p.Retire)
+	evaluated := encode(&d, four, p.Retire)
 
 	status := ResourceStatus{Conditions: resourceConditions(evaluated.Conditions, d.extras.conditions, previous, observed), Version: d.published}
 	after := status.clusterOperatorStatus()

@@ -1,7 +1,7 @@
 package conditions
 
 // step moves the timers of one member to the present. It knows nothing of the other members.
-func step(m *member, at moment) outcome {
+func step(m *member, at *moment) outcome {
 	progress, moving := timeProgress(m, at)
 	rolling := moving && !progress.Fired && !progress.Overdue
 	faults := mostUrgent(m, gatherFaults(m, rolling, progress.Reason == reasonChanging, at.now))

@@ -10,7 +10,10 @@ import (
 // timeStreaks is the rule "One fault after another counts as one". Each fault's own timer lapses
 // while another's runs, so a streak remembers when the first began, and the longest of their
 // delays. When that has passed, the faults that are reported now are shown.
-func timeStreaks(o outcome, at moment) outcome {
+func timeStreaks(o outcome, at *moment) outcome {
+	if len(o.stored) == 0 {
+		return o
+	}
 	for _, kind := range []timer.Kind{timer.OutageStreak, timer.FaultStreak, timer.BlockerStreak} {
 		if o.turned(kind.Turns()) {
 			continue
@@ -72,7 +75,7 @@ func (o outcome) hasFault(typ conditionType) bool {
 }
 
 // runStreak returns the streak's wait or, if it has run out, the waits of what it shows.
-func runStreak(o outcome, streak timer.Timer, at moment) []wait {
+func runStreak(o outcome, streak timer.Timer, at *moment) []wait {
 	typ := streak.Kind.Turns()
 	if !o.unwell(typ) {
 		if w, remembered := lapse(o.member, streak, at.now); remembered {

@@ -36,7 +36,7 @@ type moment struct {
 }
 
 // pending reports whether the release is still to be published.
-func (m moment) pending() bool { return m.published != m.release }
+func (m *moment) pending() bool { return m.published != m.release }
 
 // wait is a timer as it stands now.
 type wait struct {
@@ -131,19 +131,19 @@ func anyTurned(outcomes []outcome, typ conditionType) bool {
 
 // decision is all that was decided, before it is put into words.
 type decision struct {
-	moment
+	*moment
 	outcomes []outcome
 	extras   extras
 	// expiry is when the next report expires.
 	expiry time.Time
 }
 
-func (d decision) anyBlind() bool {
+func (d *decision) anyBlind() bool {
 	return slices.ContainsFunc(d.outcomes, func(o outcome) bool { return o.blind() })
 }
 
 // next is the rule "Exact wake-up".
-func (d decision) next() time.Time {
+func (d *decision) next() time.Time {
 	next := d.expiry
 	for _, o := range d.outcomes {
 		for _, w := range o.waits {

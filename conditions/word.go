@@ -12,9 +12,9 @@ import (
 )
 
 // word is the rule "Always complete": it returns the four conditions, without their times.
-func word(d decision, limit int) []condition {
+func word(d *decision, limit int) [4]condition {
 	w := wording{d, limit, namedBlind(d.outcomes)}
-	return []condition{w.available(), w.progressing(), w.degraded(), w.upgradeable()}
+	return [4]condition{w.available(), w.progressing(), w.degraded(), w.upgradeable()}
 }
 
 // available is the rule "Available follows the install and outages".
@@ -30,7 +30,7 @@ func (w *wording) available() condition {
 	if w.published == "" {
 		return w.healthy(c, "Available while version "+message.Name(w.release)+" is being installed")
 	}
-	return w.healthy(c, "Available"+w.atVersion())
+	return w.healthy(c, w.atVersion("Available"))
 }
 
 func (w *wording) degraded() condition {
@@ -53,7 +53,7 @@ func (w *wording) progressing() condition {
 	causes, failing := w.changes()
 	if len(causes) == 0 && !w.pending() {
 		c.Status = configv1.ConditionFalse
-		return w.healthy(c, "Settled"+w.atVersion())
+		return w.healthy(c, w.atVersion("Settled"))
 	}
 	if kept, ok := w.keptWording(c); ok && w.nothingNew(c.Type) {
 		return kept
@@ -89,12 +89,12 @@ func (w *wording) anyFrozenError() bool {
 	})
 }
 
-// atVersion names the published version, unless that is only assumed.
-func (w *wording) atVersion() string {
+// atVersion ends a message with the published version, unless that is only assumed.
+func (w *wording) atVersion(start string) string {
 	if w.was.versionAssumed && w.held {
-		return ""
+		return start
 	}
-	return " at version " + message.Name(w.published)
+	return start + " at version " + message.Name(w.published)
 }
 
 // changes returns what keeps Progressing True, and whether one of those members is Degraded too.

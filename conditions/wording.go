@@ -10,7 +10,7 @@ import (
 
 // wording puts a decision into words. It only reads.
 type wording struct {
-	decision
+	*decision
 	// limit is the most bytes in a message.
 	limit int
 	// namedBlind are the members whose absence or error is shown.

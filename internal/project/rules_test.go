@@ -77,7 +77,7 @@ func TestRootModule(t *testing.T) {
 func impurities(file *ast.File) (found []string) {
 	for _, path := range imports(file) {
 		own, isOwn := strings.CutPrefix(path, module+"/")
-		allowed := isOwn && slices.Contains(pure, own) || under(path, "bytes", "cmp", "encoding/json", "errors", "fmt", "hash/fnv", "maps", "slices", "strconv", "strings", "time", "unicode",
+		allowed := isOwn && slices.Contains(pure, own) || under(path, "bytes", "cmp", "encoding/json", "errors", "fmt", "hash/fnv", "maps", "slices", "sort", "strconv", "strings", "time", "unicode",
 			"github.com/openshift/api", "k8s.io/api", "k8s.io/apimachinery/pkg/apis/meta/v1", "k8s.io/apimachinery/pkg/labels",
 			"k8s.io/apimachinery/pkg/runtime", "k8s.io/apimachinery/pkg/util/json", "k8s.io/apimachinery/pkg/types", "k8s.io/apimachinery/pkg/util/intstr", "k8s.io/apimachinery/pkg/util/validation")
 		if !allowed {

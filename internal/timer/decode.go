@@ -13,12 +13,13 @@ import (
 // Decode returns the timers among the conditions, and passes over those that it does not understand.
 // A time after now counts as now: a clock that ran ahead must not postpone a verdict.
 func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) map[Owner]Set {
-	timers := map[Owner]Set{}
+	first := slices.IndexFunc(list, func(c condition) bool { return Is(string(c.Type)) })
+	if first < 0 {
+		return nil
+	}
+	timers := make(map[Owner]Set, len(list)-first)
 	var recoveries []entry
-	for _, c := range list {
-		if !Is(string(c.Type)) {
-			continue
-		}
+	for _, c := range list[first:] {
 		e, understood := decodeEntry(c, now)
 		switch {
 		case !understood:

@@ -53,7 +53,11 @@ func (d Details) encode() string {
 // decodeDetails passes over fields that it does not understand.
 func decodeDetails(message string) Details {
 	var d Details
-	_, fields, _ := strings.Cut(strings.TrimSuffix(message, "]"), " [")
+	message, hasDetails := strings.CutSuffix(message, "]")
+	if !hasDetails {
+		return d
+	}
+	_, fields, _ := strings.Cut(message, " [")
 	for field := range strings.FieldsSeq(fields) {
 		name, value, _ := strings.Cut(field, "=")
 		switch name {

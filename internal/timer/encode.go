@@ -21,8 +21,8 @@ const (
 // Is reports whether a condition type belongs to the library, in this format or any other.
 func Is(typ string) bool { return strings.HasPrefix(typ, prefix) }
 
-// Encode returns the timer's conditions: one, and a second while its fault is gone.
-func Encode(owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
+// Append adds the timer's conditions to list: one, and a second while its fault is gone.
+func Append(list []configv1.ClusterOperatorStatusCondition, owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
 	c := condition{
 		Type:               spell(owner, t.ID, ""),
 		Status:             configv1.ConditionTrue,
@@ -38,15 +38,15 @@ func Encode(owner Owner, t Timer) []configv1.ClusterOperatorStatusCondition {
 	}
 	c.Message += t.encode()
 	if t.Gone.IsZero() {
-		return []condition{c}
+		return append(list, c)
 	}
-	return []condition{c, {
+	return append(list, c, condition{
 		Type:               spell(owner, t.ID, recoveringTag),
 		Status:             configv1.ConditionFalse,
 		LastTransitionTime: metav1.Time{Time: t.Gone},
 		Reason:             reasonWaiting,
 		Message:            "Timer: waiting to see that the fault stays away",
-	}}
+	})
 }
 
 func spell(owner Owner, id ID, tag string) configv1.ClusterStatusConditionType {

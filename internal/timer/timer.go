@@ -5,6 +5,7 @@ package timer
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -83,7 +84,10 @@ func (k Kind) Usual() ID { return ID{k, UsualDelay} }
 
 // Compare orders IDs by kind, then delay.
 func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Delay, other.Delay))
+	if id.Kind != other.Kind {
+		return cmp.Compare(id.Kind, other.Kind)
+	}
+	return cmp.Compare(id.Delay, other.Delay)
 }
 
 // Timer is the memory of one wait.
@@ -123,7 +127,7 @@ func (s Set) Get(id ID) (Timer, bool) {
 }
 
 func (s Set) index(id ID) (int, bool) {
-	return slices.BinarySearchFunc(s, id, func(t Timer, id ID) int { return t.Compare(id) })
+	return sort.Find(len(s), func(i int) int { return id.Compare(s[i].ID) })
 }
 
 // Turned reports whether one of the timers makes that condition unhealthy.

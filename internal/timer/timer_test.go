@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +34,7 @@ func TestRoundTrip(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			encoded := timer.Encode(tt.owner, tt.timer)
+			encoded := timer.Append(nil, tt.owner, tt.timer)
 			for _, c := range encoded {
 				assert.Empty(t, validation.IsQualifiedName(string(c.Type)))
 			}
@@ -44,7 +45,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
 	plain := map[timer.Owner]timer.Set{{Source: "a"}: {{ID: timer.Fault.Usual(), Since: now}}}
-	none := map[timer.Owner]timer.Set{}
+	var none map[timer.Owner]timer.Set
 	tests := []struct {
 		name, typ, status, message string
 		want                       map[timer.Owner]timer.Set
@@ -62,7 +63,7 @@ func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
 			c := configv1.ClusterOperatorStatusCondition{
 				Type: configv1.ClusterStatusConditionType(tt.typ), Status: configv1.ConditionStatus(tt.status), Message: tt.message, LastTransitionTime: metav1.Time{Time: now},
 			}
-			assert.Empty(t, cmp.Diff(tt.want, timer.Decode([]configv1.ClusterOperatorStatusCondition{c}, now)))
+			assert.Empty(t, cmp.Diff(tt.want, timer.Decode([]configv1.ClusterOperatorStatusCondition{c}, now), cmpopts.EquateEmpty()))
 		})
 	}
 }
