@@ -118,6 +118,10 @@ func explainWait(m *member, w wait) Wait {
 	if w.Kind == timer.Progress && m.role == Optional {
 		return Wait{For: WaitProgress, State: w.state, Since: w.Since, Then: "it keeps Progressing True until it finishes, and never stalls"}
 	}
+	if w.state == Waiting && w.deadline.Sub(w.Since) >= longestDelay {
+		told.Deadline, told.Then = time.Time{}, "it never shows, since its delay has no end"
+		return told
+	}
 	unhealthy := string(told.Condition) + "=False"
 	if told.Condition == configv1.OperatorDegraded {
 		unhealthy = "Degraded=True"

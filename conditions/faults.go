@@ -22,6 +22,7 @@ func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 			}
 			shared := &faults[position[id]]
 			shared.causes = append(shared.causes, f.cause())
+			shared.undated = shared.undated || f.Since.IsZero()
 			if !excusedByRollout(f, rolling) {
 				shared.excused, shared.since = false, earliest(shared.since, timer.Stamp(f.Since))
 			}
@@ -29,7 +30,7 @@ func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 	}
 	if m.err != nil {
 		cause := m.remark(ReasonSourceError, "could not be checked: "+m.err.Error())
-		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: earliest(now, m.expired)})
+		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: earliest(now, m.expired), undated: true})
 	}
 	return faults
 }
@@ -106,7 +107,7 @@ func timeFaults(m *member, faults []fault, at *moment) []wait {
 // awaitDelay is the rule "A fault waits for its delay".
 func awaitDelay(m *member, f fault, at *moment) wait {
 	t, known := m.stored.Get(f.id)
-	if !known || m.recovered(t, at.now) && !t.Fired {
+	if !known || !t.Fired && (m.recovered(t, at.now) || beganAfterRestart(m, f, at.was)) {
 		t = timer.Timer{ID: f.id, Since: f.since}
 	}
 	if !t.Fired {
@@ -114,6 +115,17 @@ func awaitDelay(m *member, f fault, at *moment) wait {
 	}
 	t.Reason = message.Reason(f.causes, at.was.reason(f.id.Kind.Turns()))
 	return run(t, f.causes, t.Since.Add(m.delay(f.id)), at.now)
+}
+
+// beganAfterRestart is the rule "A fault that began after a restart is a new one". Nobody saw the
+// old one end, but Since says that there was room for it to.
+func beganAfterRestart(m *member, f fault, was *memory) bool {
+	absence, wasAbsent := was.timers[timer.Owner{Source: m.owner.Source}].Get(timer.Absence.Usual())
+	recovered := absence.Since
+	if f.id.Kind.Recovers() {
+		recovered = recovered.Add(m.delays.Recovery)
+	}
+	return wasAbsent && !f.undated && !f.excused && f.since.After(recovered)
 }
 
 // lapse is the rule "A fault must stay away to be gone". It returns the wait of a timer whose

@@ -92,6 +92,7 @@ type faultKey struct {
 type witness struct {
 	faults            map[faultKey]watch
 	err, absent, busy watch
+	wasAbsent         watch // absent, as of the evaluation before
 	changing          bool
 	low               int // the least that has remained of its change
 	// unwell is how long it has been blind or had any fault, for each condition.
@@ -125,7 +126,7 @@ func (w *witness) seeSource(now time.Time, r report, present, pending bool) sigh
 		w.low, w.busy.since = r.Remaining, now
 	}
 	w.err = w.err.see(now, now, r.Err != nil, !present, recovery)
-	w.absent = w.absent.see(now, now, !present, false, 0)
+	w.wasAbsent, w.absent = w.absent, w.absent.see(now, now, !present, false, 0)
 	due := w.err.lasted(now, 2*time.Minute) || w.absent.lasted(now, stall) || w.busy.lasted(now, stall) && r.Role != conditions.Optional
 	return sight{due: due, mayBeDue: due, young: w.err.now, open: w.err.open() || w.busy.open() || !present}
 }
@@ -137,6 +138,7 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 	rolling := w.busy.open() && now.Sub(w.busy.since) < stall
 
 	s, from, unwellFrom := sight{open: blind}, map[faultKey]time.Time{}, now
+	mayBeOld := map[faultKey]bool{}
 	for _, f := range r.Findings {
 		delay, turns := delayFor(typ, f, r.Role)
 		if !turns {
@@ -155,7 +157,10 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 		if from[key].IsZero() || start.Before(from[key]) {
 			from[key] = start
 		}
-		if _, known := w.faults[key]; !known {
+		_, known := w.faults[key]
+		maybeNew := w.wasAbsent.open() && f.Since.After(w.wasAbsent.since.Add(window))
+		mayBeOld[key] = mayBeOld[key] || !maybeNew
+		if !known {
 			w.faults[key] = watch{}
 		}
 		if start.Before(unwellFrom) {
@@ -172,6 +177,10 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sig
 	}
 	for key, was := range w.faults {
 		if key.typ == typ {
+			if !from[key].IsZero() && !mayBeOld[key] {
+				s.mayBeDue = s.mayBeDue || was.open() && now.Sub(was.since) >= key.delay // an excused finding may be the old one
+				was = watch{}
+			}
 			is := was.see(now, from[key], !from[key].IsZero(), blind, window)
 			w.faults[key] = is
 			s.due, s.open = s.due || is.lasted(now, key.delay), s.open || is.open()

@@ -79,9 +79,9 @@ type Finding struct {
 	// Message tells the admin what is wrong and what to do. Leave out elapsed times, since
 	// every new text is a write. Findings with the same reason and message share a line.
 	Message string
-	// Since, if known, is when the fault began. It can start the wait earlier, never later:
-	// a source's findings with the same delay share one wait, which counts from the first of
-	// them, even if that one has gone. To give each thing a wait of its own, make it a part.
+	// Since, if known, is when the fault began. A source's findings with the same delay share one
+	// wait, which counts from the first of them, even if that one has gone. To give each thing a
+	// wait of its own, make it a part. After a restart, Since also tells a new fault from the old one.
 	Since time.Time
 	// Delay, if not zero, replaces the source's delay for an Unavailable, Degraded or
 	// NotUpgradeable finding.

@@ -89,6 +89,8 @@ type fault struct {
 	causes []message.Cause
 	// since is the earliest time that one of them is known to have held. It is not after now.
 	since time.Time
+	// undated is whether one of them does not say since when.
+	undated bool
 	// excused is whether the rollout that is under way keeps their timer from running.
 	excused bool
 }
