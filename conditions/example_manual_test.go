@@ -35,7 +35,7 @@ func printWaits(policy conditions.Policy, status configv1.ClusterOperatorStatus,
 	for _, e := range explanations {
 		for _, wait := range e.Waits {
 			if !wait.Deadline.IsZero() {
-				fmt.Printf("%s: %s, %s until %s; then %s\n", e.Source, wait.For, wait.State, wait.Deadline.Format(time.TimeOnly), wait.Then)
+				fmt.Printf("%s: %s, %s until %s; then %s\n", e.Source, wait.Kind, wait.State, wait.Deadline.Format(time.TimeOnly), wait.Then)
 			}
 		}
 	}

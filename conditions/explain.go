@@ -30,7 +30,7 @@ type Explanation struct {
 
 // Wait is one delay that is running, or that has run out.
 type Wait struct {
-	For   WaitKind
+	Kind  WaitKind
 	State WaitState
 	// Condition is the one that the wait makes unhealthy. It is empty if there is none.
 	Condition configv1.ClusterStatusConditionType
@@ -114,11 +114,11 @@ func whyHeld(m *member) string {
 }
 
 func explainWait(m *member, w wait) Wait {
-	told := Wait{For: waitKind(w.Kind), State: w.state, Condition: w.Kind.Turns(), Reason: w.shownReason(), Since: w.Since, Deadline: w.deadline}
+	told := Wait{Kind: waitKind(w.Kind), State: w.state, Condition: w.Kind.Turns(), Reason: w.shownReason(), Since: w.Since, Deadline: w.deadline}
 	if w.Kind == timer.Progress && m.role == Optional {
-		return Wait{For: WaitProgress, State: w.state, Since: w.Since, Then: "it keeps Progressing True until it finishes, and never stalls"}
+		return Wait{Kind: WaitProgress, State: w.state, Since: w.Since, Then: "it keeps Progressing True until it finishes, and never stalls"}
 	}
-	if w.state == Waiting && w.deadline.Sub(w.Since) >= longestDelay {
+	if w.state == StateWaiting && w.deadline.Sub(w.Since) >= longestDelay {
 		told.Deadline, told.Then = time.Time{}, "it never shows, since its delay has no end"
 		return told
 	}
@@ -127,13 +127,13 @@ func explainWait(m *member, w wait) Wait {
 		unhealthy = "Degraded=True"
 	}
 	switch {
-	case w.state == Waiting:
+	case w.state == StateWaiting:
 		told.Then = "it makes " + unhealthy
-	case w.state == Shown:
+	case w.state == StateShown:
 		told.Then = "it keeps " + unhealthy + " until it is over"
-	case w.state == Recovering && w.Fired:
+	case w.state == StateRecovering && w.Fired:
 		told.Then = "it stops keeping " + unhealthy + ", unless it comes back"
-	case w.state == Recovering:
+	case w.state == StateRecovering:
 		told.Then = "it is forgotten, unless it comes back"
 	case w.Fired:
 		told.Then = "it keeps " + unhealthy + " until its source can see again"

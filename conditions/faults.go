@@ -136,5 +136,5 @@ func lapse(m *member, t timer.Timer, now time.Time) (wait, bool) {
 	}
 	t.Gone = earliest(t.Gone, now)
 	end := t.Gone.Add(m.delays.Recovery)
-	return wait{Timer: t, state: Recovering, deadline: end}, t.Kind.Recovers() && end.After(now)
+	return wait{Timer: t, state: StateRecovering, deadline: end}, t.Kind.Recovers() && end.After(now)
 }

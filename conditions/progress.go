@@ -40,7 +40,7 @@ func timeProgress(m *member, at *moment) (wait, bool) {
 	case m.unfinished() && at.pending() && m.role != Optional:
 		t.Reason = reasonHoldingVersion
 	case m.blind() && (known || inherited):
-		return wait{Timer: t, state: Frozen, inherited: inherited}, true
+		return wait{Timer: t, state: StateFrozen, inherited: inherited}, true
 	default:
 		return wait{}, false
 	}
@@ -59,7 +59,7 @@ func awaitStall(t timer.Timer, m *member, now time.Time) wait {
 	if t.Overdue {
 		due = time.Time{}
 	}
-	return wait{Timer: t, state: Waiting, deadline: due, causes: m.awaited()}
+	return wait{Timer: t, state: StateWaiting, deadline: due, causes: m.awaited()}
 }
 
 // noteProgress is the rule "Progress postpones a stall". The first figure of a change only sets the mark.

@@ -244,7 +244,7 @@ func (s *scenario) explain() {
 			if !w.Deadline.IsZero() {
 				deadline = w.Deadline.Sub(t0).String()
 			}
-			fmt.Fprintf(&s.out, "    %s %s for %q (%s) since %s until %s: %s\n", w.For, w.State, w.Condition, w.Reason, w.Since.Sub(t0), deadline, w.Then)
+			fmt.Fprintf(&s.out, "    %s %s for %q (%s) since %s until %s: %s\n", w.Kind, w.State, w.Condition, w.Reason, w.Since.Sub(t0), deadline, w.Then)
 		}
 	}
 }

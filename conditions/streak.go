@@ -61,10 +61,10 @@ func (o outcome) cutShort(t timer.Timer, now time.Time) bool {
 // it if its recovery window could pass unseen, or if another fault is reported beside it.
 func (o outcome) remembers(t timer.Timer) bool {
 	i := slices.IndexFunc(o.waits, func(w wait) bool { return w.ID == t.ID })
-	if i >= 0 && o.waits[i].state == Frozen {
+	if i >= 0 && o.waits[i].state == StateFrozen {
 		return t.Gone.IsZero() && !o.hasFault(t.Kind.Turns())
 	}
-	return i >= 0 && o.waits[i].state == Waiting
+	return i >= 0 && o.waits[i].state == StateWaiting
 }
 
 func (o outcome) unwell(typ conditionType) bool { return o.blind() || o.hasFault(typ) }
@@ -89,7 +89,7 @@ func runStreak(o outcome, streak timer.Timer, at *moment) []wait {
 		streak.Longest = max(streak.Longest, o.delays.Stall) // how long a rollout excuses a fault
 	}
 	running := slices.DeleteFunc(slices.Clone(o.waits), func(w wait) bool {
-		return w.state != Waiting || w.Kind.Turns() != typ || w.Kind == timer.Progress
+		return w.state != StateWaiting || w.Kind.Turns() != typ || w.Kind == timer.Progress
 	})
 	if len(running) == 0 {
 		if o.newLow() { // a rollout that excuses the fault may take any time, as long as it makes progress
@@ -102,7 +102,7 @@ func runStreak(o outcome, streak timer.Timer, at *moment) []wait {
 	}
 	end := streakEnd(o.member, streak, running)
 	if end.After(at.now) {
-		return []wait{{Timer: streak, state: Waiting, deadline: end}}
+		return []wait{{Timer: streak, state: StateWaiting, deadline: end}}
 	}
 	for i, w := range running {
 		running[i] = run(w.Timer, w.causes, at.now, at.now)

@@ -12,15 +12,15 @@ import (
 type WaitState string
 
 const (
-	// Waiting means that the fault is reported, but its delay has not run out.
-	Waiting WaitState = "Waiting"
-	// Shown means that the fault has lasted, and its condition is unhealthy.
-	Shown WaitState = "Shown"
-	// Recovering means that the fault has gone, but not yet for the whole recovery window.
-	Recovering WaitState = "Recovering"
-	// Frozen means that the wait can neither run out nor end for now, mostly because the source is
+	// StateWaiting means that the fault is reported, but its delay has not run out.
+	StateWaiting WaitState = "Waiting"
+	// StateShown means that the fault has lasted, and its condition is unhealthy.
+	StateShown WaitState = "Shown"
+	// StateRecovering means that the fault has gone, but not yet for the whole recovery window.
+	StateRecovering WaitState = "Recovering"
+	// StateFrozen means that the wait can neither run out nor end for now, mostly because the source is
 	// blind. Its time goes on counting.
-	Frozen WaitState = "Frozen"
+	StateFrozen WaitState = "Frozen"
 )
 
 // moment is what every step knows beyond its own member.
@@ -62,16 +62,16 @@ func (w wait) shownReason() string {
 func run(t timer.Timer, causes []message.Cause, due, now time.Time) wait {
 	t.Gone = time.Time{}
 	if !t.Fired && !t.Overdue && due.After(now) {
-		return wait{Timer: t, state: Waiting, deadline: due, causes: causes}
+		return wait{Timer: t, state: StateWaiting, deadline: due, causes: causes}
 	}
 	if !t.Fired {
 		t.Fired, t.Overdue, t.Since = true, false, now
 	}
-	return wait{Timer: t, state: Shown, causes: causes}
+	return wait{Timer: t, state: StateShown, causes: causes}
 }
 
 // freeze is the rule "Blind is not healthy": the timer of a member that cannot see neither fires nor ends.
-func freeze(t timer.Timer) wait { return wait{Timer: t, state: Frozen} }
+func freeze(t timer.Timer) wait { return wait{Timer: t, state: StateFrozen} }
 
 // outcome is what the stages decided for one member.
 type outcome struct {

@@ -85,7 +85,7 @@ func (w *wording) awaitingSources(c condition, activity string) string {
 
 func (w *wording) anyFrozenError() bool {
 	return slices.ContainsFunc(w.outcomes, func(o outcome) bool {
-		return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Kind == timer.Error && w.state == Frozen && w.Gone.IsZero() })
+		return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Kind == timer.Error && w.state == StateFrozen && w.Gone.IsZero() })
 	})
 }
 
@@ -105,7 +105,7 @@ func (w *wording) changes() (causes []message.Cause, failing bool) {
 				continue
 			}
 			causes = append(causes, wait.causes...)
-			if wait.state == Frozen {
+			if wait.state == StateFrozen {
 				causes = append(causes, o.remark(w.was.reason(configv1.OperatorProgressing), "not seen to finish"))
 			}
 			failing = failing || o.turned(configv1.OperatorDegraded)
@@ -178,7 +178,7 @@ func (w *wording) unhealthy(c condition) condition {
 // complaints returns what there is to say about a wait that has run out.
 func complaints(m *member, w wait) []message.Cause {
 	reason := w.shownReason()
-	if w.state != Shown {
+	if w.state != StateShown {
 		return []message.Cause{m.remark(reason, "last seen with "+reason+", and not yet known to have recovered")}
 	}
 	if w.Kind != timer.Progress {

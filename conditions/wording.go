@@ -55,7 +55,7 @@ func namedBlind(outcomes []outcome) map[timer.Owner]bool {
 	named := map[timer.Owner]bool{}
 	for _, o := range outcomes {
 		for _, w := range o.waits {
-			if w.state == Shown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
+			if w.state == StateShown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
 				named[o.owner] = true
 			}
 		}

@@ -150,7 +150,7 @@ func TestCurrent(t *testing.T) {
 			explanations := r.reporter.Current().Explanations
 			require.Len(t, explanations, 1)
 			require.Len(t, explanations[0].Waits, 1)
-			assert.Equal(t, conditions.Waiting, explanations[0].Waits[0].State)
+			assert.Equal(t, conditions.StateWaiting, explanations[0].Waits[0].State)
 			assert.WithinDuration(t, time.Now().Add(2*time.Minute), explanations[0].Waits[0].Deadline, 0)
 		},
 		"a release is published only once it is stored": func(t *testing.T, r *rig) {

@@ -196,7 +196,7 @@ func (e *explanation) outlook() []string {
 			lines = append(lines, text.Line(fmt.Sprintf("%s holds back version %s: %s", who, e.release, s.Why)))
 		}
 		for _, w := range s.Waits {
-			if w.For != conditions.WaitRelease || w.State != conditions.Frozen { // that would only repeat its source's fault
+			if w.Kind != conditions.WaitRelease || w.State != conditions.StateFrozen { // that would only repeat its source's fault
 				lines = append(lines, text.Line(who+" "+e.describeWait(w)))
 			}
 		}
@@ -210,15 +210,15 @@ func (e *explanation) describeWait(w conditions.Wait) string {
 		conditions.WaitError: "cannot be checked", conditions.WaitProgress: "has not finished", conditions.WaitAbsence: "has not reported",
 		conditions.WaitStreak: "has had one fault after another", conditions.WaitRelease: "has not reached " + e.release,
 		conditions.WaitLimit: "reports more than a status can hold",
-	}[w.For]
-	if what == "" || w.State == conditions.Recovering {
-		what = "is " + strings.ToLower(string(w.State)) + " (" + string(w.For) + ")"
+	}[w.Kind]
+	if what == "" || w.State == conditions.StateRecovering {
+		what = "is " + strings.ToLower(string(w.State)) + " (" + string(w.Kind) + ")"
 	}
 	if w.Deadline.IsZero() {
 		return what + ": " + w.Then
 	}
 	then := w.Then
-	if w.State == conditions.Waiting && w.Reason != "" {
+	if w.State == conditions.StateWaiting && w.Reason != "" {
 		then += " (" + w.Reason + ")"
 	}
 	return fmt.Sprintf("%s: in %s, at %s, %s", what, duration.HumanDuration(w.Deadline.Sub(e.now.Truncate(time.Second))), w.Deadline.UTC().Format(time.RFC3339), then)

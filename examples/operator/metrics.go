@@ -69,7 +69,7 @@ func oldestWaits(explanations []conditions.Explanation) map[waitLabels]time.Time
 	oldest := map[waitLabels]time.Time{}
 	for _, e := range explanations {
 		for _, w := range e.Waits {
-			labels := waitLabels{e.Source, w.For, w.State}
+			labels := waitLabels{e.Source, w.Kind, w.State}
 			if since, seen := oldest[labels]; !seen || w.Since.Before(since) {
 				oldest[labels] = w.Since
 			}
