@@ -14,6 +14,8 @@ type record struct {
 	kind    Kind
 	object  metav1.Object
 	deleted bool
+	// writes has the times of the object's managed fields, which date a state of a recording.
+	writes []metav1.ManagedFieldsEntry
 }
 
 type identity struct {

@@ -111,6 +111,9 @@ func (s *search) tolerate(p place, err error) error {
 	case err != nil:
 		s.warn(p, "skipped: "+withoutPath(err).Error())
 	}
+	if err != nil && s.losesObjects(p, err) {
+		s.unread = append(s.unread, p.path)
+	}
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 // State is an object as it was at one point of a recording.
 type State[V any] struct {
+	// Object has, of its managed fields, only who wrote and when.
 	Object V
 	// Deleted means that the object went away here. Object is then the last that was seen of it.
 	Deleted bool
@@ -32,7 +33,7 @@ type History struct {
 // A state that was printed twice, as when a watch is started again, counts once. Only
 // --output-watch-events marks a deletion; without it, one shows when the name returns with a new UID.
 func (r Reader) ReadHistory(paths []string) (*History, error) {
-	set, records, err := r.read(paths, []Kind{ClusterOperator, ClusterVersion}, true)
+	set, records, err := r.newSearch([]Kind{ClusterOperator, ClusterVersion}, true).read(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +53,11 @@ func states[V any, P interface {
 		return !matches
 	})
 	var sequence []State[V]
-	add := func(obj metav1.Object, deleted bool) {
-		if typed, ok := obj.(P); ok {
-			sequence = append(sequence, State[V]{Object: *typed, Deleted: deleted})
+	add := func(r record, deleted bool) {
+		if typed, ok := r.object.(P); ok {
+			state := State[V]{Object: *typed, Deleted: deleted}
+			P(&state.Object).SetManagedFields(r.writes)
+			sequence = append(sequence, state)
 		}
 	}
 	latest := map[string]record{}
@@ -64,9 +67,9 @@ func states[V any, P interface {
 			continue
 		}
 		if seen && !before.deleted && differ(before.object.GetUID(), r.object.GetUID()) {
-			add(before.object, true)
+			add(before, true)
 		}
-		add(r.object, r.deleted)
+		add(r, r.deleted)
 		latest[r.object.GetName()] = r
 	}
 	return sequence

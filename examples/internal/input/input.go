@@ -32,9 +32,10 @@ type Progress struct {
 }
 
 // Read collects the objects of the wanted kinds from files, archives, folders and, for "-", stdin.
-// A named file that cannot be read is an error. In a folder or an archive it is a warning.
+// A named file that cannot be read is an error. In a folder or an archive it is a warning, and
+// if wanted objects are lost with it, it is listed in [Set].Unread.
 func (r Reader) Read(paths []string, wanted ...Kind) (*Set, error) {
-	set, _, err := r.read(paths, wanted, false)
+	set, _, err := r.newSearch(wanted, false).read(paths)
 	return set, err
 }
 
@@ -61,6 +62,7 @@ type search struct {
 
 	records    []record
 	recorded   []string
+	unread     []string
 	dump       dump
 	warnings   notes
 	passedOver notes
@@ -77,14 +79,17 @@ type place struct {
 
 func (p place) named() bool { return p.inner == "" }
 
-func (r Reader) read(paths []string, wanted []Kind, watched bool) (*Set, []record, error) {
+func (r Reader) newSearch(wanted []Kind, watched bool) *search {
 	if r.Progress == nil {
 		r.Progress = &Progress{}
 	}
-	s := &search{
+	return &search{
 		Reader: r, interest: newInterest(wanted, r.Workloads), watched: watched,
 		text: bufio.NewReaderSize(nil, smallFile), folders: map[string]bool{},
 	}
+}
+
+func (s *search) read(paths []string) (*Set, []record, error) {
 	for _, path := range paths {
 		if err := s.readPath(path); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", Name(path), withoutPath(err))
@@ -104,6 +109,7 @@ func (r Reader) read(paths []string, wanted []Kind, watched bool) (*Set, []recor
 	return &Set{
 		Warnings: warnings, Gathered: s.dump.time(objects), Dump: s.dump.seen,
 		Recorded: slices.Compact(slices.Sorted(slices.Values(s.recorded))),
+		Unread:   withoutTwins(s.unread, s.records),
 		objects:  objects, passedOver: s.passedOver,
 	}, s.records, nil
 }

@@ -94,9 +94,19 @@ func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 	if typed, ok := obj.(interface{ GetObjectKind() schema.ObjectKind }); ok {
 		typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: info.group, Version: "v1", Kind: string(info.kind)})
 	}
+	r := record{place: f.place, kind: info.kind, object: obj, deleted: deleted, writes: writeTimes(obj)}
 	obj.SetManagedFields(nil) // oc get hides them, and a must-gather does not
-	f.records = append(f.records, record{place: f.place, kind: info.kind, object: obj, deleted: deleted})
+	f.records = append(f.records, r)
 	return nil
+}
+
+// writeTimes returns the managed fields without their bulk, the lists of fields.
+func writeTimes(obj metav1.Object) []metav1.ManagedFieldsEntry {
+	var writes []metav1.ManagedFieldsEntry
+	for _, entry := range obj.GetManagedFields() {
+		writes = append(writes, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time})
+	}
+	return writes
 }
 
 // checkWhole finds what no server writes and a cut leaves: oc sorts keys, so names and types come last.

@@ -22,6 +22,9 @@ type Set struct {
 	// Recorded names, in order, the ClusterOperators of which one file held several states, as
 	// the output of oc get -w does. The set has only the last.
 	Recorded []string
+	// Unread names the files in folders and archives that have wanted objects and could not be read,
+	// unless another file has the same objects. Warnings says why.
+	Unread []string
 
 	objects    []metav1.Object
 	passedOver notes

@@ -50,7 +50,7 @@ func (s *search) siftText(p place, head []byte, whole bool) (err error) {
 	promised := whole && !sieve.sawKind && (s.interest.inPath(p.inner) || !isNotes(p) && clientError.Match(head))
 	switch {
 	case err != nil:
-		return err
+		return sieve.blame(err)
 	case len(sieve.text) == 0 && !promised:
 		if !sieve.sawKind && !p.named() {
 			s.passedOver.add(p.inner)
@@ -65,7 +65,7 @@ func (s *search) siftText(p place, head []byte, whole bool) (err error) {
 		s.passedOver.add(p.inner) // notes may speak of a kind
 		return nil
 	}
-	return err
+	return sieve.blame(err)
 }
 
 func isNotes(p place) bool { return strings.EqualFold(path.Ext(p.inner), ".txt") }
