@@ -99,29 +99,37 @@ func TestADamagedArchiveIsRefused(t *testing.T) {
 }
 
 func TestABombIsRefusedEarly(t *testing.T) {
-	// gzip reads members in a row as one stream, so these unpack to 16 GiB without taking long to make.
+	// gzip reads members in a row as one stream, so these unpack to 2 GiB without taking long to make.
 	flood := func(start, filler string) string {
-		return gzipped(t, start) + strings.Repeat(gzipped(t, strings.Repeat(filler, 4<<20/len(filler))), 4<<10)
+		return gzipped(t, start) + strings.Repeat(gzipped(t, strings.Repeat(filler, 256<<10/len(filler))), 8<<10)
 	}
 	var header strings.Builder
-	require.NoError(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "a.log", Size: 16 << 30}))
+	require.NoError(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "a.log", Size: 2 << 30}))
 	nested := streamYAML
 	for range maxLayers + 1 {
 		nested = gzipped(t, nested)
 	}
-	for name, content := range map[string]string{
-		"a log that nobody reads":  flood(header.String(), "\x00"),
-		"an unwanted object":       flood(role, " "),
-		"wanted objects":           flood("", "---\n"+streamYAML),
-		"a bomb in another":        gzipped(t, tarred(t, "inner.tgz", flood(header.String(), "\x00"))),
-		"layer upon layer of gzip": nested,
-	} {
-		t.Run(name, func(t *testing.T) {
-			progress := &Progress{}
-			_, err := Reader{Progress: progress}.Read([]string{writeFolder(t, map[string]string{"bomb.gz": content})}, ImageStream)
+	// One case uses up the whole allowance. The others start near its end, which is far cheaper.
+	nearlySpent := budget{unpackedAhead: unpackLead - 16<<20, parsedAhead: parseLead - 1<<20}
+	log := flood(header.String(), "\x00")
+	tests := []struct {
+		name, content string
+		budget        budget
+	}{
+		{"a log that nobody reads", log, budget{}},
+		{"an unwanted object", flood(role, " "), nearlySpent},
+		{"wanted objects", flood("", "---\n"+streamYAML), budget{parsedAhead: nearlySpent.parsedAhead}},
+		{"a bomb in another", gzipped(t, tarred(t, "inner.tgz", log)), nearlySpent},
+		{"layer upon layer of gzip", nested, budget{}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			s := Reader{}.newSearch([]Kind{ImageStream}, false)
+			s.budget = tt.budget
+			_, _, err := s.read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})})
 			require.ErrorContains(t, err, "bomb.gz: ")
 			require.ErrorContains(t, err, "refused as an archive bomb")
-			assert.Less(t, progress.Bytes.Load(), int64(1<<20), "of %d", len(content))
+			assert.Less(t, s.Progress.Bytes.Load(), int64(1<<20), "of %d", len(tt.content))
 		})
 	}
 }

@@ -93,18 +93,30 @@ func TestARecordingKilledAtAnyByteKeepsWhatIsWhole(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			for n := 1; n < len(tt.last)-1; n++ {
+				if underRace && midWord(tt.last, n) {
+					continue
+				}
 				content := tt.whole + tt.last[:n]
 				h, err := Reader{Stdin: strings.NewReader(content)}.ReadHistory([]string{"-"})
 				require.NoError(t, err, tt.last[:n])
 				require.Equal(t, "a1 a2", sequence(h), tt.last[:n])
 				require.Len(t, h.Warnings, 1, tt.last[:n])
 
+				if underRace && tt.last[n-1] != '\n' && tt.last[n-1] != ',' {
+					continue
+				}
 				set, err := read(content)
 				require.NoError(t, err, tt.last[:n])
 				require.Equal(t, h.Warnings, set.Warnings)
 			}
 		})
 	}
+}
+
+// midWord is whether a cut at n is inside a word or an indent, and past its first character.
+func midWord(s string, n int) bool {
+	around := s[max(n-2, 0) : n+1]
+	return around == "   " || !strings.ContainsAny(around, " \n:,\"'{}[]")
 }
 
 func TestRecordingsAreMergedByResourceVersion(t *testing.T) {

@@ -168,7 +168,7 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"a stray line after JSON", streamJSON + "\nreal 0m1s\n", `line 2 is not YAML or JSON: "real 0m1s"`},
 		{"a line indented with a tab", "kind: ImageStream\nmetadata:\n\tname: a\n", `that line is "name: a"`},
 		{"a table after a prompt", "$ oc get co\nNAME   VERSION\ndns    4.1\n", "add -o yaml"},
-		{"a flood of text that does not say its kind", strings.Repeat("a: b\n", maxUnknown/4) + streamJSON, "too large to read in this layout"},
+		{"a flood of text that does not say its kind", strings.Repeat("a: "+strings.Repeat("b", 996)+"\n", maxUnknown/900) + streamJSON, "too large to read in this layout"},
 		{"an alias bomb", bomb.String(), "aliases expand"},
 		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
 		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},

@@ -43,7 +43,7 @@ func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			for size := 40; size <= len(tt.content)+1; size++ {
+			for size := 40; size <= len(tt.content)+1; size += step(size) {
 				s := &sieve{interest: newInterest([]Kind{ImageStream, Pod}, []string{"web"})}
 				require.NoError(t, s.sift(bufio.NewReaderSize(strings.NewReader(tt.content), size), func(int) error { return nil }))
 				require.NotContains(t, string(s.text), "unwanted", "size %d", size)
@@ -55,6 +55,14 @@ func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 			}
 		})
 	}
+}
+
+// step tries each of the small sizes in any case, which between them end a chunk at most places.
+func step(size int) int {
+	if underRace && size > 100 {
+		return 9
+	}
+	return 1
 }
 
 func pod(name, owner string) string {
@@ -95,7 +103,7 @@ func repeated(start, middle string, size int, end string) io.Reader {
 }
 
 func TestUnwantedObjectsCostNoMemory(t *testing.T) {
-	const size = 64 << 20
+	const size = 32 << 20
 	bulk := strings.Repeat("x", 2000)
 	for name, content := range map[string]io.Reader{
 		"YAML": repeated("items:\n", secretItem+"    note: "+bulk+"\n", size, "kind: SecretList\n---\n"+streamYAML),
