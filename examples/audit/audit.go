@@ -15,6 +15,8 @@ type audit struct {
 	now       time.Time
 	cluster   versioning.ClusterVerdict
 	operators []operator
+	// unread names the files whose objects are missing from it.
+	unread []string
 }
 
 // operator is the outcome for one operator. It has snapshots only with --history.
@@ -42,6 +44,10 @@ func (a audit) that(match func(operator) bool) []operator {
 
 func (a audit) standing(standing versioning.Standing) []operator {
 	return a.that(func(o operator) bool { return o.Standing == standing })
+}
+
+func (a audit) offRelease(o operator) bool {
+	return o.inRelease() && conditions.Version(o.Operator.Status) != a.cluster.Release
 }
 
 func (o operator) fails() bool {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/versioning"
 )
 
 const usage = `Usage: audit [flags] PATH...
@@ -33,7 +35,8 @@ With --history it judges a whole install or upgrade, from two recordings:
   audit --history operators.json version.json
 
 The exit status is 1 if the cluster is failing, an operator of the release is
-not Ready, or any operator has an error. It is 2 for bad input.
+not Ready, or any operator has an error. It is 2 for bad input, also if the
+rest is healthy and a file with operators in it could not be read.
 `
 
 func main() {
@@ -75,7 +78,7 @@ func run(cmd cli.Command, args []string) int {
 		}
 		output, err = cli.JSON(a.entries())
 	} else {
-		output = forPeople(a)
+		output = append([]byte(cli.Incomplete(a.unread)), forPeople(a)...)
 	}
 	if err == nil {
 		_, err = cmd.Stdout.Write(output)
@@ -85,6 +88,8 @@ func run(cmd cli.Command, args []string) int {
 		return cmd.Fail(err)
 	case a.cluster.Failing || slices.ContainsFunc(a.operators, operator.fails):
 		return cli.Findings
+	case len(a.unread) > 0:
+		return cmd.Fail(errors.New("no fault was found, but some objects could not be read; fetch again or remove " + text.List(a.unread, 3)))
 	}
 	return cli.OK
 }
@@ -116,6 +121,7 @@ func readSnapshot(cmd cli.Command, opts options) (audit, error) {
 	}
 	given := cmp.Or(opts.now, set.Gathered)
 	a := judge(set.ClusterVersion(), checked, opts.release, cmp.Or(given, time.Now()))
+	a.unread = set.Unread
 	if began := a.cluster.Since; given.IsZero() && !began.IsZero() && a.now.Sub(began) > 24*time.Hour {
 		cmd.Warn("times count up to the present; if the input is old, say with --now when it was taken")
 	}
@@ -141,7 +147,13 @@ func readHistory(cmd cli.Command, opts options) (audit, error) {
 	}
 	snapshots := checked[0].Snapshots
 	end := snapshots[len(snapshots)-1].Time
-	return judge(recorded.ClusterVersion(), checked, opts.release, end), nil
+	a := judge(recorded.ClusterVersion(), checked, opts.release, end)
+	a.unread = recorded.Unread
+	if astray := a.that(a.offRelease); len(astray) > 0 && opts.release == "" && a.cluster.Mode == versioning.ModeReconcile {
+		cmd.Warn("the ClusterVersion ends settled at " + a.cluster.Release + ", unlike " + text.List(names(astray), 3) +
+			": if one watch stopped before the other, errors from then on may be false")
+	}
+	return a, nil
 }
 
 // stored returns the objects of the states that are not deletions.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -91,6 +92,57 @@ status:
 			assert.Equal(t, tt.status, status)
 			assert.Contains(t, stdout+stderr, tt.says)
 			assert.NotContains(t, stdout+stderr, "\x1b")
+		})
+	}
+}
+
+// operatorAt is a healthy operator whose conditions date from 10:00, as last written at a minute after that.
+func operatorAt(version string, minute int) string {
+	const at = `"lastTransitionTime":"2024-05-01T10:00:00Z"`
+	return fmt.Sprintf(`{"kind":"ClusterOperator","metadata":{"name":"dns","resourceVersion":"%[2]d",`+
+		`"managedFields":[{"manager":"m","time":"2024-05-01T10:%02[2]d:00Z","fieldsV1":{"f:status":{}}}]},`+
+		`"status":{"versions":[{"name":"operator","version":%[1]q}],"conditions":[{"type":"Available","status":"True",`+at+`},`+
+		`{"type":"Degraded","status":"False",`+at+`},{"type":"Progressing","status":"False",`+at+`}]}}`+"\n", version, minute)
+}
+
+func TestAnUnreadOperatorIsNoSuccess(t *testing.T) {
+	healthy := operatorAt("1", 1)
+	degraded := strings.Replace(healthy, `"Degraded","status":"False"`, `"Degraded","status":"True"`, 1)
+	const incomplete = "The input is incomplete"
+	tests := []struct {
+		name, readable, args string
+		status               int
+		starts               string
+	}{
+		{"the rest is healthy", healthy, "", 2, incomplete},
+		{"in a history too", healthy, "--history", 2, incomplete},
+		{"programs still get the rest", healthy, "-o json", 2, "[\n  {"},
+		{"a fault in the rest keeps its status", degraded, "", 1, incomplete},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			folder := t.TempDir()
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "dns.json"), []byte(tt.readable), 0o600))
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "etcd.json"), []byte(degraded[:len(degraded)-9]), 0o600))
+			stdout, stderr, status := auditWith("", append(strings.Fields(tt.args), folder)...)
+			assert.Equal(t, tt.status, status)
+			assert.True(t, strings.HasPrefix(stdout, tt.starts), stdout)
+			assert.Contains(t, stderr, "etcd.json: skipped: cut off")
+		})
+	}
+}
+
+func TestManagedFieldsDateAChangeOfVersion(t *testing.T) {
+	stdout, stderr, _ := auditWith(operatorAt("1", 1)+operatorAt("2", 5)+operatorAt("1", 9), "--history", "-")
+	assert.Contains(t, stdout, "at 2024-05-01T10:09:00Z the version of operator went back", stderr)
+}
+
+func TestWatchesThatEndApartGetAWarning(t *testing.T) {
+	const settled = `{"kind":"ClusterVersion","metadata":{"name":"version"},"status":{"desired":{"version":"2"}}}`
+	for version, warned := range map[string]bool{"1": true, "2": false, "3": true} {
+		t.Run("the operator ends at "+version, func(t *testing.T) {
+			_, stderr, _ := auditWith(operatorAt(version, 1)+settled, "--history", "-")
+			assert.Equal(t, warned, strings.Contains(stderr, "unlike dns: if one watch stopped before the other"), stderr)
 		})
 	}
 }

@@ -2,15 +2,13 @@ package main
 
 import (
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
 const (
-	pageWidth = 80
+	pageWidth = cli.PageWidth
 	// maxQuoted is how much is shown of a message from the cluster.
 	maxQuoted = 300
 )
@@ -27,24 +25,8 @@ func (p *page) section(title string, items []string) {
 		p.Heading(title)
 	}
 	for _, item := range items {
-		p.Item(wrap(item, pageWidth-len("    ")))
+		p.Item(cli.Wrap(item, pageWidth-len("    ")))
 	}
-}
-
-// wrap breaks each line between words. A word that is too long stays whole.
-func wrap(s string, width int) string {
-	var lines []string
-	for paragraph := range strings.Lines(text.Clean(s)) {
-		line := ""
-		for word := range strings.FieldsSeq(paragraph) {
-			if line != "" && utf8.RuneCountInString(line+" "+word) > width {
-				lines, line = append(lines, line), ""
-			}
-			line = strings.TrimPrefix(line+" "+word, " ")
-		}
-		lines = append(lines, line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func quoted(message string) string { return text.Cut(text.Line(message), maxQuoted) }

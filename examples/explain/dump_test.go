@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/steadystate/steadystate/examples/internal/cli"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
@@ -67,4 +69,15 @@ func TestASkipEntryThatReachesAnotherNamespaceIsAWarning(t *testing.T) {
 	namesake.Namespace = "team"
 	_, stderr, _ := explainWith(document(t, namesake), "--release", "1", "--skip", "team/jenkins", "-", sample)
 	assert.Contains(t, stderr, "applies to the streams of that name in openshift, team")
+}
+
+func TestAnUnreadStreamIsNamedBeforeTheAnswer(t *testing.T) {
+	const stream = `{"kind":"ImageStream","metadata":{"name":"a"},"spec":{},"status":{}}`
+	folder := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "a.json"), []byte(stream), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "b.json"), []byte(stream[:len(stream)-3]), 0o600))
+	var stdout strings.Builder
+	status := run(cli.Command{Stdout: &stdout, Stderr: io.Discard}, []string{"--release", "1", folder})
+	assert.Equal(t, cli.OK, status)
+	assert.Regexp(t, `\AThe input is incomplete.*\n.*b\.json\n\nexample is healthy`, stdout.String())
 }

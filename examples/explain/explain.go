@@ -30,6 +30,8 @@ type explanation struct {
 	// fromDump is whether now is the time at which a must-gather or an Insights archive was taken.
 	fromDump bool
 	warnings []string
+	// unread names the files whose objects are missing from it.
+	unread []string
 }
 
 // imports is the verdict on the image streams.
@@ -58,6 +60,7 @@ func explain(opts options, set *input.Set) (*explanation, error) {
 	e := &explanation{
 		operator: previous, imports: imports, reports: slices.Concat(imports.reports, operands),
 		release: opts.release, now: opts.now, fromDump: opts.now.Equal(set.Gathered), warnings: slices.Concat(imports.warnings, warnings),
+		unread: set.Unread,
 	}
 
 	switch {

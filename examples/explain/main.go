@@ -38,6 +38,8 @@ type options struct {
 	tags            bool
 	format          string
 	paths           []string
+	// wrap is for a terminal. In a pipe, each message stays on one line for grep.
+	wrap bool
 }
 
 func run(cmd cli.Command, args []string) int {
@@ -75,7 +77,7 @@ func run(cmd cli.Command, args []string) int {
 }
 
 func parseOptions(cmd cli.Command, args []string) (options, error) {
-	var opts options
+	opts := options{wrap: cmd.OnTerminal()}
 	flags := flag.NewFlagSet(cmd.Name, flag.ContinueOnError)
 	nameFlag(flags, &opts.release, "release", "the operator's `version` (default: the ClusterVersion's)")
 	nameFlag(flags, &opts.name, "name", "the ClusterOperator's `name` (default: example, or a dump's openshift-samples)")

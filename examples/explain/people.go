@@ -23,9 +23,9 @@ import (
 const few = 20
 
 // forPeople gives the answer, then what to do, then what time will do, then the evidence.
-func (e *explanation) forPeople(allTags bool) []byte {
+func (e *explanation) forPeople(allTags, wrap bool) []byte {
 	var page cli.Page
-	page.WriteString(text.Line(e.headline()) + "\n")
+	page.WriteString(cli.Incomplete(e.unread) + text.Line(e.headline()) + "\n")
 	if e.fromDump {
 		page.WriteString("Times count up to " + e.now.UTC().Format(time.RFC3339) + ", the latest time that the dump records.\n")
 	}
@@ -37,6 +37,9 @@ func (e *explanation) forPeople(allTags bool) []byte {
 			page.Heading(title)
 		}
 		for _, item := range items {
+			if wrap {
+				item = wrapProse(item)
+			}
 			page.Item(item)
 		}
 	}
@@ -48,6 +51,17 @@ func (e *explanation) forPeople(allTags bool) []byte {
 	section("Conditions:", e.conditionLines())
 	e.imports.printTags(&page, allTags)
 	return page.Bytes()
+}
+
+// wrapProse leaves indented lines whole, since they are commands to copy.
+func wrapProse(item string) string {
+	lines := strings.Split(item, "\n")
+	for i, line := range lines {
+		if !strings.HasPrefix(line, " ") {
+			lines[i] = cli.Wrap(line, cli.PageWidth-len("    "))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (e *explanation) headline() string {
@@ -250,7 +264,8 @@ func (i imports) printTags(page *cli.Page, all bool) {
 	if !all {
 		title = "Tags that need attention:"
 		tags = slices.DeleteFunc(slices.Clone(tags), func(t imageimport.Tag) bool {
-			return t.State != imageimport.Pending && t.State != imageimport.Failed && t.Cause == ""
+			emptyAlias := t.AliasOf != "" && !t.Usable
+			return t.State != imageimport.Pending && t.State != imageimport.Failed && t.Cause == "" && !emptyAlias
 		})
 		slices.SortStableFunc(tags, func(a, b imageimport.Tag) int { return cmp.Compare(a.State, b.State) }) // Failed first
 		more, tags = max(len(tags)-few, 0), tags[:min(len(tags), few)]

@@ -23,7 +23,7 @@ type tagJSON struct {
 
 func (e *explanation) render(opts options) ([]byte, error) {
 	if opts.format == "" {
-		return e.forPeople(opts.tags), nil
+		return e.forPeople(opts.tags, opts.wrap), nil
 	}
 	output, err := e.forPrograms(opts)
 	if err != nil || opts.format == "json" {

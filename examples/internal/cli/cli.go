@@ -70,6 +70,9 @@ func (c Command) warnOf(set *input.Set) {
 	}
 }
 
+// OnTerminal is whether the output goes to a terminal.
+func (c Command) OnTerminal() bool { return isTerminal(c.Stdout) }
+
 // Warn prints a warning on standard error.
 func (c Command) Warn(message string) { c.complain("warning: " + message) }
 
@@ -84,6 +87,14 @@ func (c Command) Fail(err error) int {
 
 func (c Command) complain(message string) {
 	_, _ = fmt.Fprintf(c.Stderr, "%s: %s\n", c.Name, text.Cut(text.Line(message), 2000))
+}
+
+// Incomplete is the line that goes before an answer if files were unread, and empty otherwise.
+func Incomplete(unread []string) string {
+	if len(unread) == 0 {
+		return ""
+	}
+	return "The input is incomplete, so a fault may be missing below. Could not read:\n  " + text.Line(text.List(unread, 3)) + "\n\n"
 }
 
 // NothingIn is the error for input that holds none of what the command needs.

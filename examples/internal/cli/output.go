@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -34,6 +35,9 @@ func JSON[V any](value V) ([]byte, error) {
 	return safe.Bytes(), err
 }
 
+// PageWidth is the width of terminal for which text is wrapped.
+const PageWidth = 80
+
 // Page is output for people. Whatever it is given, it shows no control characters.
 type Page struct {
 	bytes.Buffer
@@ -45,6 +49,22 @@ func (p *Page) Heading(title string) { p.WriteString("\n" + text.Line(title) + "
 // Item adds an indented paragraph.
 func (p *Page) Item(item string) {
 	p.WriteString("  " + strings.ReplaceAll(text.Clean(item), "\n", "\n    ") + "\n")
+}
+
+// Wrap breaks each line between words. A word that is too long stays whole.
+func Wrap(s string, width int) string {
+	var lines []string
+	for paragraph := range strings.Lines(text.Clean(s)) {
+		line := ""
+		for word := range strings.FieldsSeq(paragraph) {
+			if line != "" && utf8.RuneCountInString(line+" "+word) > width {
+				lines, line = append(lines, line), ""
+			}
+			line = strings.TrimPrefix(line+" "+word, " ")
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Table adds aligned rows.
