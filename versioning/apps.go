@@ -2,7 +2,6 @@ package versioning
 
 import (
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -68,7 +67,7 @@ func deploymentSurges(d *appsv1.Deployment) bool {
 func neverAvailable(d *appsv1.Deployment) bool {
 	return slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse &&
-			!d.CreationTimestamp.IsZero() && c.LastTransitionTime.Sub(d.CreationTimestamp.Time) < time.Minute
+			atCreation(c.LastTransitionTime, &d.ObjectMeta)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -54,6 +55,26 @@ func (wanted images) in(spec *corev1.PodSpec) likeness {
 		worst = min(worst, best)
 	}
 	return worst
+}
+
+// difference names the first wanted image that the spec lacks, and what it has instead.
+func (wanted images) difference(spec *corev1.PodSpec) string {
+	for _, w := range wanted {
+		if (images{w}).in(spec) == identical {
+			continue
+		}
+		var found []string
+		for _, c := range containers(spec) {
+			if w.container == "" || w.container == c.Name {
+				found = append(found, c.Image)
+			}
+		}
+		if len(found) == 0 {
+			return "does not have the container " + w.container + " with the wanted image " + w.image + " yet"
+		}
+		return "does not have the wanted image " + w.image + " yet, but " + strings.Join(found, ", ")
+	}
+	return "has the wanted images"
 }
 
 // checkContainers returns an error for the first named container that the spec lacks.

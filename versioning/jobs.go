@@ -34,7 +34,7 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 	}
 	unapplied, err := o.checkSpec(w)
 	if err != nil {
-		return o.failed(err)
+		return o.Failed(err)
 	}
 	if len(unapplied) > 0 {
 		return o.report(unapplied...)
@@ -74,7 +74,7 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 	}
 	findings, err := o.checkSpec(w)
 	if err != nil {
-		return o.failed(err)
+		return o.Failed(err)
 	}
 	runs := runsOf(cronJob, jobs)
 	if old := o.oldRuns(cronJob, runs); len(findings) == 0 && len(old) > 0 {

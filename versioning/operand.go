@@ -53,8 +53,9 @@ type Operand struct {
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
 	Role conditions.Role
 	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
-	// That many are never Degraded and do not hold the version. An old pod that is ready always
-	// holds it. So does an old pod on a dead node, unless the pods are given to show that it is not ready.
+	// That many are no shortage and do not hold the version, though one that crashes or cannot pull
+	// is still Degraded. An old pod that is ready always holds the version. So does an old pod on a
+	// dead node, unless the pods are given to show that it is not ready.
 	//
 	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. Only a
 	// DaemonSet is not Degraded for a tenth of its pods, or for its maxUnavailable if that is more.
@@ -72,8 +73,12 @@ type Operand struct {
 func (o Operand) validate() error {
 	hasImage := o.Image != "" || len(o.Images) > 0
 	switch {
-	case o.Name == "" || o.Version == "" && !o.Unversioned || !hasImage && !o.AnyImage:
-		return errors.New("the operand needs a name, a version and an image; set Unversioned or AnyImage if it has none on purpose")
+	case o.Name == "":
+		return errors.New("the operand has no Name")
+	case o.Version == "" && !o.Unversioned:
+		return errors.New("the operand has no Version; set Unversioned if it has none on purpose")
+	case !hasImage && !o.AnyImage:
+		return errors.New("the operand has no Image; set AnyImage if it is not known")
 	case o.Unversioned && o.Version != "":
 		return errors.New("the operand has both Version and Unversioned")
 	case o.AnyImage && hasImage:
@@ -96,14 +101,23 @@ func (o Operand) validate() error {
 	return nil
 }
 
-// failed is the report of an operand that could not be judged.
-func (o Operand) failed(err error) conditions.Report {
+// Failed is the report to give when the workload could not be applied or read. It has the operand's
+// Name, Role and Delays, so that an Optional operand's error, for one, does not hold the release.
+// A nil error still gives a report with an error, since nothing has proven the version.
+func (o Operand) Failed(err error) conditions.Report {
+	if err == nil {
+		err = errors.New("the workload could not be applied or read")
+	}
+	return o.emptyReport(err)
+}
+
+func (o Operand) emptyReport(err error) conditions.Report {
 	return conditions.Report{Source: o.Name, Role: o.Role, Delays: o.Delays, Err: err}
 }
 
 // report has the findings, and the versions if no finding holds them.
 func (o Operand) report(findings ...conditions.Finding) conditions.Report {
-	report := o.failed(o.validate())
+	report := o.emptyReport(o.validate())
 	report.Findings = findings
 	// This asks without the role: an operand that lets the release go on has not proven its own version.
 	if (conditions.Report{Findings: findings, Err: report.Err}).HoldsVersion() {

@@ -49,7 +49,7 @@ func TestWhatAnOperandDeclares(t *testing.T) {
 	unversioned := operand{Name: "web", Unversioned: true, Image: image}
 	checkReports(t, []reportCase{
 		{"two images that both run", two.Deployment(beside("proxy:2"), podBeside("proxy:2")), done, ""},
-		{"a release that changes only the second image", two.Deployment(beside("proxy:1")), notApplied, ""},
+		{"a release that changes only the second image", two.Deployment(beside("proxy:1")), notApplied, "image proxy:2 yet, but proxy:1"},
 		{"a pod that still has the old second image", two.Deployment(beside("proxy:2"), podBeside("proxy:1")), lingering, ""},
 		{"a plain pod that has it", two.Pods(podBeside("proxy:1")), rolling, ""},
 		{"a second container that is not there", two.Deployment(settled), "error", `no container "proxy"`},
@@ -145,7 +145,18 @@ func TestTolerance(t *testing.T) {
 		{"the counts alone cannot show that the node is dead", one.DaemonSet(nodes(10, 1, 1)), rolling, ""},
 		{"an old pod that is ready", one.DaemonSet(nodes(10, 1, 1), plus(made(1, "DaemonSet", "a", oldImage))...), rolling, ""},
 		{"one that is ready and terminating", one.Deployment(three(oneShort), made(1, "Deployment", "a", oldImage, terminating)...), unfinished, ""},
-		{"one that the counts still call available", one.DaemonSet(nodes(10, 1, 0), plus(made(1, "DaemonSet", "a", oldImage, unready))...), rolling, ""},
+		{"one that the counts still call available", one.DaemonSet(nodes(10, 1, 0), plus(made(1, "DaemonSet", "a", oldImage, unready))...), unfinished, ""},
+		{"a reboot beside a dead node is no rollout", one.DaemonSet(nodes(10, 1, 3), plus(made(1, "DaemonSet", "a", oldImage, unready))...), short, ""},
+		{"nor is the loss of every pod", one.DaemonSet(nodes(10, 1, 10), plus(made(1, "DaemonSet", "a", oldImage, unready))...), unfinished + " " + noPods + "?", ""},
+		{"nor an eviction beside a StatefulSet's dead node", one.StatefulSet(edited(stuckSet.DeepCopy(), func(s *sts) { s.Status.UpdatedReplicas = 1 }),
+			slices.Concat(made(1, "StatefulSet", "a", oldImage, unready), made(1, "StatefulSet", "b", image, terminating))...), unfinished, ""},
+		{"nor a second lost pod in a Deployment that a tolerated one keeps past its deadline", one.Deployment(three(func(d *dep) {
+			d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 1, "ProgressDeadlineExceeded"
+		})), short, ""},
+		{"more old pods than are tolerated are one", one.DaemonSet(nodes(11, 2, 3), plus(made(2, "DaemonSet", "a", oldImage, unready))...), rolling + " Degraded/PodsUnavailable+30m?", ""},
+		{"and so is a Deployment's first, until a pod is available", one.Deployment(three(func(d *dep) {
+			d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 0, "ReplicaSetUpdated"
+		})), rolling + " " + noPods + "?", ""},
 		{"a leaving pod of no known revision accounts for no old one", one.DaemonSet(nodes(10, 1, 1),
 			slices.Concat(made(9, "DaemonSet", "b", image, unlabelled), made(1, "DaemonSet", "c", image, unlabelled, unready, terminating))...), rolling, ""},
 		{"a Deployment's pod that terminates on a dead node", one.Deployment(three(oneTerminating), made(1, "Deployment", "a", oldImage, unready, terminating)...), done, ""},

@@ -25,7 +25,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		return wanted.in(&pod.Spec) != identical || !applied.Annotated(pod.Annotations, o.Annotations) || editPending(pod)
 	})
 	if err := o.checkPods(live, old); err != nil {
-		return o.failed(err)
+		return o.Failed(err)
 	}
 
 	trouble := podTrouble(live, o.Name)
@@ -39,9 +39,11 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		})
 	}
 	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isServing(pod) && !isTerminating(pod) }) {
-		findings = append(findings, conditions.Finding{
-			Effect: conditions.Unavailable, Reason: reasonNoPods, Message: "no pod is ready" + remarks, NormalInRollout: true,
-		})
+		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: reasonNoPods, Message: "no pod is ready" + remarks, NormalInRollout: true}
+		if !slices.ContainsFunc(live, hasServed) {
+			outage = o.whileStarting(outage)
+		}
+		findings = append(findings, outage)
 	}
 	report := o.report(findings...)
 	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)

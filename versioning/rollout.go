@@ -76,16 +76,16 @@ func (o Operand) judgeRollout(r *rollout, given []corev1.Pod) conditions.Report 
 	}
 	unapplied, err := o.checkSpec(r.workload)
 	if err != nil {
-		return o.failed(err)
+		return o.Failed(err)
 	}
 	pods := o.takeCensus(r, given)
-	tolerated := o.tolerates(r, pods)
+	stage := o.stageOf(r, pods)
 
 	progress := unapplied
 	if len(unapplied) == 0 {
-		progress = r.progress(pods, tolerated)
+		progress = r.progress(pods, stage)
 	}
-	overdue := r.overdue && r.isObserved() && !tolerated
+	overdue := r.overdue && r.isObserved() && stage == underWay
 	findings := slices.Concat(progress, o.health(r, overdue))
 
 	trouble := podTrouble(pods.all, r.subject())
@@ -102,6 +102,28 @@ func (o Operand) judgeRollout(r *rollout, given []corev1.Pod) conditions.Report 
 	return report
 }
 
+// stage is how far a rollout has come.
+type stage int
+
+const (
+	// underWay is proven to be rolling out.
+	underWay stage = iota
+	// atRest shows no rollout, though pods may be missing or on their way out.
+	atRest
+	// tolerated is over but for what Tolerance allows.
+	tolerated
+)
+
+func (o Operand) stageOf(r *rollout, pods census) stage {
+	switch {
+	case o.tolerates(r, pods):
+		return tolerated
+	case r.rolling && !o.onlyStragglers(r, pods), r.isFirst(pods):
+		return underWay
+	}
+	return atRest
+}
+
 // remaining counts the pods still to be replaced, which no new or rebooted node changes.
 // With none left, as in an install, it counts the pods that are not available yet.
 func (r *rollout) remaining() int {
@@ -115,7 +137,7 @@ func (r *rollout) remaining() int {
 }
 
 // progress returns what holds the version of a workload whose spec is as wanted.
-func (r *rollout) progress(pods census, tolerated bool) []conditions.Finding {
+func (r *rollout) progress(pods census, stage stage) []conditions.Finding {
 	holds := func(effect conditions.Effect, reason, message string) []conditions.Finding {
 		return []conditions.Finding{r.finding(effect, reason, message)}
 	}
@@ -124,9 +146,9 @@ func (r *rollout) progress(pods census, tolerated bool) []conditions.Finding {
 		return holds(conditions.Progressing, reasonRollingOut, "its controller has not seen it yet")
 	case !r.isObserved(): // scaling raises the generation too, so this proves no rollout
 		return holds(conditions.Unfinished, reasonRollingOut, "its controller has not seen the change yet")
-	case tolerated:
+	case stage == tolerated:
 		return nil
-	case r.rolling:
+	case stage == underWay:
 		return holds(conditions.Progressing, reasonRollingOut, r.counts())
 	case r.lingering() || r.complete() && len(pods.leftovers) > 0:
 		return holds(conditions.Unfinished, reasonRollingOut, "waiting for old pods to go")
@@ -142,12 +164,16 @@ func (o Operand) health(r *rollout, overdue bool) []conditions.Finding {
 	if overdue {
 		findings = append(findings, r.finding(conditions.Degraded, reasonDeadlineExceeded, "its rollout has stopped making progress ("+reasonDeadlineExceeded+")"))
 	}
+	uncounted := r.kind == kindDaemonSet && r.observed <= 0 // its controller has yet to say how many pods it wants
 	switch {
-	case r.wanted <= 0:
+	case r.wanted <= 0 && !uncounted:
 		return append(findings, o.wantsNoPods(r)...)
 	case r.available <= 0:
 		outage := r.finding(conditions.Unavailable, reasonNoPods, "no pod is available")
 		outage.NormalInRollout = !overdue && !r.keepsPods && (!r.isObserved() || r.rolling || !r.idle)
+		if r.mayBeFirst() {
+			outage = o.whileStarting(outage)
+		}
 		return append(findings, outage)
 	case r.wanted-r.available > o.allowedShortage(r):
 		shortage := r.finding(conditions.Degraded, reasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", r.available, r.wanted))
@@ -161,10 +187,6 @@ func (o Operand) health(r *rollout, overdue bool) []conditions.Finding {
 // wantsNoPods judges zero replicas, and a DaemonSet that matches no node.
 func (o Operand) wantsNoPods(r *rollout) []conditions.Finding {
 	switch {
-	case o.NeedsPods && r.kind == kindDaemonSet && r.observed <= 0: // the nodes have not been counted yet
-		outage := r.finding(conditions.Unavailable, reasonNoPods, "no pod is available")
-		outage.NormalInRollout = true
-		return []conditions.Finding{outage}
 	case o.NeedsPods && r.kind == kindDaemonSet:
 		return []conditions.Finding{r.finding(conditions.Unavailable, reasonNoPodsWanted, "it has no node to run on; check its node selector and tolerations")}
 	case o.NeedsPods:

@@ -48,7 +48,7 @@ func TestReports(t *testing.T) {
 		{"a finished rollout proves the version", deployment(nil), done, ""},
 		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
 		{"a mirror has the same image", web.Deployment(fx.Deployment("web", "mirror/web:1@sha256:new", 3)), done, ""},
-		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image"},
+		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image " + image + " yet, but " + oldImage},
 		{"an older generation holds the version and proves no rollout", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), "Unfinished/NotApplied", ""},
 		{"a missing annotation is not applied yet", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(settled), notApplied, ""},
 		{"the annotation may be on the template", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(
@@ -86,7 +86,7 @@ func TestReports(t *testing.T) {
 			spec.InitContainers, spec.Containers = spec.Containers, []corev1.Container{{Name: "other", Image: oldImage}}
 		}), done, ""},
 		{"a wrong container name is an error", with(func(o *versioning.Operand) { o.Container = "mian" }).Deployment(settled), "error", `no container "mian", only ["main"]`},
-		{"but not in the old release's object", with(func(o *versioning.Operand) { o.Container, o.Generation = "new", 2 }).Deployment(settled), notApplied, ""},
+		{"but not in the old release's object", with(func(o *versioning.Operand) { o.Container, o.Generation = "new", 2 }).Deployment(settled), notApplied, "the container new"},
 
 		{"a crash loop beside healthy pods", deployment(oneShort, pod(image, "CrashLoopBackOff", nil)), "Degraded/CrashLoopBackOff " + short, "container main of deployment/web"},
 		{"a crash loop between restarts", deployment(oneShort, pod(image, "x", exited(time.Second))), "Degraded/CrashLoopBackOff " + short, ""},
@@ -102,6 +102,10 @@ func TestReports(t *testing.T) {
 		{"a run that got ready is no crash loop", deployment(oneShort, pod(image, "x", restarted(time.Hour))), short, ""},
 		{"the end of a long run is none", deployment(oneShort, pod(image, "x", exited(time.Hour))), short, ""},
 		{"a pull failure has one name", deployment(oneShort, pod(image, "ErrImagePull", ownedBy("ReplicaSet", "web-5d"))), "Degraded/ImagePullBackOff " + short, ""},
+		{"its message has the kubelet's word", deployment(oneShort, pod(image, "ImageInspectError", nil)), "Degraded/ImagePullBackOff " + short, "its image (ImageInspectError)"},
+		{"also between attempts", deployment(oneShort, pod(image, "ImagePullBackOff", func(p *corev1.Pod) {
+			p.Status.ContainerStatuses[0].State.Waiting.Message = `Back-off pulling image "web": SignatureValidationFailed: rejected`
+		})), "Degraded/ImagePullBackOff " + short, "its image (SignatureValidationFailed)"},
 		{"an unschedulable pod is only named", deployment(oneShort, pod(image, "", func(p *corev1.Pod) {
 			p.Status.Conditions = []corev1.PodCondition{{Type: "PodScheduled", Status: "False", Reason: "Unschedulable"}}
 		})), short, "(Unschedulable)"},
@@ -152,8 +156,10 @@ func TestReports(t *testing.T) {
 		{"an empty Deployment", web.Deployment(&dep{}, corev1.Pod{}), "Unavailable/WorkloadAbsent?", ""},
 		{"an empty DaemonSet", web.DaemonSet(&ds{}), "Unavailable/WorkloadAbsent?", ""},
 		{"an empty StatefulSet", web.StatefulSet(&sts{}), "Unavailable/WorkloadAbsent?", ""},
-		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling, ""},
-		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "needs a name, a version and an image"},
+		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling + " " + noPods + "?", ""},
+		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "has no Version"},
+		{"one without a name", versioning.Operand{Version: "7", Image: image}.Deployment(settled), "error", "has no Name"},
+		{"one without an image", versioning.Operand{Name: "web", Version: "7"}.Deployment(settled), "error", "has no Image"},
 	})
 }
 

@@ -1,6 +1,8 @@
 package versioning_test
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -150,6 +152,26 @@ func TestStalledMeansNoProgress(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARebootBesideDeadNodesIsNoRollout(t *testing.T) {
+	story := installed(t)
+	for _, rebooting := range []int{0, 4, 0} {
+		pods := slices.Concat(made(98, "DaemonSet", "b", image), made(2, "DaemonSet", "a", oldImage, unready))
+		for i := range rebooting {
+			unready(&pods[i])
+		}
+		story.Report(tolerating("5%").DaemonSet(nodes(100, 2, 2+int32(rebooting)), pods...))
+		story.Advance(25 * time.Minute)
+		story.Expect(conditionstest.State{Available: true, Version: "1"})
+	}
+}
+
+func TestFailed(t *testing.T) {
+	o := with(func(o *operand) { o.Role, o.Delays.Stall = conditions.Optional, time.Hour })
+	refused := errors.New("refused")
+	assert.Equal(t, conditions.Report{Source: "web", Role: conditions.Optional, Delays: conditions.Delays{Stall: time.Hour}, Err: refused}, o.Failed(refused))
+	assert.True(t, web.Failed(nil).HoldsVersion(), "a nil error proves nothing either")
 }
 
 func TestRoles(t *testing.T) {

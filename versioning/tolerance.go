@@ -35,7 +35,25 @@ func (o Operand) tolerates(r *rollout, pods census) bool {
 		return false
 	}
 	// A pod that the workload counts as old, surplus or terminating may serve unless it is among the leftovers.
-	// A terminating pod without a revision explains no old one: which of the others is old would be unknown.
-	identified := filter(pods.leftovers, func(pod *corev1.Pod) bool { return revisionOf(pod) != "" })
-	return r.old <= max(len(pods.old), len(identified)) && max(r.surplus, r.terminating) <= len(pods.leftovers)
+	return pods.accountsForOld(r) && max(r.surplus, r.terminating) <= len(pods.leftovers)
+}
+
+// onlyStragglers reports whether the rollout has replaced every pod but those that Tolerance lets it
+// leave behind. They stay for as long as their nodes are dead, so they prove no rollout when more pods go missing.
+func (o Operand) onlyStragglers(r *rollout, pods census) bool {
+	allowed := scaled(o.Tolerance, r.wanted)
+	switch {
+	case allowed == 0 || len(pods.old) > allowed || slices.ContainsFunc(pods.old, isServing):
+		return false
+	case r.updated <= 0 || r.available <= 0 && len(pods.old) == 0: // the rollout has only begun
+		return false
+	}
+	return pods.accountsForOld(r)
+}
+
+// accountsForOld reports whether the pods include all that the workload counts as old. A terminating
+// pod without a revision explains no old one: which of the others is old would be unknown.
+func (c census) accountsForOld(r *rollout) bool {
+	identified := filter(c.leftovers, func(pod *corev1.Pod) bool { return revisionOf(pod) != "" })
+	return r.old <= max(len(c.old), len(identified))
 }

@@ -114,7 +114,10 @@ func (c container) trouble() string {
 		switch waiting.Reason {
 		case reasonCrashLoop, "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
 			return waiting.Reason
-		case reasonPullFailure, "ErrImagePull", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
+		case reasonPullFailure, "ErrImagePull":
+			return reasonPullFailure
+		}
+		if slices.Contains(particularPullFailures(), waiting.Reason) {
 			return reasonPullFailure
 		}
 	}
@@ -128,13 +131,29 @@ func (c container) explain(cause string) string {
 	last := c.LastTerminationState.Terminated
 	switch {
 	case cause == reasonPullFailure:
-		return "cannot pull its image (" + cause + "); check the image, the registry and the pull secret"
+		return "cannot pull its image (" + pullFailure(c.State.Waiting) + "); check the image, the registry and the pull secret"
 	case last != nil && last.Reason == oomKilled:
 		return "keeps running out of memory (" + cause + ", " + oomKilled + "); raise its memory limit, or free memory on its node"
 	case last != nil && last.ExitCode == 0:
 		return "keeps exiting with code 0 (" + cause + "); check its command and liveness probe, and read its log with oc logs --previous"
 	}
 	return "keeps crashing (" + cause + "); read its log with oc logs --previous"
+}
+
+// particularPullFailures are the kubelet's reasons that say more than that a pull failed.
+func particularPullFailures() []string {
+	return []string{"ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"}
+}
+
+// pullFailure returns the kubelet's word for why a pull failed. Between attempts, newer kubelets
+// keep that word in the message of the back-off.
+func pullFailure(waiting *corev1.ContainerStateWaiting) string {
+	for _, word := range particularPullFailures() {
+		if waiting.Reason == word || strings.Contains(waiting.Message, word) {
+			return word
+		}
+	}
+	return reasonPullFailure
 }
 
 // retrying reports whether a container that has restarted again and again is in a run in which

@@ -47,11 +47,15 @@ func (w workload) isEmpty() bool { return len(w.template.Spec.Containers) == 0 }
 // absent reports a workload that does not exist. That is normal only until the operator has
 // created it, and is no proof of a change.
 func (o Operand) absent(kind workloadKind) conditions.Report {
-	message := "its " + string(kind) + " does not exist"
-	if kind == kindJob || kind == kindCronJob { // they serve nobody, so this is no outage
-		return o.report(unfinishedFault(conditions.Finding{Reason: reasonAbsent, Message: message})...)
+	missing := conditions.Finding{
+		Effect: conditions.Unavailable, Reason: reasonAbsent, Message: "its " + string(kind) + " does not exist", NormalInRollout: true,
 	}
-	return o.report(conditions.Finding{Effect: conditions.Unavailable, Reason: reasonAbsent, Message: message, NormalInRollout: true})
+	if kind == kindJob || kind == kindCronJob { // they serve nobody, so this is no outage
+		hold := conditions.Finding{Effect: conditions.Unfinished, Reason: missing.Reason, Message: missing.Message}
+		missing.Effect = conditions.Degraded
+		return o.report(hold, o.whileStarting(missing))
+	}
+	return o.report(o.whileStarting(missing))
 }
 
 // unfinishedFault makes f hold the version, and be Degraded unless a rollout explains it.
@@ -86,7 +90,7 @@ func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
 	case !annotated:
 		return []conditions.Finding{w.finding(conditions.Progressing, reasonNotApplied, "not updated for this release yet")}, nil
 	case wanted.in(&w.template.Spec) != identical:
-		return []conditions.Finding{w.finding(conditions.Progressing, reasonNotApplied, "its template does not have the wanted image yet")}, nil
+		return []conditions.Finding{w.finding(conditions.Progressing, reasonNotApplied, "its template "+wanted.difference(&w.template.Spec))}, nil
 	case !seen: // scaling raises the generation too, so this proves no rollout
 		return []conditions.Finding{w.finding(conditions.Unfinished, reasonNotApplied, "its latest change has not been seen yet")}, nil
 	}
