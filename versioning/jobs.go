@@ -53,12 +53,13 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 	trouble := podTrouble(own, w.subject())
 	running := w.finding(conditions.Progressing, reasonJobRunning, "it has not finished"+trouble.inParentheses()+podAdvice(own))
 	report := o.report(append(trouble.findings, running)...)
-	report.Remaining = max(countOr(job.Spec.Completions, 0)-int(job.Status.Succeeded), 0)
-	return report
+	return withRemaining(report, countOr(job.Spec.Completions, 0)-int(job.Status.Succeeded), w.templateName)
 }
 
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
 // the namespace. It is Degraded while the Job that finished last has failed, unless it is suspended.
+//
+// Unlike pods, the Jobs are not optional: without them no failure shows, and every run holds the version.
 //
 // The version does not wait for a run, which may be a day away. It is proven once the CronJob has
 // the wanted template and no Job of an older one is still running.

@@ -48,7 +48,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	report := o.report(findings...)
 	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
 	if behind {
-		report.Remaining = len(old)
+		report = withRemaining(report, len(old), o.wantedPodName)
 	}
 	return report
 }

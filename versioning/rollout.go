@@ -97,7 +97,7 @@ func (o Operand) judgeRollout(r *rollout, given []corev1.Pod) conditions.Report 
 	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
 	// Any other counts describe an earlier rollout, and a low figure from it would hide this one's progress.
 	if len(unapplied) == 0 && r.isObserved() && len(progress) > 0 {
-		report.Remaining = r.remaining()
+		report = withRemaining(report, r.remaining(), r.templateName)
 	}
 	return report
 }
@@ -122,18 +122,6 @@ func (o Operand) stageOf(r *rollout, pods census) stage {
 		return underWay
 	}
 	return atRest
-}
-
-// remaining counts the pods still to be replaced, which no new or rebooted node changes.
-// With none left, as in an install, it counts the pods that are not available yet.
-func (r *rollout) remaining() int {
-	switch {
-	case r.old <= 0:
-		return max(r.wanted-r.available, 0)
-	case r.kind == kindDaemonSet:
-		return r.old
-	}
-	return max(r.old, r.wanted-r.updated) // an old pod that was evicted comes back as old
 }
 
 // progress returns what holds the version of a workload whose spec is as wanted.

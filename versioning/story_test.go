@@ -123,7 +123,37 @@ func TestRemaining(t *testing.T) {
 		{"tolerated pods do not remain", tolerating("1").DaemonSet(nodes(250, 0, 1)), 0},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) { assert.Equal(t, tt.want, tt.got.Remaining) })
+		t.Run(tt.name, func(t *testing.T) {
+			assert.Equal(t, tt.want, tt.got.Remaining)
+			assert.Equal(t, tt.want > 0, tt.got.Revision != "", "a revision comes only with a count")
+		})
+	}
+}
+
+func reconfigured(d *ds) { d.Spec.Template.Annotations = map[string]string{"config": "2"} }
+
+func TestTheRevisionFollowsTheTemplate(t *testing.T) {
+	revision := func(edit func(*ds)) string { return web.DaemonSet(nodes(250, 100, 5, edit)).Revision }
+	first := revision(func(*ds) {})
+	assert.Equal(t, first, revision(func(d *ds) {
+		surging(d)
+		d.Generation, d.Status.ObservedGeneration, d.Status.DesiredNumberScheduled = 2, 2, 300
+	}))
+	assert.NotEqual(t, first, revision(reconfigured))
+	assert.NotEqual(t, first, revision(func(d *ds) { d.Annotations = map[string]string{"deprecated.daemonset.template.generation": "3"} }))
+
+	old := pod(oldImage, "", nil)
+	assert.Equal(t, web.Pods(old).Revision, web.Pods(old, old).Revision)
+	assert.NotEqual(t, web.Pods(old).Revision, with(func(o *operand) { o.Image = "web:3" }).Pods(old).Revision)
+}
+
+func TestASecondTemplateMakesProgressOfItsOwn(t *testing.T) {
+	story := installed(t)
+	story.Report(web.DaemonSet(nodes(250, 30, 5)))
+	for old := int32(250); old > 0; old -= 5 {
+		story.Advance(time.Minute)
+		story.Report(web.DaemonSet(nodes(250, old, 5, reconfigured)))
+		story.Expect(conditionstest.State{Available: true, Progressing: true, Version: "1"})
 	}
 }
 
