@@ -49,7 +49,7 @@ func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time
 	for i := range streams {
 		stream := &streams[i]
 		key := types.NamespacedName{Namespace: stream.Namespace, Name: stream.Name}
-		if _, twice := plan.Attempts[key]; twice || skip.stream(stream.Name) {
+		if _, twice := plan.Attempts[key]; twice || skip.stream(namesOf(stream)) {
 			continue
 		}
 		spec, failedAt := request(stream, judge(stream, skip), now)

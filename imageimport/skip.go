@@ -27,9 +27,35 @@ func newSkipList(entries []string) skipList {
 	return list
 }
 
-func (l skipList) stream(name string) bool { return l[skipEntry{stream: name}] }
+func (l skipList) stream(names streamNames) bool {
+	return l[skipEntry{stream: names.short}] || l[skipEntry{stream: names.full}]
+}
 
-func (l skipList) tag(stream, tag string) bool { return l[skipEntry{stream, tag, true}] }
+func (l skipList) tag(names streamNames, tag string) bool {
+	return l[skipEntry{names.short, tag, true}] || l[skipEntry{names.full, tag, true}]
+}
+
+// streamNames are the two ways to name a stream: alone, or after its namespace as in messages.
+type streamNames struct{ short, full string }
+
+func namesOf(stream *imagev1.ImageStream) streamNames {
+	return streamNames{stream.Name, Tag{Namespace: stream.Namespace, Stream: stream.Name}.String()}
+}
+
+func parseStreamName(name string) streamNames {
+	return streamNames{name[strings.IndexByte(name, '/')+1:], name}
+}
+
+// strike removes the entries that name the stream or one of its tags.
+func (l skipList) strike(name string, stream *imagev1.ImageStream) {
+	delete(l, skipEntry{stream: name})
+	for i := range stream.Spec.Tags {
+		delete(l, skipEntry{name, stream.Spec.Tags[i].Name, true})
+	}
+	for i := range stream.Status.Tags {
+		delete(l, skipEntry{name, stream.Status.Tags[i].Tag, true})
+	}
+}
 
 // UnusedSkips returns, sorted, the entries of Skip that match no stream or tag and no expected
 // stream. They are usually typos: log them or show them as a Note.
@@ -37,16 +63,12 @@ func (s Source) UnusedSkips(streams []imagev1.ImageStream) []string {
 	unused := newSkipList(s.Skip)
 	for name := range s.expected() {
 		delete(unused, skipEntry{stream: name})
+		delete(unused, skipEntry{stream: parseStreamName(name).short})
 	}
 	for i := range streams {
-		stream := &streams[i]
-		delete(unused, skipEntry{stream: stream.Name})
-		for j := range stream.Spec.Tags {
-			delete(unused, skipEntry{stream.Name, stream.Spec.Tags[j].Name, true})
-		}
-		for j := range stream.Status.Tags {
-			delete(unused, skipEntry{stream.Name, stream.Status.Tags[j].Tag, true})
-		}
+		names := namesOf(&streams[i])
+		unused.strike(names.short, &streams[i])
+		unused.strike(names.full, &streams[i])
 	}
 	var entries []string
 	for _, entry := range s.Skip {

@@ -12,10 +12,14 @@ import (
 
 // Source describes the imports that an operator answers for. The zero value waits for every
 // tag of every stream that it is given.
+//
+// In Expect, Skip and Generations, a stream's name may have its namespace in front, as it does in
+// messages: "openshift/ruby". It then stands only for the stream in that namespace.
 type Source struct {
 	// Name is the source's name in reports. The default is "imports".
 	Name string
-	// Expect lists streams that must exist. One that does not is pending.
+	// Expect lists streams that must exist. One that does not is pending. Without Expect or
+	// Generations, an empty list of streams is healthy and does not hold the version.
 	Expect []string
 	// Skip lists what to leave out, by exact name: "stream" or "stream:tag".
 	// See [Source.UnusedSkips].
@@ -29,6 +33,7 @@ type Source struct {
 	// Annotations show that a stream has been applied for this release. Until the expected streams
 	// have them, or all streams if Expect is empty, the source is Progressing. Put the release in
 	// one, so that the old release's healthy streams cannot publish the new version.
+	// Set Expect too: only streams that are given are checked, so an empty list passes.
 	Annotations map[string]string
 	// Generations shows the same in another way: for each stream's name, the metadata.generation
 	// that applying it returned. These streams must exist too.

@@ -42,6 +42,14 @@ func TestReport(t *testing.T) {
 		{"a skipped stream is left out", source{Skip: []string{"jenkins"}}, broken, nil},
 		{"a skipped tag takes its aliases along", source{Skip: []string{"jenkins:2"}}, broken, nil},
 		{"a skipped alias does not take its target along", source{Skip: []string{"jenkins:latest"}}, broken, blocked},
+		{"a name may be copied from a message", source{Skip: []string{"openshift/jenkins:2"}}, broken, nil},
+		{"a stream's too", source{Skip: []string{"openshift/jenkins"}}, broken, nil},
+		{"another namespace's stream is another stream", source{Skip: []string{"other/jenkins", "other/jenkins:2"}}, broken, blocked},
+		{"an expected stream may have its namespace", source{Expect: []string{"openshift/jenkins", "other/jenkins"}}, sound, []string{"Progressing other/jenkins"}},
+		{"it must be applied then too", source{Expect: []string{"openshift/jenkins"}, Annotations: map[string]string{"v": "2"}}, sound, notApplied},
+		{"and can be skipped without it", source{Expect: []string{"openshift/ruby"}, Skip: []string{"ruby"}}, nil, nil},
+		{"a generation's name may have it", source{Generations: map[string]int64{"openshift/jenkins": 3}}, sound, notApplied},
+		{"without Expect, no streams are healthy", source{Annotations: map[string]string{"v": "2"}}, nil, nil},
 		{"skip entries are exact", source{Skip: []string{"jenkin", "Jenkins", "jenkins:", "jenkins*", ":2"}}, broken, blocked},
 		{"an expected stream that is absent is pending", source{Expect: []string{"jenkins", "ruby"}}, sound, []string{"Progressing ruby"}},
 		{"unless it is skipped", source{Expect: []string{"ruby"}, Skip: []string{"ruby"}}, nil, nil},
@@ -117,7 +125,7 @@ func TestReportSettings(t *testing.T) {
 func TestUnusedSkips(t *testing.T) {
 	source := imageimport.Source{
 		Expect: []string{"ruby"},
-		Skip:   []string{"jenkins", "jenkins:latest", "jenkins:pushed", "ruby", "jenkins:3", "jenkin", "jenkin"},
+		Skip:   []string{"jenkins", "jenkins:latest", "jenkins:pushed", "ruby", "jenkins:3", "jenkin", "jenkin", "openshift/jenkins:2", "other/jenkins"},
 	}
-	assert.Equal(t, []string{"jenkin", "jenkins:3"}, source.UnusedSkips(streams{fx.Jenkins(fx.Has("pushed", 1))}))
+	assert.Equal(t, []string{"jenkin", "jenkins:3", "other/jenkins"}, source.UnusedSkips(streams{fx.Jenkins(fx.Has("pushed", 1))}))
 }

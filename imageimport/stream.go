@@ -22,12 +22,14 @@ func (s Source) verdicts(streams []imagev1.ImageStream, wanted func(entry) bool)
 	absent := maps.Clone(expected)
 	for i := range streams {
 		stream := &streams[i]
-		delete(absent, stream.Name)
+		names := namesOf(stream)
+		delete(absent, names.short)
+		delete(absent, names.full)
 		entries := judge(stream, skip)
 		repository, unsettled := repositoryVerdict(stream, entries)
 		switch {
-		case skip.stream(stream.Name):
-		case (expected[stream.Name] || len(s.Expect) == 0) && !s.applied(stream):
+		case skip.stream(names):
+		case (expected[names.short] || expected[names.full] || len(s.Expect) == 0) && !s.applied(stream):
 			tags = append(tags, streamVerdict(stream, Pending, reasonNotApplied, "not updated for this release yet"))
 		case unsettled:
 			tags = append(tags, repository)
@@ -39,7 +41,7 @@ func (s Source) verdicts(streams []imagev1.ImageStream, wanted func(entry) bool)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(absent)) {
-		if !skip.stream(name) {
+		if !skip.stream(parseStreamName(name)) {
 			tags = append(tags, Tag{Stream: name, State: Pending, Reason: reasonAbsent, Message: "does not exist yet"})
 		}
 	}
@@ -59,7 +61,9 @@ func (s Source) expected() map[string]bool {
 }
 
 func (s Source) applied(stream *imagev1.ImageStream) bool {
-	return stream.Generation >= s.Generations[stream.Name] && applied.Annotated(stream.Annotations, s.Annotations)
+	names := namesOf(stream)
+	wanted := max(s.Generations[names.short], s.Generations[names.full])
+	return stream.Generation >= wanted && applied.Annotated(stream.Annotations, s.Annotations)
 }
 
 func streamVerdict(stream *imagev1.ImageStream, state State, reason, message string) Tag {

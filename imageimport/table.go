@@ -34,11 +34,11 @@ type entry struct {
 // judge returns the stream's tags with their verdicts.
 func judge(stream *imagev1.ImageStream, skip skipList) []entry {
 	entries, position := join(stream)
-	targets := map[string]string{}
+	names, targets := namesOf(stream), map[string]string{}
 	for i, e := range entries {
 		target, isAlias := aliasTarget(stream, e.spec)
 		switch {
-		case skip.stream(stream.Name) || skip.tag(stream.Name, e.name):
+		case skip.stream(names) || skip.tag(names, e.name):
 			entries[i].verdict = skipped
 		case isAlias:
 			entries[i].verdict, targets[e.name] = unresolvable, target

@@ -44,7 +44,7 @@ func (f facts) judgeImports() step {
 	s := step{state: operatorv1.Managed, imports: f.Imports}
 	s.imports.Expect = sortedSet(slices.Concat(f.Imports.Expect, f.streams.shipped))
 	s.imports.Skip = slices.Concat(f.Imports.Skip, slices.DeleteFunc(slices.Clone(f.streams.skipped), func(name string) bool {
-		return strings.Contains(name, ":") // the Config skips whole streams only
+		return strings.ContainsAny(name, ":/") // the Config skips whole streams only, by their bare names
 	}))
 	for _, stream := range f.Streams {
 		if contains(s.imports.Expect, stream.Name) {
@@ -61,6 +61,15 @@ func (f facts) judgeImports() step {
 		}
 	}
 	return s
+}
+
+// bareNames takes the samples' namespace off names that were copied from a message.
+func bareNames(names []string) []string {
+	bare := slices.Clone(names)
+	for i, name := range bare {
+		bare[i] = strings.TrimPrefix(name, "openshift/")
+	}
+	return bare
 }
 
 // withOutdated adds the samples that are not this release's yet. The imports' report already has

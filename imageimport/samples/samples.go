@@ -92,6 +92,7 @@ type Result struct {
 // management state counts as Managed.
 func Evaluate(in Input, now time.Time) Result {
 	in.Imports.Name = cmp.Or(in.Imports.Name, "samples")
+	in.Imports.Expect, in.Imports.Skip = bareNames(in.Imports.Expect), bareNames(in.Imports.Skip)
 	if in.Config == nil || in.Release == "" {
 		result := Result{Imports: in.Imports, Report: in.emptyReport()}
 		result.Report.Err = errors.New("the samples need a Config and a release")

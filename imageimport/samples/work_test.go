@@ -62,6 +62,7 @@ func TestAWriteListsOnlyWhatNeedsIt(t *testing.T) {
 			o.work()
 			o.in.Edited.Templates, o.in.Templates.Items[1].Annotations = []string{"rails"}, nil
 		}, "", false},
+		{"a deleted stream that is skipped with its namespace", func(o *operator) { o.in.Streams, o.in.Imports.Skip = o.in.Streams[:1], []string{"openshift/nodejs"} }, "", false},
 		{"a deleted stream that the operator itself skips", func(o *operator) { o.in.Streams, o.in.Imports.Skip = o.in.Streams[:1], []string{"nodejs"} }, "", false},
 		{"a field that no sample depends on, across a restart", func(o *operator) {
 			o.edit().SkippedHelmCharts = []samplesv1.HelmChartName{"redhat-dotnet-imagestreams"}
