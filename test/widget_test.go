@@ -74,11 +74,12 @@ func (r *WidgetReconciler) deploy(ctx context.Context, widget *Widget) condition
 		d.Spec.Template.Spec.Containers[0].Image = widget.Spec.Image
 		return ctrl.SetControllerReference(widget, d, r.Scheme())
 	})
+	web := versioning.Operand{Name: "web", Unversioned: true, Image: widget.Spec.Image}
 	if err == nil {
-		return versioning.Operand{Name: "web", Unversioned: true, Image: widget.Spec.Image}.Deployment(d)
+		return web.Deployment(d)
 	}
 	ctrl.LoggerFrom(ctx).Error(err, "applying the Deployment")
-	report := conditions.Report{Source: "web", Err: err}
+	report := web.Failed(err)
 	if apierrors.IsInvalid(err) { // the spec was seen, and is at fault
 		report.Findings = []conditions.Finding{{Effect: conditions.Progressing, Reason: "InvalidSpec", Message: err.Error()}}
 	}

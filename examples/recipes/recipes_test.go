@@ -85,10 +85,14 @@ func TestScenarios(t *testing.T) {
 		steps []step
 	}{
 		{"a supporting workload's outage is only Degraded, and it holds the version", []step{
-			{"1", reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3)), 0, healthy},
-			{"2", reportAgent("2", "agent:2", daemonSet("agent:1", 3, 3)), time.Minute, upgrading},
-			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 3)), 0, upgraded},
-			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 0)), time.Hour, state{Available: true, Degraded: true, Version: "2"}},
+			{"1", reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), nil), 0, healthy},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:1", 3, 3), nil), time.Minute, upgrading},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 3), nil), 0, upgraded},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:2", 3, 0), nil), time.Hour, state{Available: true, Degraded: true, Version: "2"}},
+		}},
+		{"so does its error", []step{
+			{"1", reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), nil), 0, healthy},
+			{"2", reportAgent("2", "agent:2", nil, refused), 2 * time.Minute, failing},
 		}},
 		{"optional work is Progressing, holds no version and never stalls", []step{
 			{"1", reportCredentials(nil), 0, healthy},
@@ -190,6 +194,57 @@ func TestAvailableWithTheFirstPod(t *testing.T) {
 		story.Expect(want)
 	}
 	conditionstest.KeepsContract(t, story.History())
+}
+
+func TestRolloutsInOrder(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"network"}})
+	report := func(image string, oldNodes int32, controller *appsv1.Deployment) bool {
+		nodes := fx.DaemonSet("nodes", image, 250)
+		nodes.Status.UpdatedNumberScheduled -= oldNodes
+		report, turn := reportNetwork(image, nodes, controller)
+		story.Report(report)
+		story.Advance(time.Minute)
+		return turn
+	}
+	old, updated := fx.Deployment("controller", "net:1", 2), fx.Deployment("controller", "net:2", 2)
+	report("net:1", 0, old)
+	story.Upgrade("2")
+	for oldNodes := int32(250); oldNodes >= 0; oldNodes -= 2 {
+		assert.Equal(t, oldNodes == 0, report("net:2", oldNodes, old))
+		story.Expect(state{Available: true, Progressing: true, Version: "1"})
+	}
+	report("net:2", 0, updated)
+	story.Expect(state{Available: true, Version: "2"})
+
+	updated.Status.AvailableReplicas = 0
+	report("net:2", 1, updated)
+	story.Expect(state{Progressing: true, Version: "2"}) // after its turn it is watched whatever the nodes do
+}
+
+func TestAProbeThatStopsIsDegraded(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"probe"}})
+	story.Report(reportProbe(story.Now(), nil))
+	story.Advance(7*time.Minute - time.Second)
+	story.Expect(state{Available: true, Version: "1"})
+	story.Advance(time.Second)
+	story.Expect(state{Available: true, Degraded: true, Version: "1"})
+}
+
+func TestWhatGivingUpNeedsWithAvailableEarly(t *testing.T) {
+	for effect, available := range map[conditions.Effect]bool{conditions.Unfinished: true, conditions.Unavailable: false} {
+		story := conditionstest.NewStory(t, earlyPolicy("1"))
+		story.Report(conditions.Report{Source: "web", Findings: []conditions.Finding{{Effect: effect}, {Effect: conditions.Degraded, Delay: conditions.NoDelay}}})
+		story.Expect(state{Available: available, Progressing: true, Degraded: true})
+	}
+}
+
+func TestTheLastRelatedObjectNeedsAnEmptyList(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"routers"}})
+	story.Report(withRelated(conditions.Report{Source: "routers"}, []operatorv1.IngressController{{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}}))
+	story.Report(conditions.Report{Source: "routers"})
+	assert.Len(t, story.Status().RelatedObjects, 1)
+	story.Report(conditions.Report{Source: "routers", RelatedObjects: []configv1.ObjectReference{}})
+	assert.Empty(t, story.Status().RelatedObjects)
 }
 
 func TestRelatedObjectsComeAndGo(t *testing.T) {

@@ -95,3 +95,7 @@ func setDNSConditions(dns *operatorv1.DNS, policy conditions.Policy, now time.Ti
 	dns.Status.Conditions = result.Conditions
 	return result.Next, err
 }
+
+func reportProbe(probedAt time.Time, err error) conditions.Report {
+	return conditions.Report{Source: "probe", Err: err, Expires: probedAt.Add(5 * time.Minute)}
+}

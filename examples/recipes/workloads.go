@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,8 +17,11 @@ func earlyPolicy(release string) conditions.Policy {
 	return conditions.Policy{Release: release, Sources: []string{"web"}, AvailableEarly: true}
 }
 
-func reportAgent(release, image string, daemonSet *appsv1.DaemonSet) conditions.Report {
+func reportAgent(release, image string, daemonSet *appsv1.DaemonSet, applyErr error) conditions.Report {
 	agent := versioning.Operand{Name: "agent", Version: release, Image: image, Role: conditions.Supporting}
+	if applyErr != nil {
+		return agent.Failed(applyErr)
+	}
 	return agent.DaemonSet(daemonSet)
 }
 
@@ -53,4 +57,17 @@ func reportGateways(image string, deployments []appsv1.Deployment) conditions.Re
 		report.Parts = append(report.Parts, gateway.Deployment(&d))
 	}
 	return report
+}
+
+func reportNetwork(image string, nodes *appsv1.DaemonSet, controller *appsv1.Deployment) (report conditions.Report, controllersTurn bool) {
+	first := versioning.Operand{Name: "nodes", Image: image, Unversioned: true}.DaemonSet(nodes)
+	second := versioning.Operand{Name: "controller", Image: image, Unversioned: true}.Deployment(controller)
+	waits := first.HoldsVersion() && slices.ContainsFunc(second.Findings, func(f conditions.Finding) bool {
+		return f.Reason == "NotApplied" || f.Reason == "WorkloadAbsent"
+	})
+	report = conditions.Report{Source: "network", Parts: []conditions.Report{first}}
+	if !waits {
+		report.Parts = append(report.Parts, second)
+	}
+	return report, !waits
 }
