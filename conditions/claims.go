@@ -13,7 +13,7 @@ type versionClaims struct {
 	// list has the operator first, then the operands by name.
 	list []configv1.OperandVersion
 	// doubtful are the names whose entries are incomplete or disagree.
-	doubtful map[string]bool
+	doubtful []string // sorted
 }
 
 func gatherVersions(release string, reports []*Report) versionClaims {
@@ -26,21 +26,27 @@ func gatherVersions(release string, reports []*Report) versionClaims {
 	slices.SortFunc(list, compareVersions)
 	list = slices.Compact(list)
 
-	doubtful := map[string]bool{}
+	var doubtful []string
 	for i, v := range list {
 		repeated := i > 0 && list[i-1].Name == v.Name
 		if v.Name == "" || v.Version == "" || repeated {
-			doubtful[v.Name] = true
+			doubtful = append(doubtful, v.Name)
 		}
 	}
+	slices.Sort(doubtful)
 	return versionClaims{release, list, doubtful}
+}
+
+func (c versionClaims) isDoubtful(name string) bool {
+	_, found := slices.BinarySearch(c.doubtful, name)
+	return found
 }
 
 // doubts is the rule "A doubtful version is never published": its source gets findings instead of a guess.
 func (c versionClaims) doubts(report *Report) []Finding {
 	var findings []Finding
 	for _, v := range report.Versions {
-		if c.doubtful[storedString(v.Name)] {
+		if c.isDoubtful(storedString(v.Name)) {
 			words := `the version entry "` + v.Name + `" = "` + v.Version + `" is incomplete or contradicts another`
 			findings = append(findings,
 				Finding{Effect: Unfinished, Reason: ReasonInvalidVersion, Message: words},
@@ -54,7 +60,7 @@ func (c versionClaims) doubts(report *Report) []Finding {
 func (c versionClaims) proven(old []configv1.OperandVersion) []configv1.OperandVersion {
 	versions := versionsByName(old)
 	for _, v := range c.list {
-		if !c.doubtful[v.Name] {
+		if !c.isDoubtful(v.Name) {
 			versions[v.Name] = v.Version
 		}
 	}

@@ -120,7 +120,7 @@ func awaitDelay(m *member, f fault, at *moment) wait {
 // beganAfterRestart is the rule "A fault that began after a restart is a new one". Nobody saw the
 // old one end, but Since says that there was room for it to.
 func beganAfterRestart(m *member, f fault, was *memory) bool {
-	absence, wasAbsent := was.timers[timer.Owner{Source: m.owner.Source}].Get(timer.Absence.Usual())
+	absence, wasAbsent := was.timers.Of(timer.Owner{Source: m.owner.Source}).Get(timer.Absence.Usual())
 	recovered := absence.Since
 	if f.id.Kind.Recovers() {
 		recovered = recovered.Add(m.delays.Recovery)

@@ -63,7 +63,7 @@ func fit(d decision, in input) decision {
 
 // timeLimit shows the problems at once. They are not over while a member is blind, since its report may be the large one.
 func timeLimit(problems []string, d decision) []wait {
-	t, known := d.was.timers[timer.Operator()].Get(timer.Limit.Usual())
+	t, known := d.was.timers.Of(timer.Operator()).Get(timer.Limit.Usual())
 	if len(problems) > 0 {
 		t.ID, t.Reason = timer.Limit.Usual(), ReasonLimitExceeded
 		cause := message.Cause{Subject: "operator", Reason: t.Reason, Message: strings.Join(problems, "; ")}
@@ -102,7 +102,7 @@ func fitTimers(r room, outcomes []outcome) ([]outcome, room) {
 	slices.SortFunc(entries, func(a, b entry) int {
 		ownerA, ownerB := outcomes[a.outcome].owner, outcomes[b.outcome].owner
 		return cmp.Or(cmp.Compare(importance(b.wait.Kind), importance(a.wait.Kind)),
-			cmp.Compare(ownerA.Source, ownerB.Source), cmp.Compare(ownerA.Part, ownerB.Part), a.wait.Compare(b.wait.ID))
+			ownerA.Compare(ownerB), a.wait.Compare(b.wait.ID))
 	})
 	entries, r = take(r, "timers", entries, size)
 	kept := each(outcomes, func(o outcome) outcome { return outcome{member: o.member} })

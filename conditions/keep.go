@@ -30,11 +30,11 @@ func leftWithParts(outcomes []outcome, typ conditionType, was *memory) bool {
 		return false
 	}
 	parts := false
-	for owner, set := range was.timers {
-		if set.Turned(typ) && owner.Part == "" {
+	for _, owned := range was.timers {
+		if owned.Set.Turned(typ) && owned.Owner.Part == "" {
 			return false // a source that has left may only have been renamed
 		}
-		parts = parts || set.Turned(typ)
+		parts = parts || owned.Set.Turned(typ)
 	}
 	return parts
 }
@@ -68,7 +68,7 @@ func suspectBlind(o outcome, typ conditionType, at *moment) outcome {
 // Another member's fault still waits if a rollout excuses it or its delay is longer than the
 // usual one, since such a fault is harmless until then. So does a part's that sets its own delay.
 func skipDelay(o outcome, typ conditionType, at *moment) outcome {
-	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ) || at.was.timers[timer.Owner{Source: o.owner.Source}].Turned(typ)
+	wasTheCause := at.legacy.has(typ) || o.stored.Turned(typ) || at.was.timers.Of(timer.Owner{Source: o.owner.Source}).Turned(typ)
 	var shown []wait
 	for _, f := range o.faults {
 		if f.id.Kind.Turns() == typ && (wasTheCause || o.urgent(f, at.delays)) {

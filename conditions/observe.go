@@ -42,7 +42,7 @@ func (o *observer) healthy(r *Report) bool {
 func (o *observer) source(s enrolled) member {
 	m := member{source: s.name, owner: timer.SourceOwner(s.name)}
 	if s.report == nil {
-		m.absent, m.delays, m.stored = true, o.delays.resolve(), o.was.timers[m.owner]
+		m.absent, m.delays, m.stored = true, o.delays.resolve(), o.was.timers.Of(m.owner)
 		return m
 	}
 	m.role, m.delays = s.report.Role, s.report.Delays.or(o.delays).resolve()
@@ -58,7 +58,7 @@ func (o *observer) parts(source *member, r *Report) []member {
 	for i := range r.Parts {
 		part := &r.Parts[i]
 		owner := source.owner.OfPart(part.Source)
-		if !o.healthy(part) || len(o.was.timers[owner]) > 0 {
+		if !o.healthy(part) || len(o.was.timers.Of(owner)) > 0 {
 			parts = append(parts, o.read(part, member{
 				source: r.Source, part: part.Source, owner: owner, sourceBlind: source.blind(),
 				role: roleOfPart(part.Role, r.Role), delays: part.Delays.or(r.Delays).or(o.delays).resolve(),
@@ -79,9 +79,9 @@ func (o *observer) unlistedParts(source *member, listed []member) []member {
 		isListed[part.owner] = true
 	}
 	var parts []member
-	for _, owner := range o.was.parts[source.owner] {
-		if !isListed[owner] {
-			parts = append(parts, member{source: source.source, owner: owner, sourceBlind: source.blind(), role: source.role, delays: source.delays, stored: o.was.timers[owner]})
+	for _, owned := range o.was.timers.PartsOf(source.owner) {
+		if !isListed[owned.Owner] {
+			parts = append(parts, member{source: source.source, owner: owned.Owner, sourceBlind: source.blind(), role: source.role, delays: source.delays, stored: owned.Set})
 		}
 	}
 	return parts
@@ -89,7 +89,7 @@ func (o *observer) unlistedParts(source *member, listed []member) []member {
 
 // read returns m with what its report says.
 func (o *observer) read(r *Report, m member) member {
-	m.stored, m.err, m.remaining = o.was.timers[m.owner], r.Err, max(r.Remaining, 0)
+	m.stored, m.err, m.remaining = o.was.timers.Of(m.owner), r.Err, max(r.Remaining, 0)
 	if r.Revision != "" {
 		m.revision = timer.Hash(r.Revision)
 	}

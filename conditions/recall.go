@@ -12,29 +12,19 @@ import (
 // memory is the previous status, which is all that the state machine remembers.
 type memory struct {
 	status configv1.ClusterOperatorStatus
-	timers map[timer.Owner]timer.Set
+	timers timer.All
 	// versionAssumed marks the status of a resource that keeps no version. It is taken to be at the release.
 	versionAssumed bool
-	// parts lists each source's parts that have timers.
-	parts map[timer.Owner][]timer.Owner
 }
 
 // recall is the rule "No memory but the status".
 func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
 	now = timer.Stamp(now)
-	timers := withoutStale(timer.Decode(previous.Conditions, now), previous, now)
-	was := &memory{status: previous, timers: timers, parts: map[timer.Owner][]timer.Owner{}}
-	for owner := range was.timers {
-		if owner.Part != "" {
-			source := timer.Owner{Source: owner.Source}
-			was.parts[source] = append(was.parts[source], owner)
-		}
-	}
-	return was
+	return &memory{status: previous, timers: withoutStale(timer.Decode(previous.Conditions, now), previous, now)}
 }
 
 func (m *memory) hasTimers(source string) bool {
-	return len(m.timers) > 0 && len(m.timers[timer.SourceOwner(source)]) > 0
+	return len(m.timers) > 0 && len(m.timers.Of(timer.SourceOwner(source))) > 0
 }
 
 // condition returns a previous condition, which is empty if there was none.
@@ -64,8 +54,8 @@ func (m *memory) unhealthy(typ conditionType) bool {
 // behind counts the stored timers that are behind a condition.
 func (m *memory) behind(typ conditionType) int {
 	count := 0
-	for _, set := range m.timers {
-		for _, t := range set {
+	for _, owned := range m.timers {
+		for _, t := range owned.Set {
 			if t.Behind(typ) {
 				count++
 			}

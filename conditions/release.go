@@ -56,7 +56,7 @@ func (m *moment) releaseTimer() (timer.Timer, bool) {
 	if !m.pending() {
 		return timer.Timer{}, false
 	}
-	t, _ := m.was.timers[timer.Operator()].Get(timer.Release.Usual())
+	t, _ := m.was.timers.Of(timer.Operator()).Get(timer.Release.Usual())
 	return t, t.Release == timer.Hash(m.release)
 }
 

@@ -77,7 +77,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 // install is over, it is taken to be at the release.
 func recallResource(previous ResourceStatus, release string, now time.Time) *memory {
 	was := recall(previous.clusterOperatorStatus(), now)
-	_, installing := was.timers[timer.Operator()].Get(timer.Release.Usual())
+	_, installing := was.timers.Of(timer.Operator()).Get(timer.Release.Usual())
 	installed := was.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || was.behind(configv1.OperatorAvailable) > 0
 	if previous.Version == "" && installed && !installing {
 		was.status.Versions, was.versionAssumed = []configv1.OperandVersion{{Name: operatorEntry, Version: release}}, true

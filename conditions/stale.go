@@ -14,7 +14,7 @@ const recentEdit = 20 * time.Minute
 
 // withoutStale is the rule "Timers older than a healthy condition are stale". Other code does not
 // remove timers, so after a rollback they can stand beside a condition that has since recovered.
-func withoutStale(timers map[timer.Owner]timer.Set, status configv1.ClusterOperatorStatus, now time.Time) map[timer.Owner]timer.Set {
+func withoutStale(timers timer.All, status configv1.ClusterOperatorStatus, now time.Time) timer.All {
 	healed := healings{status, now}
 	contradictions := healed.contradictions(timers)
 	if len(contradictions) == 0 {
@@ -27,16 +27,17 @@ func withoutStale(timers map[timer.Owner]timer.Set, status configv1.ClusterOpera
 		}
 	}
 
-	fresh := make(map[timer.Owner]timer.Set, len(timers))
-	for owner, set := range timers {
-		for _, t := range set {
+	fresh := make(timer.All, len(timers))
+	for i, owned := range timers {
+		fresh[i].Owner = owned.Owner
+		for _, t := range owned.Set {
 			if outdated(t, healed.after(t), handedOver) {
 				continue
 			}
 			if t.Fired && healed.since(t.Kind.Turns()).After(t.Since) {
 				t.Fired, t.Overdue = false, true // a hand edit is undone once the fault is reported again
 			}
-			fresh[owner] = append(fresh[owner], t)
+			fresh[i].Set = append(fresh[i].Set, t)
 		}
 	}
 	return fresh
@@ -89,10 +90,10 @@ func (h healings) after(t timer.Timer) time.Time {
 }
 
 // contradictions lists the times at which the status contradicted a timer.
-func (h healings) contradictions(timers map[timer.Owner]timer.Set) []time.Time {
+func (h healings) contradictions(timers timer.All) []time.Time {
 	var times []time.Time
-	for _, set := range timers {
-		for _, t := range set {
+	for _, owned := range timers {
+		for _, t := range owned.Set {
 			if at := h.after(t); !at.IsZero() {
 				times = append(times, at)
 			}

@@ -120,7 +120,7 @@ func withOperator(outcomes []outcome, waits []wait, was *memory) []outcome {
 	if len(waits) == 0 {
 		return outcomes
 	}
-	operator := outcome{member: &member{owner: timer.Operator(), stored: was.timers[timer.Operator()]}}
+	operator := outcome{member: &member{owner: timer.Operator(), stored: was.timers.Of(timer.Operator())}}
 	if last := len(outcomes) - 1; last >= 0 && outcomes[last].owner == timer.Operator() {
 		outcomes, operator = outcomes[:last], outcomes[last]
 	}

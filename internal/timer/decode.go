@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -12,12 +13,12 @@ import (
 
 // Decode returns the timers among the conditions, and passes over those that it does not understand.
 // A time after now counts as now: a clock that ran ahead must not postpone a verdict.
-func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) map[Owner]Set {
+func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
 	first := slices.IndexFunc(list, func(c condition) bool { return Is(string(c.Type)) })
 	if first < 0 {
 		return nil
 	}
-	timers := make(map[Owner]Set, len(list)-first)
+	timers := make(All, 0, len(list)-first)
 	var recoveries []entry
 	for _, c := range list[first:] {
 		e, understood := decodeEntry(c, now)
@@ -26,23 +27,34 @@ func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) map[O
 		case e.recovering:
 			recoveries = append(recoveries, e)
 		default:
-			timers[e.owner] = append(timers[e.owner], e.timer)
+			timers = append(timers, Owned{e.owner, Set{e.timer}})
 		}
 	}
-	for owner, set := range timers {
-		if len(set) > 1 { // of duplicates, the first counts
-			slices.SortStableFunc(set, func(a, b Timer) int { return a.Compare(b.ID) })
-			timers[owner] = slices.CompactFunc(set, func(a, b Timer) bool { return a.ID == b.ID })
-		}
-	}
+	timers = byOwner(timers)
 	for _, e := range recoveries {
-		set := timers[e.owner]
+		set := timers.Of(e.owner)
 		i, known := set.index(e.timer.ID)
 		if known && e.timer.Since.After(set[i].Gone) {
 			set[i].Gone = e.timer.Since
 		}
 	}
 	return timers
+}
+
+// byOwner sorts single timers, and joins those of each owner. Of duplicates, the first counts.
+func byOwner(singles All) All {
+	slices.SortStableFunc(singles, func(a, b Owned) int { return cmp.Or(a.Owner.Compare(b.Owner), a.Set[0].Compare(b.Set[0].ID)) })
+	singles = slices.CompactFunc(singles, func(a, b Owned) bool { return a.Owner == b.Owner && a.Set[0].ID == b.Set[0].ID })
+	joined := singles[:0]
+	for _, single := range singles {
+		last := len(joined) - 1
+		if last >= 0 && joined[last].Owner == single.Owner {
+			joined[last].Set = append(joined[last].Set, single.Set...)
+		} else {
+			joined = append(joined, single)
+		}
+	}
+	return joined
 }
 
 // entry is one condition: a timer, or the note beside it of when its fault went away.

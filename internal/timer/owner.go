@@ -19,6 +19,14 @@ func (o Owner) OfPart(name string) Owner { return Owner{o.Source, partTag + Hash
 
 const partTag = "part-"
 
+// Compare orders owners by source, then part.
+func (o Owner) Compare(other Owner) int {
+	if o.Source != other.Source {
+		return strings.Compare(o.Source, other.Source)
+	}
+	return strings.Compare(o.Part, other.Part)
+}
+
 // Operator returns the owner of the timers that belong to no source. No source has its key.
 func Operator() Owner { return Owner{Source: "the_operator"} }
 

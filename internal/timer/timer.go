@@ -4,8 +4,6 @@ package timer
 
 import (
 	"cmp"
-	"slices"
-	"sort"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -112,27 +110,6 @@ func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
 // Behind reports whether the timer makes that condition unhealthy or, for Progressing, keeps it True.
 func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
 	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
-}
-
-// Set is the timers of one owner, sorted by ID.
-type Set []Timer
-
-// Get returns the timer with that ID, and whether there is one. If not, the timer is zero.
-func (s Set) Get(id ID) (Timer, bool) {
-	i, found := s.index(id)
-	if !found {
-		return Timer{}, false
-	}
-	return s[i], true
-}
-
-func (s Set) index(id ID) (int, bool) {
-	return sort.Find(len(s), func(i int) int { return id.Compare(s[i].ID) })
-}
-
-// Turned reports whether one of the timers makes that condition unhealthy.
-func (s Set) Turned(typ configv1.ClusterStatusConditionType) bool {
-	return slices.ContainsFunc(s, func(t Timer) bool { return t.Turned(typ) })
 }
 
 // Stamp returns t as the API server stores it: in whole seconds and UTC.

@@ -38,17 +38,17 @@ func TestRoundTrip(t *testing.T) {
 			for _, c := range encoded {
 				assert.Empty(t, validation.IsQualifiedName(string(c.Type)))
 			}
-			assert.Empty(t, cmp.Diff(map[timer.Owner]timer.Set{tt.owner: {tt.timer}}, timer.Decode(encoded, now)))
+			assert.Empty(t, cmp.Diff(timer.All{{Owner: tt.owner, Set: timer.Set{tt.timer}}}, timer.Decode(encoded, now)))
 		})
 	}
 }
 
 func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
-	plain := map[timer.Owner]timer.Set{{Source: "a"}: {{ID: timer.Fault.Usual(), Since: now}}}
-	var none map[timer.Owner]timer.Set
+	plain := timer.All{{Owner: timer.Owner{Source: "a"}, Set: timer.Set{{ID: timer.Fault.Usual(), Since: now}}}}
+	var none timer.All
 	tests := []struct {
 		name, typ, status, message string
-		want                       map[timer.Owner]timer.Set
+		want                       timer.All
 	}{
 		{"a later kind", "steadystate.future/a", "False", "", none},
 		{"a delay with a leading zero", "steadystate.degraded.05s/a", "False", "", none},
