@@ -85,7 +85,7 @@ func newMemoryOperator(t testing.TB) *memoryOperator {
 		versions:  libstatus.NewVersionGetter(), recorder: memoryRecorder(),
 	}
 	m.versions.SetVersion("operator", "1")
-	m.versions.SetVersion("oauth-apiserver", "1")
+	m.versions.SetVersion("oauth-openshift", "1_openshift")
 
 	informers := operatorinformers.NewSharedInformerFactory(m.resources, 0)
 	typed := informers.Operator().V1().Authentications()
@@ -138,8 +138,8 @@ func BenchmarkSync(b *testing.B) {
 
 	b.Run("50/impl=steadystate", func(b *testing.B) {
 		m := newMemoryOperator(b)
-		source := operatorstatus.Source{Operands: m.versions.GetVersions(), Inertia: libstatus.MustNewInertia(2 * time.Minute).Inertia}
-		policy := source.Policy("1")
+		source := operatorstatus.Source{Release: "1", Operands: m.versions.GetVersions(), Inertia: libstatus.MustNewInertia(2 * time.Minute).Inertia}
+		policy := source.Policy()
 		policy.RelatedObjects = namespaceOnly
 		r, err := reporter.New(m.operators.ConfigV1().ClusterOperators(), reporter.Config{Name: "authentication", Policy: policy})
 		require.NoError(b, err)

@@ -196,7 +196,7 @@ func (p *adopterProcess) run(config reporter.Config) *adopterProcess {
 
 // operandRuns sets the versions, as a workload controller does once its pods are at the release.
 func (p *adopterProcess) operandRuns() *adopterProcess {
-	p.versions.SetVersion("oauth-apiserver", p.release)
+	p.versions.SetVersion("oauth-openshift", p.release+"_openshift")
 	p.versions.SetVersion("operator", p.release)
 	return p
 }

@@ -150,8 +150,6 @@ func (u unionCase) explainDegraded() unionDifference {
 	case u.namesOneOf("Degraded", u.find("Degraded", "Unknown", nil)), u.namesOneOf("Available", u.find("Available", "Unknown", nil)),
 		u.namesOneOf("Progressing", u.find("Progressing", "Unknown", nil)):
 		return diffUnknown
-	case len(blind) > 0 && u.namesOneOf("Degraded", u.find("Degraded", "True", nil)): // in one prefix they share a wait
-		return diffUnknown
 	case u.namesOneOf("Available", longOutages):
 		return diffLongOutage
 	}
@@ -200,8 +198,8 @@ func allowedIf(holds bool, difference unionDifference) unionDifference {
 }
 
 func TestEveryDifferenceFromLibraryGosUnionIsInTheManual(t *testing.T) {
-	source := operatorstatus.Source{Inertia: inertiaByPrefix}
-	policy := source.Policy("1")
+	source := operatorstatus.Source{Release: "1", Inertia: inertiaByPrefix}
+	policy := source.Policy()
 	installed, err := conditions.Policy{Release: "1"}.Evaluate(configv1.ClusterOperatorStatus{}, time.Now().Add(-24*time.Hour), conditions.Report{Source: "any"})
 	require.NoError(t, err)
 
@@ -209,7 +207,7 @@ func TestEveryDifferenceFromLibraryGosUnionIsInTheManual(t *testing.T) {
 	for seed := range uint64(20000) {
 		now := time.Now()
 		resource := randomConditions(rand.New(rand.NewPCG(seed, 0)), now)
-		report := source.Report(nil, &operatorv1.OperatorStatus{Conditions: resource}, nil)
+		report := source.Report(nil, &operatorv1.OperatorStatus{Conditions: resource}, map[string]string{"operator": "1"})
 		result, err := policy.Evaluate(installed.Status, now, report)
 		require.NoError(t, err)
 		later, err := policy.Evaluate(result.Status, now.Add(time.Minute), report)

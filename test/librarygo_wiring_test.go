@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/openshift/library-go/pkg/controller/factory"
@@ -30,9 +31,9 @@ func runStatus(
 	related []configv1.ObjectReference, operator v1helpers.OperatorClient,
 	versions status.VersionGetter, inertia status.Inertia, recorder events.Recorder,
 ) error {
-	operands := map[string]string{"operator": release, "oauth-apiserver": release}
-	source := operatorstatus.Source{Operands: operands, Inertia: inertia}
-	config.Policy = source.Policy(release)
+	operands := map[string]string{"operator": release, "oauth-openshift": release + "_openshift"}
+	source := operatorstatus.Source{Release: release, Operands: operands, Inertia: inertia}
+	config.Policy = source.Policy()
 	config.Policy.RelatedObjects = related
 	r, err := reporter.New(client, config)
 	if err != nil {
@@ -51,6 +52,19 @@ func shadowConfig(name string) reporter.Config {
 	return reporter.Config{Name: name, Shadow: func(differences []conditions.Change) {
 		log.Printf("steadystate differs from the live status in %d ways: %v", len(differences), differences)
 	}}
+}
+
+func adjustPolicy(policy *conditions.Policy) {
+	policy.Delays.Stall = 2 * time.Hour // re-encrypting a large cluster takes long
+	policy.Sources = append(policy.Sources, "pruner")
+}
+
+func TestAnAdjustedPolicyStillTakesTheResourcesReport(t *testing.T) {
+	source := operatorstatus.Source{Release: "1"}
+	policy := source.Policy()
+	adjustPolicy(&policy)
+	assert.Equal(t, []string{"operator-resource", "pruner"}, policy.Sources)
+	assert.NoError(t, policy.Validate(source.Report(nil, nil, nil), conditions.Report{Source: "pruner"}))
 }
 
 func TestTheWiringHasAtMost15Lines(t *testing.T) {

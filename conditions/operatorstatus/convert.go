@@ -6,7 +6,8 @@ import (
 )
 
 // ToMeta converts an operator resource's conditions to the standard type. Their
-// observedGeneration is zero, since the originals have none.
+// observedGeneration is zero, since the originals have none. Nothing is mended, so the result may
+// not be valid: the standard type requires a reason and a lastTransitionTime.
 func ToMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
 	var converted []metav1.Condition
 	for _, c := range list {

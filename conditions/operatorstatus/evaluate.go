@@ -19,14 +19,21 @@ type Result struct {
 	Changes []conditions.Change
 	// Next is when to evaluate again even if no report changes. Zero means no need.
 	Next time.Time
+	// RequeueAfter is how long a controller may wait before it reconciles again. Zero means no need.
+	// It ends at Next, or sooner while a source has an error.
+	RequeueAfter time.Duration
 }
 
 // Evaluate is [conditions.Policy.EvaluateResource] for a resource that holds
 // []operatorv1.OperatorCondition, and neither a generation nor a version for them.
 //
-// Other controllers' conditions stay exactly as they are, and every condition keeps its place in
-// the list. Without a stored version, a new release is Progressing only while a finding says so.
-// If the resource has a field for the version, call EvaluateResource with [ToMeta] and [FromMeta].
+// It writes Available, Progressing, Degraded, Upgradeable and the timers. Other controllers'
+// conditions stay exactly as they are, and every condition keeps its place in the list.
+// Without a stored version, a new release is Progressing only while a finding says so.
+//
+// If the resource has a field for the version, you can call EvaluateResource with [ToMeta] and
+// [FromMeta]. Pass generation 0, or the result is always Changed. Leave other controllers'
+// conditions out and add them back: it would mend their reasons, drop invalid types and reorder them.
 func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition, now time.Time, reports ...conditions.Report) (Result, error) {
 	// EvaluateResource mends what metav1.Condition forbids, such as an empty reason. Here that is
 	// allowed, and the condition's owner would put it back, so others' conditions are left out.
@@ -39,7 +46,10 @@ func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition,
 		return Result{Conditions: slices.Clone(previous)}, err
 	}
 	list := inPlace(previous, FromMeta(result.Status.Conditions), foreign)
-	return Result{Conditions: list, Changed: !slices.EqualFunc(previous, list, same), Changes: result.Changes, Next: result.Next}, nil
+	return Result{
+		Conditions: list, Changed: !slices.EqualFunc(previous, list, same), Changes: result.Changes,
+		Next: result.Next, RequeueAfter: result.RequeueAfter,
+	}, nil
 }
 
 // managedTypes are the types, apart from timers, that an evaluation writes or removes.

@@ -1,6 +1,7 @@
 package operatorstatus_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -79,6 +80,7 @@ func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
 	waiting, err := operatorstatus.Evaluate(policy, []operatorv1.OperatorCondition{other}, start, fault)
 	require.NoError(t, err)
 	require.Equal(t, start.Add(2*time.Minute), waiting.Next)
+	assert.Equal(t, 2*time.Minute, waiting.RequeueAfter)
 	shown, err := operatorstatus.Evaluate(policy, waiting.Conditions, waiting.Next, fault)
 	require.NoError(t, err)
 	require.Len(t, shown.Changes, 1)
@@ -88,4 +90,11 @@ func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
 	failed, err := operatorstatus.Evaluate(conditions.Policy{}, shown.Conditions, waiting.Next, fault)
 	require.Error(t, err)
 	assert.Equal(t, operatorstatus.Result{Conditions: shown.Conditions}, failed)
+}
+
+func TestEvaluateRetriesAnErrorBeforeItsDelayEnds(t *testing.T) {
+	result, err := operatorstatus.Evaluate(conditions.Policy{Release: "1"}, nil, start, conditions.Report{Source: "dns", Err: errors.New("timeout")})
+	require.NoError(t, err)
+	assert.Equal(t, start.Add(2*time.Minute), result.Next)
+	assert.Equal(t, time.Second, result.RequeueAfter)
 }

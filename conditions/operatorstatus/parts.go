@@ -14,9 +14,6 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// barePart names the part of the types that have no prefix, such as Available.
-const barePart = "operator"
-
 // ending is the end of a condition's type, with what it means.
 type ending struct {
 	typ                configv1.ClusterStatusConditionType
@@ -42,7 +39,8 @@ func split(typ string) (prefix string, end ending, known bool) {
 	return typ[:len(typ)-len(end.typ)], end, true
 }
 
-// parts returns a part for each prefix that has something to say. Most have not.
+// parts returns a part for each condition that has something to say. Most have not.
+// A part is blind as a whole, so one for each prefix would let an Unknown keep its neighbours' faults.
 func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
 	var parts []conditions.Report
 	position := map[string]int{}
@@ -52,16 +50,23 @@ func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
 		if !known || end.silent(c) {
 			continue
 		}
-		name := cmp.Or(prefix, barePart)
-		if _, listed := position[name]; !listed {
-			position[name] = len(parts)
-			parts = append(parts, conditions.Report{Source: name})
+		if _, listed := position[c.Type]; !listed {
+			position[c.Type] = len(parts)
+			parts = append(parts, conditions.Report{Source: c.Type, Role: end.role()})
 		}
-		part := &parts[position[name]]
+		part := &parts[position[c.Type]]
 		finding, err := s.read(c, prefix, end)
 		part.Findings, part.Err = append(part.Findings, finding), cmp.Or(part.Err, err)
 	}
 	return parts
+}
+
+// role keeps an Unknown with any other ending from counting against Available.
+func (e ending) role() conditions.Role {
+	if e.typ == configv1.OperatorAvailable {
+		return conditions.Essential
+	}
+	return conditions.Supporting
 }
 
 // silent reports whether a condition with this ending adds nothing to the status.

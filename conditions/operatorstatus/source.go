@@ -36,48 +36,58 @@ const (
 
 // Source reads the conditions that library-go's controllers write to an operator resource.
 type Source struct {
-	// Operands are the versions that prove a release to be running, by name. The release is held
+	// Release is the version that this operator belongs to. It is required.
+	Release string
+	// Operands are the versions that prove the release to be running, by name. The release is held
 	// until the versions given to [Source.Report] have them all. The conditions prove nothing:
 	// as an upgrade starts they are still the old release's.
 	//
-	// List "operator" too if your code sets that entry. If Operands is empty, the release is held
-	// until that entry is set.
+	// List every entry that your code sets. At least one must be set only after the new pods run,
+	// or the release is published as the operator starts. An empty Operands waits only for the entry
+	// "operator", so it is not safe in an operator that sets that entry in its starter.
 	Operands map[string]string
-	// Inertia says how long FooDegraded=True, or a condition that is Unknown, must last before the
-	// operator is Degraded. Zero is at once. If Inertia is nil, all get 2 minutes.
+	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
+	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
+	// If Inertia is nil, all get 2 minutes, whatever the policy's Degraded delay is.
 	// The Inertia method of library-go's InertiaConfig fits.
 	Inertia func(operatorv1.OperatorCondition) time.Duration
 }
 
-// Policy declares the source, with the settings that such an operator expects: Available does
-// not wait for the end of the install, a change may take 45 minutes, and a stored version is never
-// removed. Add your related objects, and any further sources.
-func (Source) Policy(release string) conditions.Policy {
+// Policy declares the source, under the name "operator-resource", with the settings that such an
+// operator expects: Available does not wait for the end of the install, a change may take
+// 45 minutes, and a stored version is never removed.
+//
+// Add your related objects. Append to Sources, and set the fields of Delays one by one:
+// a new Delays value would put Stall back to 20 minutes.
+func (s Source) Policy() conditions.Policy {
 	return conditions.Policy{
-		Release: release, Sources: []string{sourceName},
+		Release: s.Release, Sources: []string{sourceName},
 		Delays: conditions.Delays{Stall: patience}, AvailableEarly: true, KeepVersions: true,
 	}
 }
 
-// Report says what the resource shows, with a part for each prefix that has something to say.
+// Report says what the resource shows, with a part for each condition that has something to say.
 // spec and status are from library-go's GetOperatorState, and versions is from its GetVersions.
+// An operator that keeps no versions passes its release as the entry "operator".
 //
 //	FooAvailable=False      Available=False after the policy's delay, and Degraded after 45 minutes
 //	FooDegraded=True        Degraded=True after its inertia
 //	FooProgressing=True     Progressing=True
 //	FooUpgradeable=False    Upgradeable=False
 //
-// The reason is Foo_Reason, and delays count from the condition's lastTransitionTime. A healthy
+// The reason is Foo_Reason, and a fault's delay counts from its lastTransitionTime. A healthy
 // condition's message is shown on the condition that its type ends in.
 // FooEvaluationConditionsDetected is united as library-go does it. Other types count for nothing.
 //
-// Unknown means that Foo could not look: its earlier faults stay, it holds the version, and it is
-// Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
+// Unknown means that the controller could not look: that condition's earlier fault stays, it holds
+// the version, and it is Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
 //
-// While the resource is Unmanaged, its conditions are stale. The status then stays as it was, but
-// with Upgradeable=False, and no release is published. An operator that ignores Unmanaged passes a
-// nil spec. A nil status means that the resource could not be read, which is Degraded if it lasts.
-// Nil versions mean that the operator keeps none, so an empty Operands holds nothing.
+// While the resource is Unmanaged, its conditions are stale and are not read. Faults that are shown
+// stay, Upgradeable is False, and no release is published. A stored Available or Degraded that is
+// Unknown, as library-go leaves them, counts as such a fault. Delays go on counting meanwhile.
+// An operator that ignores Unmanaged passes a nil spec. Removed is read like Managed.
+//
+// A nil status means that the resource could not be read, which is Degraded if it lasts.
 func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.OperatorStatus, versions map[string]string) conditions.Report {
 	if status == nil {
 		return conditions.Report{Source: sourceName, Err: errors.New("it is missing or could not be read; see the operator's log")}
@@ -92,7 +102,8 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 	}
 	return conditions.Report{
 		Source: sourceName,
-		// The parts inherit this. Each fault brings its inertia, so it is left to delay outages.
+		// The parts inherit this. It is left to delay outages, since each fault brings its inertia.
+		// A fault with the policy's delay instead would skip it when another prefix's fault ends.
 		Delays:     conditions.Delays{Degraded: patience},
 		Findings:   append(awaited, missingAvailable(status.Conditions)...),
 		Versions:   proven,

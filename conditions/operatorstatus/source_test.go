@@ -35,8 +35,8 @@ type operator struct {
 }
 
 func installing(t *testing.T) *operator {
-	source := operatorstatus.Source{Operands: versions{"web": "1"}}
-	return &operator{Story: conditionstest.NewStory(t, source.Policy("1")), source: source, versions: versions{}}
+	source := operatorstatus.Source{Release: "1", Operands: versions{"web": "1"}}
+	return &operator{Story: conditionstest.NewStory(t, source.Policy()), source: source, versions: versions{}}
 }
 
 func installed(t *testing.T) *operator {
@@ -73,7 +73,7 @@ func (o *operator) runs(name, version string) {
 // upgrade starts release 2, whose map of versions is empty.
 func (o *operator) upgrade(operands versions) {
 	o.Upgrade("2")
-	o.source.Operands, o.versions = operands, versions{}
+	o.source.Release, o.source.Operands, o.versions = "2", operands, versions{}
 	o.set()
 }
 
@@ -135,6 +135,7 @@ func TestOnlyVersionsProveAnUpgrade(t *testing.T) {
 		"one of two operands is not enough":          {versions{"web": "2", "db": "2"}, versions{"db": "2"}, "web"},
 		"the operator entry can be listed":           {versions{"operator": "2"}, versions{"operator": "1"}, "operator"},
 		"with no operands the operator entry counts": {nil, versions{"raw-internal": "2"}, "operator"},
+		"the map is seeded from the stored versions": {nil, versions{"operator": "1", "web": "1"}, "operator"},
 		"an old operator entry holds it unlisted":    {versions{"web": "1"}, versions{"operator": "1", "web": "1"}, "operator"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -144,6 +145,7 @@ func TestOnlyVersionsProveAnUpgrade(t *testing.T) {
 			o.set()
 			o.Advance(25 * time.Minute)
 			o.Expect(upgrading)
+			assert.Equal(t, operatorstatus.ReasonAwaitingVersion, o.Condition("Progressing").Reason)
 			o.runs(tc.last, "2")
 			o.Expect(upgraded)
 		})
@@ -168,14 +170,16 @@ func TestVersionsThatAreMissing(t *testing.T) {
 		operands, versions versions
 		holds              bool
 	}{
-		"an operator that keeps no versions waits for none": {nil, nil, false},
-		"an operand is awaited in a nil map":                {versions{"web": "1"}, nil, true},
-		"an empty version proves nothing":                   {versions{"web": ""}, versions{"web": ""}, true},
-		"an empty entry that is not listed is left out":     {nil, versions{"operator": "1", "web": "", "": "1"}, false},
+		"a nil map proves nothing":                       {nil, nil, true},
+		"nor does an empty one":                          {nil, versions{}, true},
+		"the operator entry need not be set if unlisted": {versions{"web": "1_x"}, versions{"web": "1_x"}, false},
+		"an operand is awaited in a nil map":             {versions{"web": "1"}, nil, true},
+		"an empty version proves nothing":                {versions{"web": ""}, versions{"web": ""}, true},
+		"an empty entry that is not listed is left out":  {nil, versions{"operator": "1", "web": "", "": "1"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := operatorstatus.Source{Operands: tc.operands}
-			result, err := source.Policy("1").Evaluate(configv1.ClusterOperatorStatus{}, start, source.Report(nil, status, tc.versions))
+			source := operatorstatus.Source{Release: "1", Operands: tc.operands}
+			result, err := source.Policy().Evaluate(configv1.ClusterOperatorStatus{}, start, source.Report(nil, status, tc.versions))
 			require.NoError(t, err)
 			assert.Equal(t, tc.holds, conditions.Version(result.Status) == "")
 		})
@@ -251,6 +255,19 @@ func TestUnmanaged(t *testing.T) {
 		o.Advance(time.Hour)
 		o.Expect(state{NotUpgradeable: true, Version: "1"})
 	})
+	t.Run("its time counts towards the stall of a change", func(t *testing.T) {
+		o := installed(t)
+		o.set("WebProgressing=True")
+		o.spec.ManagementState = operatorv1.Unmanaged
+		o.set()
+		o.Advance(time.Hour)
+		o.Expect(state{Available: true, Progressing: true, NotUpgradeable: true, Version: "1"})
+		o.spec.ManagementState = operatorv1.Managed
+		o.set()
+		assert.Equal(t, conditions.ReasonProgressStalled, o.Condition("Degraded").Reason)
+		o.set("WebProgressing=False")
+		o.Expect(healthy)
+	})
 	t.Run("Removed is read like Managed", func(t *testing.T) {
 		o := installed(t)
 		o.spec.ManagementState = operatorv1.Removed
@@ -274,6 +291,14 @@ func TestInertia(t *testing.T) {
 		o := installed(t)
 		o.set("RouteDegraded=True")
 		o.turnsAfter(2*time.Minute, healthy, degraded)
+	})
+	t.Run("another prefix's fault does not shorten the default", func(t *testing.T) {
+		o := installed(t)
+		o.set("RouteDegraded=True")
+		o.Advance(time.Hour)
+		o.set("RouteDegraded=False", "WebDegraded=True")
+		o.turnsAfter(30*time.Second, degraded, healthy)
+		o.turnsAfter(90*time.Second, healthy, degraded)
 	})
 	t.Run("a fault must stay away for 30 seconds", func(t *testing.T) {
 		o := installed(t)
@@ -376,16 +401,88 @@ func TestAnOutageIsDegradedInTheEnd(t *testing.T) {
 	o.turnsAfter(45*time.Minute, state{Version: "1"}, state{Degraded: true, Version: "1"})
 }
 
-func TestAFaultIsNotOverWhileItsPrefixHasAnOutage(t *testing.T) {
+func TestConditionsOfOnePrefixEndOnTheirOwn(t *testing.T) {
+	down := state{Version: "1"}
+	for name, tc := range map[string]struct {
+		before, after []string
+		want          state
+	}{
+		"an outage ends beside an Unknown":  {[]string{"WebAvailable=False"}, []string{"WebAvailable=True", "WebProgressing=Unknown"}, healthy},
+		"a fault ends beside an Unknown":    {[]string{"WebDegraded=True"}, []string{"WebDegraded=False", "WebProgressing=Unknown"}, healthy},
+		"a change ends beside an Unknown":   {[]string{"WebProgressing=True"}, []string{"WebProgressing=False", "WebDegraded=Unknown"}, healthy},
+		"a blocker ends beside an Unknown":  {[]string{"WebUpgradeable=False"}, []string{"WebUpgradeable=True", "WebAvailable=Unknown"}, healthy},
+		"a fault ends beside an outage":     {[]string{"WebDegraded=True", "WebAvailable=False"}, []string{"WebDegraded=False"}, down},
+		"a change ends beside an outage":    {[]string{"WebProgressing=True", "WebAvailable=False"}, []string{"WebProgressing=False"}, down},
+		"a fault that turns Unknown stays":  {[]string{"WebDegraded=True"}, []string{"WebDegraded=Unknown"}, degraded},
+		"a change that turns Unknown stays": {[]string{"WebProgressing=True"}, []string{"WebProgressing=Unknown"}, upgrading},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := installed(t)
+			o.set(tc.before...)
+			o.Advance(5 * time.Minute)
+			o.set(tc.after...)
+			o.Advance(time.Minute)
+			o.Expect(tc.want)
+		})
+	}
+}
+
+func TestAnInstallIsAvailableAsSoonAsItsFirstPrefixSaysSo(t *testing.T) {
+	o := installing(t)
+	o.set("NodesAvailable=True")
+	o.set("WebAvailable=False NoPods")
+	o.turnsAfter(time.Minute, state{Available: true, Progressing: true}, state{Progressing: true})
+}
+
+func TestOnlyAnUnknownAvailableKeepsAnInstallUnavailable(t *testing.T) {
+	o := installing(t)
+	o.set("WebAvailable=True", "WebProgressing=Unknown", "DBAvailable=Unknown")
+	o.Expect(state{Progressing: true})
+	o.set("DBAvailable=True")
+	o.Expect(state{Available: true, Progressing: true})
+}
+
+func TestAnOutageHoldsAnUpgradeAfterItsRollout(t *testing.T) {
 	o := installed(t)
-	o.set("WebAvailable=False NoPods", "WebDegraded=True Crash")
-	o.Advance(2 * time.Minute)
-	o.set("WebDegraded=False")
-	o.Advance(10 * time.Minute)
-	o.Expect(state{Degraded: true, Version: "1"})
+	o.upgrade(versions{"web": "2"})
+	o.set("WebProgressing=True Rolling", "WebAvailable=False NoPods")
+	o.runs("web", "2")
+	o.set("WebProgressing=False")
+	o.Expect(upgrading)
+	assert.Equal(t, "Web_NoPods", o.Condition("Progressing").Reason)
 	o.set("WebAvailable=True")
-	o.Advance(30 * time.Second)
-	o.Expect(healthy)
+	o.Expect(upgraded)
+}
+
+func TestEveryFaultSaysWhenItBegan(t *testing.T) {
+	o := installed(t)
+	o.set("AAvailable=False", "BDegraded=True", "CProgressing=True", "DUpgradeable=False", "EAvailable=Unknown")
+	parts := o.source.Report(nil, &o.status, o.versions).Parts
+	require.Len(t, parts, 5)
+	for _, part := range parts {
+		assert.Equal(t, o.Now(), part.Findings[0].Since, part.Source)
+	}
+}
+
+func TestThePolicysDelaysMoveNeitherInertiaNorALongOutage(t *testing.T) {
+	for condition, tc := range map[string]struct {
+		delay  time.Duration
+		before state
+	}{
+		"WebDegraded=True":   {2 * time.Minute, healthy},
+		"WebAvailable=False": {45 * time.Minute, state{Version: "1"}},
+	} {
+		t.Run(condition, func(t *testing.T) {
+			o := installed(t)
+			policy := o.source.Policy()
+			policy.Delays.Degraded, policy.Delays.Stall = 10*time.Minute, 2*time.Hour
+			o.Story = conditionstest.NewStoryFrom(t, policy, o.Status())
+			o.set(condition)
+			after := tc.before
+			after.Degraded = true
+			o.turnsAfter(tc.delay, tc.before, after)
+		})
+	}
 }
 
 func TestALeftoverConditionHoldsTheVersionUntilItIsRemoved(t *testing.T) {
@@ -401,20 +498,20 @@ func TestALeftoverConditionHoldsTheVersionUntilItIsRemoved(t *testing.T) {
 	o.Expect(upgraded)
 }
 
-func TestReportHasAPartForEachPrefix(t *testing.T) {
+func TestReportHasAPartForEachType(t *testing.T) {
 	var status operatorv1.OperatorStatus
 	for _, typ := range []string{"WebAvailable", "Degraded", "Encrypted", "WebDegraded", "WebDegraded", "", "operatorAvailable", "DBProgressing"} {
 		status.Conditions = append(status.Conditions, operatorv1.OperatorCondition{Type: typ})
 	}
-	source := operatorstatus.Source{Operands: versions{"a": "1", "b": "1", "c": "1"}}
+	source := operatorstatus.Source{Release: "1", Operands: versions{"a": "1", "b": "1", "c": "1"}}
 	running := versions{"x": "1", "y": "1", "z": "1"}
 	report := source.Report(nil, &status, running)
-	require.NoError(t, source.Policy("1").Validate(report))
+	require.NoError(t, source.Policy().Validate(report))
 	var names []string
 	for _, part := range report.Parts {
 		names = append(names, part.Source)
 	}
-	assert.Equal(t, []string{"Web", "operator", "DB"}, names)
+	assert.Equal(t, []string{"WebAvailable", "Degraded", "WebDegraded", "operatorAvailable", "DBProgressing"}, names)
 	for range 20 {
 		assert.Equal(t, report, source.Report(nil, &status, running), "the order of a map must not show")
 	}

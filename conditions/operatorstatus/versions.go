@@ -18,15 +18,14 @@ const operatorEntry = "operator"
 func (s Source) checkVersions(versions map[string]string) (proven []configv1.OperandVersion, awaited []conditions.Finding) {
 	for name, want := range s.Operands {
 		if !s.proves(name, versions[name]) {
-			awaited = append(awaited, awaiting(name, fmt.Sprintf("waiting for version %q", want)))
+			awaited = append(awaited, awaiting(name, want))
 		}
 	}
-	if len(s.Operands) == 0 && versions != nil && versions[operatorEntry] == "" {
-		awaited = append(awaited, awaiting(operatorEntry, "waiting for its version to be set"))
+	if s.awaitsUnlistedOperator(versions[operatorEntry]) {
+		awaited = append(awaited, awaiting(operatorEntry, s.Release))
 	}
 	slices.SortFunc(awaited, func(a, b conditions.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 
-	// An operator entry that is not listed goes in too: the state machine holds a release that it contradicts.
 	proven = make([]configv1.OperandVersion, 0, len(versions))
 	for name, version := range versions {
 		if s.proves(name, version) {
@@ -37,12 +36,25 @@ func (s Source) checkVersions(versions map[string]string) (proven []configv1.Ope
 	return proven, awaited
 }
 
-// proves reports whether an entry is complete, and is what Operands wants if it is listed there.
-func (s Source) proves(name, version string) bool {
-	want, listed := s.Operands[name]
-	return name != "" && version != "" && (!listed || version == want)
+// awaitsUnlistedOperator reports whether the operator entry holds the release although Operands
+// does not list it. It does if it names another release, or is missing with nothing else to wait for.
+func (s Source) awaitsUnlistedOperator(version string) bool {
+	if _, listed := s.Operands[operatorEntry]; listed {
+		return false
+	}
+	return version != s.Release && (version != "" || len(s.Operands) == 0)
 }
 
-func awaiting(name, words string) conditions.Finding {
+// proves reports whether an entry is complete, and has the wanted value if there is one.
+func (s Source) proves(name, version string) bool {
+	want, known := s.Operands[name]
+	if !known && name == operatorEntry {
+		want, known = s.Release, true
+	}
+	return name != "" && version != "" && (!known || version == want)
+}
+
+func awaiting(name, version string) conditions.Finding {
+	words := fmt.Sprintf("waiting for version %q", version)
 	return conditions.Finding{Effect: conditions.Unfinished, Subject: name, Reason: ReasonAwaitingVersion, Message: words}
 }
