@@ -134,6 +134,29 @@ func missingAvailable(list []operatorv1.OperatorCondition) []conditions.Finding 
 	return []conditions.Finding{{Effect: conditions.Unavailable, Reason: ReasonNoData, Message: "no controller has written an Available condition"}}
 }
 
-func isProgressing(part conditions.Report) bool {
-	return slices.ContainsFunc(part.Findings, func(f conditions.Finding) bool { return f.Effect == conditions.Progressing })
+// firstChange returns a Progressing finding of the parts, if they have one.
+func firstChange(parts []conditions.Report) (conditions.Finding, bool) {
+	for _, part := range parts {
+		if i := indexOf(conditions.Progressing, part); i >= 0 {
+			return part.Findings[i], true
+		}
+	}
+	return conditions.Finding{}, false
+}
+
+// awaitingChange returns the parts, with each outage waiting for the change. An outage holds a
+// release too, and would otherwise give Progressing its own reason.
+func awaitingChange(parts []conditions.Report, change conditions.Finding) []conditions.Report {
+	change.Effect = conditions.Unfinished
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		if indexOf(conditions.Unavailable, part) >= 0 {
+			parts[i].Findings = append(slices.Clip(part.Findings), change)
+		}
+	}
+	return parts
+}
+
+func indexOf(effect conditions.Effect, part conditions.Report) int {
+	return slices.IndexFunc(part.Findings, func(f conditions.Finding) bool { return f.Effect == effect })
 }

@@ -2,7 +2,6 @@ package operatorstatus
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
@@ -97,8 +96,9 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 	}
 	parts := s.parts(status.Conditions)
 	proven, awaited := s.checkVersions(versions)
-	if slices.ContainsFunc(parts, isProgressing) {
-		awaited = nil // that part holds the release too, and its reason is the one to show
+	if change, found := firstChange(parts); found {
+		// The change holds the release too, and its reason is the one to show.
+		parts, awaited = awaitingChange(parts, change), nil
 	}
 	return conditions.Report{
 		Source: sourceName,

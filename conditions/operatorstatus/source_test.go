@@ -445,8 +445,12 @@ func TestOnlyAnUnknownAvailableKeepsAnInstallUnavailable(t *testing.T) {
 func TestAnOutageHoldsAnUpgradeAfterItsRollout(t *testing.T) {
 	o := installed(t)
 	o.upgrade(versions{"web": "2"})
-	o.set("WebProgressing=True Rolling", "WebAvailable=False NoPods")
+	o.set("WebAvailable=False NoPods", "DBAvailable=False NoPods")
+	o.set("WebProgressing=True Rolling 1 of 3 pods")
 	o.runs("web", "2")
+	assert.Equal(t, "Web_Rolling", o.Condition("Progressing").Reason, "the rollout names Progressing while it lasts")
+	assert.Equal(t, "Updating to 2: WebProgressing: 1 of 3 pods", o.Condition("Progressing").Message)
+	o.set("DBAvailable=True")
 	o.set("WebProgressing=False")
 	o.Expect(upgrading)
 	assert.Equal(t, "Web_NoPods", o.Condition("Progressing").Reason)
@@ -460,7 +464,9 @@ func TestEveryFaultSaysWhenItBegan(t *testing.T) {
 	parts := o.source.Report(nil, &o.status, o.versions).Parts
 	require.Len(t, parts, 5)
 	for _, part := range parts {
-		assert.Equal(t, o.Now(), part.Findings[0].Since, part.Source)
+		for _, f := range part.Findings {
+			assert.Equal(t, o.Now(), f.Since, part.Source)
+		}
 	}
 }
 
