@@ -32,7 +32,7 @@ func TestAShadowAgreesWithLibraryGo(t *testing.T) {
 	a.set("APIServerProgressing", operatorv1.ConditionTrue, "PodsUpdating")
 	first := a.start("1").withStatusSyncer().withShadow()
 	a.shows(state{Progressing: true})
-	first.shadowSays("Available: False -> False (Installing)") // the outage gives its reason after a minute
+	first.shadowSays("Available: False -> False (APIServer_NoPod -> Installing)") // the outage gives its reason after a minute
 	a.set("APIServerAvailable", operatorv1.ConditionTrue, "AsExpected")
 	a.shows(state{Available: true, Progressing: true})
 	first.shadowSays()
