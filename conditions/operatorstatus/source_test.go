@@ -268,6 +268,17 @@ func TestUnmanaged(t *testing.T) {
 		o.set("WebProgressing=False")
 		o.Expect(healthy)
 	})
+	t.Run("nothing is explained as due", func(t *testing.T) {
+		o := installed(t)
+		o.spec.ManagementState = operatorv1.Unmanaged
+		o.set()
+		explained := o.Explain()
+		require.Len(t, explained, 1)
+		require.NotEmpty(t, explained[0].Waits)
+		for _, wait := range explained[0].Waits {
+			assert.Zero(t, wait.Deadline, "%+v", wait)
+		}
+	})
 	t.Run("Removed is read like Managed", func(t *testing.T) {
 		o := installed(t)
 		o.spec.ManagementState = operatorv1.Removed
