@@ -40,10 +40,7 @@ func addOperandController(mgr ctrl.Manager, s settings, status *reporter.Reporte
 }
 
 func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	report, err := c.sync(ctx)
-	if err != nil {
-		report = conditions.Report{Source: operandName, Err: err}
-	}
+	report := c.sync(ctx)
 	// Any source may carry this entry: all versions are published together, when none holds them.
 	if c.operatorImage != "" {
 		report.Versions = append(report.Versions, configv1.OperandVersion{Name: "operator-image", Version: c.operatorImage})
@@ -52,7 +49,8 @@ func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl
 	return ctrl.Result{}, errors.Join(report.Err, c.status.Report(report))
 }
 
-func (c *operandController) sync(ctx context.Context) (conditions.Report, error) {
+func (c *operandController) sync(ctx context.Context) conditions.Report {
+	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage}
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")}
 	container := applycore.Container().WithName(operandName).WithImage(c.operandImage).
 		WithResources(applycore.ResourceRequirements().WithRequests(requests)).
@@ -64,19 +62,19 @@ func (c *operandController) sync(ctx context.Context) (conditions.Report, error)
 		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().WithContainers(container))))
 	applied, err := c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
 	if err != nil {
-		return conditions.Report{}, fmt.Errorf("applying the Deployment: %w", err)
+		return operand.Failed(fmt.Errorf("applying the Deployment: %w", err))
 	}
 	// The cache may still hold the old release's healthy Deployment. The generation exposes it.
-	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage, Generation: applied.Generation}
+	operand.Generation = applied.Generation
 
 	var deployment appsv1.Deployment
 	var pods corev1.PodList
 	err = c.client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: operandName}, &deployment)
 	if apierrors.IsNotFound(err) {
-		return operand.Deployment(nil), nil
+		return operand.Deployment(nil)
 	}
 	if err := errors.Join(err, c.client.List(ctx, &pods, client.InNamespace(c.namespace))); err != nil {
-		return conditions.Report{}, fmt.Errorf("reading the Deployment: %w", err)
+		return operand.Failed(fmt.Errorf("reading the Deployment: %w", err))
 	}
-	return operand.Deployment(&deployment, pods.Items...), nil
+	return operand.Deployment(&deployment, pods.Items...)
 }
