@@ -138,8 +138,8 @@ func BenchmarkSync(b *testing.B) {
 
 	b.Run("50/impl=steadystate", func(b *testing.B) {
 		m := newMemoryOperator(b)
-		source := operatorstatus.Source{Release: "1", Operands: m.versions.GetVersions(), Inertia: libstatus.MustNewInertia(2 * time.Minute).Inertia}
-		policy := source.Policy()
+		source := operatorstatus.Source{Operands: m.versions.GetVersions(), Inertia: libstatus.MustNewInertia(2 * time.Minute).Inertia}
+		policy := source.Policy("1")
 		policy.RelatedObjects = namespaceOnly
 		r, err := reporter.New(m.operators.ConfigV1().ClusterOperators(), reporter.Config{Name: "authentication", Policy: policy})
 		require.NoError(b, err)

@@ -213,8 +213,8 @@ func (pair recordedPair) agrees(t *testing.T) {
 	for _, v := range pair.ClusterOperator.Versions {
 		versions[v.Name] = v.Version
 	}
-	source := operatorstatus.Source{Release: versions["operator"], Operands: versions}
-	policy, report := source.Policy(), source.Report(&pair.Spec, &pair.Status, versions)
+	source := operatorstatus.Source{Operands: versions}
+	policy, report := source.Policy(versions["operator"]), source.Report(&pair.Spec, &pair.Status, versions)
 
 	// With nothing to inherit, the resource alone gives the same statuses, reasons and versions.
 	fresh, err := policy.Evaluate(configv1.ClusterOperatorStatus{}, time.Now(), report)

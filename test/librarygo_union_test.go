@@ -198,8 +198,8 @@ func allowedIf(holds bool, difference unionDifference) unionDifference {
 }
 
 func TestEveryDifferenceFromLibraryGosUnionIsInTheManual(t *testing.T) {
-	source := operatorstatus.Source{Release: "1", Inertia: inertiaByPrefix}
-	policy := source.Policy()
+	source := operatorstatus.Source{Inertia: inertiaByPrefix}
+	policy := source.Policy("1")
 	installed, err := conditions.Policy{Release: "1"}.Evaluate(configv1.ClusterOperatorStatus{}, time.Now().Add(-24*time.Hour), conditions.Report{Source: "any"})
 	require.NoError(t, err)
 

@@ -32,8 +32,8 @@ func runStatus(
 	versions status.VersionGetter, inertia status.Inertia, recorder events.Recorder,
 ) error {
 	operands := map[string]string{"operator": release, "oauth-openshift": release + "_openshift"}
-	source := operatorstatus.Source{Release: release, Operands: operands, Inertia: inertia}
-	config.Policy = source.Policy()
+	source := operatorstatus.Source{Operands: operands, Inertia: inertia}
+	config.Policy = source.Policy(release)
 	config.Policy.RelatedObjects = related
 	r, err := reporter.New(client, config)
 	if err != nil {
@@ -60,8 +60,8 @@ func adjustPolicy(policy *conditions.Policy) {
 }
 
 func TestAnAdjustedPolicyStillTakesTheResourcesReport(t *testing.T) {
-	source := operatorstatus.Source{Release: "1"}
-	policy := source.Policy()
+	source := operatorstatus.Source{}
+	policy := source.Policy("1")
 	adjustPolicy(&policy)
 	assert.Equal(t, []string{"operator-resource", "pruner"}, policy.Sources)
 	assert.NoError(t, policy.Validate(source.Report(nil, nil, nil), conditions.Report{Source: "pruner"}))

@@ -32,7 +32,7 @@ func ExampleEvaluate() {
 }
 
 func ExampleSource() {
-	source := operatorstatus.Source{Release: "4.21.0", Operands: map[string]string{"oauth-apiserver": "4.21.0"}}
+	source := operatorstatus.Source{Operands: map[string]string{"oauth-apiserver": "4.21.0"}}
 	status := &operatorv1.OperatorStatus{Conditions: []operatorv1.OperatorCondition{
 		{Type: "APIServicesAvailable", Status: operatorv1.ConditionTrue},
 		{Type: "APIServerProgressing", Status: operatorv1.ConditionTrue, Reason: "PodsUpdating", Message: "1 of 3 pods is updated"},
@@ -40,7 +40,7 @@ func ExampleSource() {
 	report := source.Report(&operatorv1.OperatorSpec{}, status, map[string]string{})
 
 	// In a live operator, hand the report to a reporter.Reporter instead.
-	result, err := source.Policy().Evaluate(configv1.ClusterOperatorStatus{}, time.Now(), report)
+	result, err := source.Policy("4.21.0").Evaluate(configv1.ClusterOperatorStatus{}, time.Now(), report)
 	if err != nil {
 		panic(err)
 	}

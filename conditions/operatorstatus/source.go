@@ -35,15 +35,14 @@ const (
 
 // Source reads the conditions that library-go's controllers write to an operator resource.
 type Source struct {
-	// Release is the version that this operator belongs to. It is required.
-	Release string
 	// Operands are the versions that prove the release to be running, by name. The release is held
 	// until the versions given to [Source.Report] have them all. The conditions prove nothing:
 	// as an upgrade starts they are still the old release's.
 	//
 	// List every entry that your code sets. At least one must be set only after the new pods run,
 	// or the release is published as the operator starts. An empty Operands waits only for the entry
-	// "operator", so it is not safe in an operator that sets that entry in its starter.
+	// "operator", so it is not safe in an operator that sets that entry in its starter. An old "operator"
+	// entry holds the release even if it is not listed, but then with the reason InvalidVersion.
 	Operands map[string]string
 	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
 	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
@@ -58,16 +57,16 @@ type Source struct {
 //
 // Add your related objects. Append to Sources, and set the fields of Delays one by one:
 // a new Delays value would put Stall back to 20 minutes.
-func (s Source) Policy() conditions.Policy {
+func (Source) Policy(release string) conditions.Policy {
 	return conditions.Policy{
-		Release: s.Release, Sources: []string{sourceName},
+		Release: release, Sources: []string{sourceName},
 		Delays: conditions.Delays{Stall: patience}, AvailableEarly: true, KeepVersions: true,
 	}
 }
 
 // Report says what the resource shows, with a part for each condition that has something to say.
 // spec and status are from library-go's GetOperatorState, and versions is from its GetVersions.
-// An operator that keeps no versions passes its release as the entry "operator".
+// An operator that keeps no versions leaves Operands empty and passes nil.
 //
 //	FooAvailable=False      Available=False after the policy's delay, and Degraded after 45 minutes
 //	FooDegraded=True        Degraded=True after its inertia

@@ -35,8 +35,8 @@ type operator struct {
 }
 
 func installing(t *testing.T) *operator {
-	source := operatorstatus.Source{Release: "1", Operands: versions{"web": "1"}}
-	return &operator{Story: conditionstest.NewStory(t, source.Policy()), source: source, versions: versions{}}
+	source := operatorstatus.Source{Operands: versions{"web": "1"}}
+	return &operator{Story: conditionstest.NewStory(t, source.Policy("1")), source: source, versions: versions{}}
 }
 
 func installed(t *testing.T) *operator {
@@ -73,7 +73,7 @@ func (o *operator) runs(name, version string) {
 // upgrade starts release 2, whose map of versions is empty.
 func (o *operator) upgrade(operands versions) {
 	o.Upgrade("2")
-	o.source.Release, o.source.Operands, o.versions = "2", operands, versions{}
+	o.source.Operands, o.versions = operands, versions{}
 	o.set()
 }
 
@@ -145,7 +145,11 @@ func TestOnlyVersionsProveAnUpgrade(t *testing.T) {
 			o.set()
 			o.Advance(25 * time.Minute)
 			o.Expect(upgrading)
-			assert.Equal(t, operatorstatus.ReasonAwaitingVersion, o.Condition("Progressing").Reason)
+			reason := operatorstatus.ReasonAwaitingVersion
+			if tc.operands["operator"] == "" && tc.before["operator"] == "1" {
+				reason = conditions.ReasonInvalidVersion
+			}
+			assert.Equal(t, reason, o.Condition("Progressing").Reason)
 			o.runs(tc.last, "2")
 			o.Expect(upgraded)
 		})
@@ -170,16 +174,16 @@ func TestVersionsThatAreMissing(t *testing.T) {
 		operands, versions versions
 		holds              bool
 	}{
-		"a nil map proves nothing":                       {nil, nil, true},
-		"nor does an empty one":                          {nil, versions{}, true},
-		"the operator entry need not be set if unlisted": {versions{"web": "1_x"}, versions{"web": "1_x"}, false},
-		"an operand is awaited in a nil map":             {versions{"web": "1"}, nil, true},
-		"an empty version proves nothing":                {versions{"web": ""}, versions{"web": ""}, true},
-		"an empty entry that is not listed is left out":  {nil, versions{"operator": "1", "web": "", "": "1"}, false},
+		"an operator that keeps no versions waits for none": {nil, nil, false},
+		"an empty map proves nothing":                       {nil, versions{}, true},
+		"the operator entry need not be set if unlisted":    {versions{"web": "1_x"}, versions{"web": "1_x"}, false},
+		"an operand is awaited in a nil map":                {versions{"web": "1"}, nil, true},
+		"an empty version proves nothing":                   {versions{"web": ""}, versions{"web": ""}, true},
+		"an empty entry that is not listed is left out":     {nil, versions{"operator": "1", "web": "", "": "1"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := operatorstatus.Source{Release: "1", Operands: tc.operands}
-			result, err := source.Policy().Evaluate(configv1.ClusterOperatorStatus{}, start, source.Report(nil, status, tc.versions))
+			source := operatorstatus.Source{Operands: tc.operands}
+			result, err := source.Policy("1").Evaluate(configv1.ClusterOperatorStatus{}, start, source.Report(nil, status, tc.versions))
 			require.NoError(t, err)
 			assert.Equal(t, tc.holds, conditions.Version(result.Status) == "")
 		})
@@ -491,7 +495,7 @@ func TestThePolicysDelaysMoveNeitherInertiaNorALongOutage(t *testing.T) {
 	} {
 		t.Run(condition, func(t *testing.T) {
 			o := installed(t)
-			policy := o.source.Policy()
+			policy := o.source.Policy("1")
 			policy.Delays.Degraded, policy.Delays.Stall = 10*time.Minute, 2*time.Hour
 			o.Story = conditionstest.NewStoryFrom(t, policy, o.Status())
 			o.set(condition)
@@ -520,10 +524,10 @@ func TestReportHasAPartForEachType(t *testing.T) {
 	for _, typ := range []string{"WebAvailable", "Degraded", "Encrypted", "WebDegraded", "WebDegraded", "", "operatorAvailable", "DBProgressing"} {
 		status.Conditions = append(status.Conditions, operatorv1.OperatorCondition{Type: typ})
 	}
-	source := operatorstatus.Source{Release: "1", Operands: versions{"a": "1", "b": "1", "c": "1"}}
+	source := operatorstatus.Source{Operands: versions{"a": "1", "b": "1", "c": "1"}}
 	running := versions{"x": "1", "y": "1", "z": "1"}
 	report := source.Report(nil, &status, running)
-	require.NoError(t, source.Policy().Validate(report))
+	require.NoError(t, source.Policy("1").Validate(report))
 	var names []string
 	for _, part := range report.Parts {
 		names = append(names, part.Source)

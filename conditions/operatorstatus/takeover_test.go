@@ -21,7 +21,7 @@ func takingOver(t *testing.T, unknown ...configv1.ClusterStatusConditionType) *o
 			}
 		}
 	}
-	o.Story = conditionstest.NewStoryFrom(t, o.source.Policy(), status)
+	o.Story = conditionstest.NewStoryFrom(t, o.source.Policy("1"), status)
 	return o
 }
 

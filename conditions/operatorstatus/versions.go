@@ -18,11 +18,11 @@ const operatorEntry = "operator"
 func (s Source) checkVersions(versions map[string]string) (proven []configv1.OperandVersion, awaited []conditions.Finding) {
 	for name, want := range s.Operands {
 		if !s.proves(name, versions[name]) {
-			awaited = append(awaited, awaiting(name, want))
+			awaited = append(awaited, awaiting(name, fmt.Sprintf("waiting for version %q", want)))
 		}
 	}
-	if s.awaitsUnlistedOperator(versions[operatorEntry]) {
-		awaited = append(awaited, awaiting(operatorEntry, s.Release))
+	if len(s.Operands) == 0 && versions != nil && versions[operatorEntry] == "" {
+		awaited = append(awaited, awaiting(operatorEntry, "waiting for its version to be set"))
 	}
 	slices.SortFunc(awaited, func(a, b conditions.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 
@@ -36,25 +36,12 @@ func (s Source) checkVersions(versions map[string]string) (proven []configv1.Ope
 	return proven, awaited
 }
 
-// awaitsUnlistedOperator reports whether the operator entry holds the release although Operands
-// does not list it. It does if it names another release, or is missing with nothing else to wait for.
-func (s Source) awaitsUnlistedOperator(version string) bool {
-	if _, listed := s.Operands[operatorEntry]; listed {
-		return false
-	}
-	return version != s.Release && (version != "" || len(s.Operands) == 0)
-}
-
 // proves reports whether an entry is complete, and has the wanted value if there is one.
 func (s Source) proves(name, version string) bool {
-	want, known := s.Operands[name]
-	if !known && name == operatorEntry {
-		want, known = s.Release, true
-	}
-	return name != "" && version != "" && (!known || version == want)
+	want, listed := s.Operands[name]
+	return name != "" && version != "" && (!listed || version == want)
 }
 
-func awaiting(name, version string) conditions.Finding {
-	words := fmt.Sprintf("waiting for version %q", version)
+func awaiting(name, words string) conditions.Finding {
 	return conditions.Finding{Effect: conditions.Unfinished, Subject: name, Reason: ReasonAwaitingVersion, Message: words}
 }
