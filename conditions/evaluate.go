@@ -34,11 +34,11 @@ type Result struct {
 // [Policy.Validate] finds. Status is then the previous one. Text from a cluster is cleaned up
 // and never causes an error.
 func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) (Result, error) {
-	d, err := p.decide(recall(previous, now), now, reports)
+	d, err := decide(&p, recall(previous, now), now, reports)
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: encode(&d, word(&d, p.messageLimit()), p.Retire), Next: d.next()}
+	result := Result{Status: encode(&d, word(&d, messageLimit(&p)), p.Retire), Next: d.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
@@ -47,8 +47,8 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 
 // decide runs the stages that decide; docs/architecture.md has the picture.
 // Each returns new values, and changes none that it is given.
-func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision, error) {
-	in, err := p.accept(reports)
+func decide(p *Policy, was *memory, clock time.Time, reports []Report) (decision, error) {
+	in, err := accept(p, reports)
 	switch {
 	case err != nil:
 		return decision{}, err
@@ -73,5 +73,5 @@ func (p Policy) decide(was *memory, clock time.Time, reports []Report) (decision
 	outcomes = withOperator(outcomes, timeRelease(outcomes, at), was)
 	d := decision{moment: at, outcomes: keepUnhealthy(outcomes, at), expiry: nextExpiry(in.reports, clock)}
 	d.extras = keepRelated(in.extras, was, d.anyBlind())
-	return fit(d, in), nil
+	return fit(d, &in), nil
 }

@@ -65,7 +65,7 @@ const (
 // one explanation for each source, sorted by name, each followed by its parts. A last one, with
 // an empty Source, has the waits of the operator as a whole, if there are any.
 func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) ([]Explanation, error) {
-	d, err := p.decide(recall(previous, now), now, reports)
+	d, err := decide(&p, recall(previous, now), now, reports)
 	if err != nil {
 		return nil, err
 	}

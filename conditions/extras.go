@@ -24,13 +24,22 @@ type extras struct {
 	extension []byte
 }
 
-func gatherExtras(p Policy, reports []*Report) (extras, error) {
-	further, err := gatherConditions(p, reports)
+func gatherExtras(p *Policy, reports []*Report) (extras, error) {
+	var givers []*Report
+	for _, r := range reports {
+		if r.RelatedObjects != nil || r.Conditions != nil || r.Extension != nil {
+			givers = append(givers, r)
+		}
+	}
+	if len(givers) == 0 {
+		return extras{related: gatherRelated(p.RelatedObjects, nil)}, nil
+	}
+	further, err := gatherConditions(p, givers)
 	if err != nil {
 		return extras{}, err
 	}
-	extension, err := gatherExtension(reports)
-	return extras{gatherRelated(p.RelatedObjects, reports), further, extension}, err
+	extension, err := gatherExtension(givers)
+	return extras{gatherRelated(p.RelatedObjects, givers), further, extension}, err
 }
 
 func gatherRelated(own []configv1.ObjectReference, reports []*Report) []configv1.ObjectReference {
@@ -49,7 +58,7 @@ func gatherRelated(own []configv1.ObjectReference, reports []*Report) []configv1
 	return related
 }
 
-func gatherConditions(p Policy, reports []*Report) ([]condition, error) {
+func gatherConditions(p *Policy, reports []*Report) ([]condition, error) {
 	var list []condition
 	givenBy := map[conditionType]string{}
 	for _, r := range reports {
@@ -61,7 +70,7 @@ func gatherConditions(p Policy, reports []*Report) ([]condition, error) {
 				return nil, fmt.Errorf("the condition %q is given twice, by %q and %q", c.Type, min(other, r.Source), max(other, r.Source))
 			}
 			givenBy[c.Type] = r.Source
-			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.Reason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), p.messageLimit())})
+			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.Reason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), messageLimit(p))})
 		}
 	}
 	slices.SortFunc(list, byType)

@@ -39,7 +39,7 @@ func take[T any](r room, what string, items []T, size func(T) int) ([]T, room) {
 // fit is the rule "Past a limit, the status says so". A status that is too large would not be
 // stored at all, and would stay green. So fit drops what does not fit, the most important last,
 // and adds a wait that makes Degraded True.
-func fit(d decision, in input) decision {
+func fit(d decision, in *input) decision {
 	r := room{left: maxBytes}
 	d.versions, r = take(r, "versions", d.versions, versionSize)
 	d.extras.conditions, r = take(r, "further conditions", d.extras.conditions, conditionSize)

@@ -49,7 +49,7 @@ func (m *member) name() string {
 	if m.owner == timer.Operator() {
 		return "operator"
 	}
-	return cmp.Or(message.Name(m.part), message.Name(m.source), "source")
+	return cmp.Or(message.Name(cmp.Or(m.part, m.source)), "source")
 }
 
 // causes returns the findings with that effect.

@@ -37,6 +37,9 @@ func merge(was *memory, given extras, retire []conditionType, now time.Time) ext
 // mergeConditions keeps the stored order, and adds new types at the end. It mends what would make
 // the server refuse the whole status: a zero time, and a type given twice.
 func mergeConditions(stored, given []condition, retire []conditionType, now time.Time) []condition {
+	if len(given) == 0 && !slices.ContainsFunc(stored, isOthers) {
+		return nil
+	}
 	wanted := map[conditionType]condition{}
 	for _, c := range given {
 		wanted[c.Type] = c
@@ -44,7 +47,7 @@ func mergeConditions(stored, given []condition, retire []conditionType, now time
 	var list []condition
 	seen := map[conditionType]bool{}
 	for _, was := range stored {
-		if isCore(was.Type) || IsTimer(was.Type) || seen[was.Type] {
+		if !isOthers(was) || seen[was.Type] {
 			continue
 		}
 		c, isGiven := wanted[was.Type]
@@ -65,6 +68,8 @@ func mergeConditions(stored, given []condition, retire []conditionType, now time
 	}
 	return list
 }
+
+func isOthers(c condition) bool { return !isCore(c.Type) && !IsTimer(c.Type) }
 
 // mergeExtension keeps the stored spelling of the same JSON, so that it needs no write.
 func mergeExtension(stored, given []byte) []byte {

@@ -20,9 +20,14 @@ type observer struct {
 
 // observe returns the members that have something to say, or had. The others change nothing.
 func (o *observer) observe(set roster) []member {
-	var matter roster
+	timed := make(map[string]bool, len(o.was.timers))
+	for _, owned := range o.was.timers {
+		timed[owned.Owner.Source] = true
+	}
+	matter := make(roster, 0, len(timed))
 	for _, s := range set {
-		if s.report == nil || len(s.report.Parts) > 0 || s.report.OmitsHealthyParts || !o.healthy(s.report) || o.was.hasTimers(s.name) {
+		quiet := s.report != nil && len(s.report.Parts) == 0 && o.healthy(s.report)
+		if !quiet || len(timed) > 0 && timed[timer.SourceOwner(s.name).Source] {
 			matter = append(matter, s)
 		}
 	}
@@ -97,8 +102,9 @@ func (o *observer) read(r *Report, m member) member {
 		m.err, m.expired = errors.New("its last report is too old; see the operator's log"), timer.Stamp(r.Expires)
 	}
 	m.findings = slices.Concat(r.Findings, o.claims.doubts(r))
+	subject := m.name()
 	for i, f := range m.findings {
-		m.findings[i] = clean(f, m.name())
+		m.findings[i] = clean(f, subject)
 	}
 	return m
 }

@@ -39,7 +39,7 @@ type Policy struct {
 
 const longestMessage = 32 << 10
 
-func (p Policy) messageLimit() int {
+func messageLimit(p *Policy) int {
 	if p.MaxMessageBytes <= 0 {
 		return 4 << 10
 	}

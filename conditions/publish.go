@@ -18,7 +18,7 @@ type publication struct {
 }
 
 // publish is the rule "Versions move together": the whole list if nothing holds it, and otherwise the old one.
-func publish(was *memory, members []member, claims versionClaims, p Policy) publication {
+func publish(was *memory, members []member, claims versionClaims, p *Policy) publication {
 	versions := claims.list
 	held := slices.ContainsFunc(members, func(m member) bool { return m.holdsVersion() })
 	switch {

@@ -23,10 +23,6 @@ func recall(previous configv1.ClusterOperatorStatus, now time.Time) *memory {
 	return &memory{status: previous, timers: withoutStale(timer.Decode(previous.Conditions, now), previous, now)}
 }
 
-func (m *memory) hasTimers(source string) bool {
-	return len(m.timers) > 0 && len(m.timers.Of(timer.SourceOwner(source))) > 0
-}
-
 // condition returns a previous condition, which is empty if there was none.
 func (m *memory) condition(typ conditionType) condition {
 	c, _ := Find(m.status.Conditions, typ)

@@ -40,15 +40,15 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 		return previous.unchanged(), fmt.Errorf("generation %d is negative", generation)
 	}
 	was := recallResource(previous, storedString(p.Release), now)
-	d, err := p.decide(was, now, reports)
+	d, err := decide(&p, was, now, reports)
 	if err != nil {
 		return previous.unchanged(), err
 	}
 
 	observed := observedGeneration(previous, generation, d)
-	four, next := word(&d, p.messageLimit()), d.next()
+	four, next := word(&d, messageLimit(&p)), d.next()
 	if p.Ready {
-		three, deadline := readiness(d, four[:], generations{previous.generation(), observed, generation}, p.messageLimit())
+		three, deadline := readiness(d, four[:], generations{previous.generation(), observed, generation}, messageLimit(&p))
 		d.extras.conditions, next = slices.Concat(three, d.extras.conditions), earliest(next, deadline)
 	}
 	evaluated := encode(&d, four, p.Retire)

@@ -40,7 +40,10 @@ func newRoster(declared []string, reports []Report) (roster, error) {
 	}
 	for i := range reports {
 		name := reports[i].Source
-		place, known := position[name]
+		place, known := i, true // reports mostly come in the declared order
+		if i >= len(set) || set[i].name != name {
+			place, known = position[name]
+		}
 		if !known {
 			return nil, fmt.Errorf("source %q is not among the policy's sources", name)
 		}

@@ -11,8 +11,8 @@ import (
 // while another's runs, so a streak remembers when the first began, and the longest of their
 // delays. When that has passed, the faults that are reported now are shown.
 func timeStreaks(o outcome, at *moment) outcome {
-	if len(o.stored) == 0 {
-		return o
+	if !slices.ContainsFunc(o.stored, func(t timer.Timer) bool { return !t.Fired }) {
+		return o // only a timer that was still waiting can begin or be a streak
 	}
 	for _, kind := range []timer.Kind{timer.OutageStreak, timer.FaultStreak, timer.BlockerStreak} {
 		if o.turned(kind.Turns()) {

@@ -13,7 +13,7 @@ import (
 // name of one of them and a known role. Its parts need distinct names and have no parts. Its
 // further conditions and its extension must be valid, and no other report may give the same.
 func (p Policy) Validate(reports ...Report) error {
-	_, err := p.accept(reports)
+	_, err := accept(&p, reports)
 	return err
 }
 
@@ -28,7 +28,7 @@ type input struct {
 }
 
 // accept is the rule "Errors are for mistakes in the program".
-func (p Policy) accept(reports []Report) (input, error) {
+func accept(p *Policy, reports []Report) (input, error) {
 	release := storedString(p.Release)
 	if strings.TrimSpace(release) == "" {
 		return input{}, errors.New("the policy has no release")

@@ -97,7 +97,12 @@ type fault struct {
 
 // turned reports whether the member makes the condition unhealthy.
 func (o outcome) turned(typ conditionType) bool {
-	return slices.ContainsFunc(o.waits, func(w wait) bool { return w.Turned(typ) })
+	for i := range o.waits {
+		if o.waits[i].Turned(typ) {
+			return true
+		}
+	}
+	return false
 }
 
 // with returns the outcome with these waits in place of any for the same timers.

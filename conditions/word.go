@@ -164,7 +164,7 @@ func (w *wording) unhealthy(c condition) condition {
 			return kept
 		}
 	}
-	var causes []message.Cause
+	causes := make([]message.Cause, 0, len(w.outcomes))
 	for _, o := range w.outcomes {
 		for _, wait := range o.waits {
 			if wait.Turned(c.Type) {

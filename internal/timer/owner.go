@@ -43,9 +43,12 @@ func SourceOwner(name string) Owner {
 func fitsType(name string) bool {
 	const longest = 63 // the name part of a metav1.Condition type
 	for i := range len(name) {
+		if isKeyByte(name[i]) {
+			continue
+		}
 		inner := i > 0 && i < len(name)-1
 		separator := name[i] == '-' || name[i] == '.'
-		if !isKeyByte(name[i]) && (!inner || !separator) {
+		if !inner || !separator {
 			return false
 		}
 	}

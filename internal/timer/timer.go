@@ -103,12 +103,12 @@ type Timer struct {
 }
 
 // Turned reports whether the timer makes that condition unhealthy.
-func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
+func (t *Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
 	return t.Fired && t.Kind.Turns() == typ
 }
 
 // Behind reports whether the timer makes that condition unhealthy or, for Progressing, keeps it True.
-func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
+func (t *Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
 	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
 }
 
