@@ -16,11 +16,13 @@ func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 	position := map[timer.ID]int{}
 	for _, f := range m.findings {
 		for _, id := range m.timersFor(f) {
-			if _, known := position[id]; !known {
-				position[id] = len(faults)
+			i, known := position[id]
+			if !known {
+				i = len(faults)
+				position[id] = i
 				faults = append(faults, fault{id: id, since: now, excused: !pastExcusing(m.stored, id, changing)})
 			}
-			shared := &faults[position[id]]
+			shared := &faults[i]
 			shared.causes = append(shared.causes, f.cause())
 			shared.undated = shared.undated || f.Since.IsZero()
 			if !excusedByRollout(f, rolling) {

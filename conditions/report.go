@@ -25,10 +25,10 @@ type Report struct {
 
 	// Role says how much the operator depends on this source. The default is Essential.
 	Role Role
-	// Parts are things that come and go, such as one router for each IngressController. Each has its name in Source, and timers of its own.
-	// List all of them in every report: one that is no longer listed has left, and takes its faults
-	// along. While the source is blind, so are its parts. A part takes its unset Role and Delays
-	// from its source, and has no parts itself.
+	// Parts are things that come and go, such as one router for each IngressController. Each has its
+	// name in Source, and timers of its own. List all of them in every report: one that is no longer
+	// listed has left, and takes its faults along. While the source is blind, so are its parts.
+	// A part takes its unset Role and Delays from its source, and has no parts itself.
 	Parts []Report
 	// OmitsHealthyParts is for a source with very many parts, which lists only those that have
 	// something to say. A part that is not listed is then healthy, and has not left: its faults

@@ -124,8 +124,6 @@ func BenchmarkImports(b *testing.B) {
 	}
 }
 
-// BenchmarkContention has 64 goroutines update one object for 10 seconds, whatever b.N is.
-// ns/op is that time over the updates that the server confirmed.
 // BenchmarkContention's baseline is the usual code: RetryOnConflict alone.
 func BenchmarkContention(b *testing.B) {
 	benchmarkWriters(b, func(update func()) { update() })
@@ -178,7 +176,7 @@ func benchmarkWriters(b *testing.B, around func(update func())) {
 	})
 }
 
-// saturate has 64 goroutines write for 10 seconds, and reports the time for each confirmed update.
+// saturate has 64 goroutines write for 10 seconds, whatever b.N is. ns/op is that time over the confirmed updates.
 func saturate(b *testing.B, traffic *traffic, write write) {
 	ctx, cancel := context.WithTimeout(b.Context(), 10*time.Second)
 	defer cancel()
