@@ -20,11 +20,13 @@ func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 			if !known {
 				i = len(faults)
 				position[id] = i
-				faults = append(faults, fault{id: id, since: now, excused: !pastExcusing(m.stored, id, changing)})
+				faults = append(faults, fault{id: id, since: now, began: now, excused: !pastExcusing(m.stored, id, changing)})
 			}
 			shared := &faults[i]
 			shared.causes = append(shared.causes, f.cause())
-			shared.undated = shared.undated || f.Since.IsZero()
+			if f.Since.Before(shared.began) { // as the zero time is
+				shared.began = timer.Stamp(f.Since)
+			}
 			if !excusedByRollout(f, rolling) {
 				shared.excused, shared.since = false, earliest(shared.since, timer.Stamp(f.Since))
 			}
@@ -32,7 +34,7 @@ func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 	}
 	if m.err != nil {
 		cause := m.remark(ReasonSourceError, "could not be checked: "+m.err.Error())
-		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: earliest(now, m.expired), undated: true})
+		faults = append(faults, fault{id: timer.Error.Usual(), causes: []message.Cause{cause}, since: earliest(now, m.expired)})
 	}
 	return faults
 }
@@ -127,7 +129,7 @@ func beganAfterRestart(m *member, f fault, was *memory) bool {
 	if f.id.Kind.Recovers() {
 		recovered = recovered.Add(m.delays.Recovery)
 	}
-	return wasAbsent && !f.undated && !f.excused && f.since.After(recovered)
+	return wasAbsent && f.began.After(recovered)
 }
 
 // lapse is the rule "A fault must stay away to be gone". It returns the wait of a timer whose

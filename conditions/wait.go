@@ -87,10 +87,10 @@ type outcome struct {
 type fault struct {
 	id     timer.ID
 	causes []message.Cause
-	// since is the earliest time that one of them is known to have held. It is not after now.
+	// since is the earliest time that one of them is known to have held without an excuse. It is not after now.
 	since time.Time
-	// undated is whether one of them does not say since when.
-	undated bool
+	// began is the earliest time that one of them gives, excused or not. It is zero if one gives none.
+	began time.Time
 	// excused is whether the rollout that is under way keeps their timer from running.
 	excused bool
 }
