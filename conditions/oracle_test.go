@@ -132,10 +132,10 @@ func (w *witness) seeSource(now time.Time, r report, present, pending bool) sigh
 }
 
 // seeFaults watches the findings that turn one condition.
-func (w *witness) seeFaults(now time.Time, typ string, r report, blind bool) sight {
+func (w *witness) seeFaults(now time.Time, typ string, r report, blind, pending bool) sight {
 	usual := map[string]time.Duration{"Available": time.Minute, "Degraded": 2 * time.Minute}[typ]
 	window := map[string]time.Duration{"Degraded": recovery}[typ]
-	rolling := w.busy.open() && now.Sub(w.busy.since) < stall
+	rolling := w.busy.open() && now.Sub(w.busy.since) < stall && (w.changing || pending)
 
 	s, from, unwellFrom := sight{open: blind}, map[faultKey]time.Time{}, now
 	mayBeOld := map[faultKey]bool{}
@@ -231,7 +231,7 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 				serves = serves && (r.Role != conditions.Essential || !blind && !has(r, conditions.Unavailable))
 				sights["Degraded"] = sights["Degraded"].or(witnesses[name].seeSource(w.now, r, present, is.Version != w.policy.Release))
 				for _, typ := range []string{"Available", "Degraded", "Upgradeable"} {
-					sights[typ] = sights[typ].or(witnesses[name].seeFaults(w.now, typ, r, blind))
+					sights[typ] = sights[typ].or(witnesses[name].seeFaults(w.now, typ, r, blind, pending.open()))
 				}
 				held, busy = held || (blind || holds(r)) && r.Role != conditions.Optional, busy || witnesses[name].busy.open()
 			}
