@@ -275,7 +275,11 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			if !w.next.IsZero() {
 				last = w.next.Add(-time.Nanosecond)
 				require.True(t, w.next.After(w.now), "the wake-up is not in the future")
-				require.True(t, w.evaluate(t, w.status, w.next).Changed || expiresAt(w.list(), w.next), "woken for nothing")
+			}
+			// When a fault takes over from another, the release's wait freezes only in the evaluation after.
+			// So the first Next may be early, but that of the status fed back must be exact.
+			if !again.Next.IsZero() {
+				require.True(t, w.evaluate(t, w.status, again.Next).Changed || expiresAt(w.list(), again.Next), "woken for nothing")
 			}
 			requireSame(t, w.status, w.evaluate(t, w.status, last).Status, "changed before the wake-up")
 
