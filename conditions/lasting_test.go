@@ -114,8 +114,24 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 				}
 			}
 		}
-		settled(t, "a").repeat(t, round, func() time.Time { return t0.Add(3 * longest) })
+		start := t0
+		if asPart {
+			start = t0.Add(firstSeen(round))
+		}
+		settled(t, "a").repeat(t, round, func() time.Time { return start.Add(3 * longest) })
 	})
+}
+
+// firstSeen returns when the first report comes, since a part is not known before. It is zero if none does.
+func firstSeen(round []phase) time.Duration {
+	var elapsed time.Duration
+	for _, p := range round {
+		if len(p.reports) > 0 {
+			return elapsed
+		}
+		elapsed += p.length
+	}
+	return 0
 }
 
 func TestAReleaseThatMakesNoProgressIsDegraded(t *testing.T) {
