@@ -9,8 +9,8 @@ import (
 )
 
 // gatherFaults is the rule "Faults with the same delay share a wait". rolling is whether the
-// member keeps Progressing True and is within its time, and changing whether it does so for a
-// change that it reported, rather than just by holding a release.
+// member is within its time for a change or for a release that is pending, and changing whether
+// that is a change that it reported, rather than just its hold of a release.
 func gatherFaults(m *member, rolling, changing bool, now time.Time) []fault {
 	var faults []fault
 	position := map[timer.ID]int{}
