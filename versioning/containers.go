@@ -41,20 +41,53 @@ func (o Operand) imagesOf(template *corev1.PodSpec) images {
 	return wanted
 }
 
+func (w containerImage) mayBeIn(container string) bool {
+	return w.container == "" || w.container == container
+}
+
 // in returns the likeness of the wanted image that the spec matches worst.
-func (wanted images) in(spec *corev1.PodSpec) likeness {
+func (wanted images) in(spec *corev1.PodSpec) likeness { return wanted.match(spec, nil) }
+
+// inPod also accepts a container that names a tag and has pulled the wanted digest.
+func (wanted images) inPod(pod *corev1.Pod) likeness {
+	return wanted.match(&pod.Spec, pulledDigests(pod))
+}
+
+func (wanted images) match(spec *corev1.PodSpec, pulled map[string]string) likeness {
 	all := containers(spec)
 	worst := identical
 	for _, w := range wanted {
 		best := otherDigest
 		for _, c := range all {
-			if w.container == "" || w.container == c.Name {
-				best = max(best, compareImages(c.Image, w.image))
+			if !w.mayBeIn(c.Name) {
+				continue
+			}
+			best = max(best, compareImages(c.Image, w.image))
+			if digest := pulled[c.Name]; digest != "" && digest == parseReference(w.image).digest {
+				best = identical
 			}
 		}
 		worst = min(worst, best)
 	}
 	return worst
+}
+
+// pulledDigests returns, by container, the digest in the imageID of each container that names only a tag.
+// One that names a digest is left out: its imageID may be that of one architecture's image.
+func pulledDigests(pod *corev1.Pod) map[string]string {
+	pulled := map[string]string{}
+	for _, c := range containers(&pod.Spec) {
+		if strings.Contains(c.Image, "@") {
+			continue
+		}
+		for _, status := range containersOf(pod) {
+			if status.Name == c.Name && status.ImageID != "" {
+				// Runtimes write "repository@digest", with or without a scheme, or the digest alone.
+				pulled[c.Name] = status.ImageID[strings.LastIndex(status.ImageID, "@")+1:]
+			}
+		}
+	}
+	return pulled
 }
 
 // difference names the first wanted image that the spec lacks, and what it has instead.
@@ -65,7 +98,7 @@ func (wanted images) difference(spec *corev1.PodSpec) string {
 		}
 		var found []string
 		for _, c := range containers(spec) {
-			if w.container == "" || w.container == c.Name {
+			if w.mayBeIn(c.Name) {
 				found = append(found, c.Image)
 			}
 		}

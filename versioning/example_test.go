@@ -34,6 +34,27 @@ func ExampleOperand_Deployment() {
 	// [] [{web 4.21.0}]
 }
 
+func ExampleMapping_Operand() {
+	configMap := corev1.ConfigMap{Data: map[string]string{
+		"4.20.0": "registry.example.com/web@sha256:0a1b",
+		"4.21.0": "registry.example.com/web@sha256:2c3d",
+	}}
+	deployment := &appsv1.Deployment{ // healthy, with the image of 4.20.0
+		ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 1},
+		Status:     appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
+	}
+	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "web", Image: configMap.Data["4.20.0"]}}
+
+	for _, wanted := range []string{"4.20.0", "4.21.0", "4.22.0"} {
+		report := versioning.Mapping(configMap.Data).Operand("web", wanted).Deployment(deployment)
+		fmt.Println(report.HoldsVersion(), report.Versions, report.Err)
+	}
+	// Output:
+	// false [{web 4.20.0}] <nil>
+	// true [] <nil>
+	// true [] the version mapping has no image under the key "4.22.0"
+}
+
 func ExampleMapping_Resolve() {
 	configMap := corev1.ConfigMap{Data: map[string]string{
 		"4.20.0": "registry.example.com/web@sha256:0a1b",

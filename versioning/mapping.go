@@ -3,14 +3,30 @@ package versioning
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Mapping maps a version to its image, as a version-mapping ConfigMap does. Upgrades merge
 // that ConfigMap, so old versions stay in it and several versions can share one image.
 type Mapping map[string]string
 
+// Operand returns the operand that publishes the wanted version once that version's image runs. It can
+// publish no other version. Set further fields, such as Generation, as on any operand.
+//
+// If the mapping has no image for that version, Image is empty and every report has an error that
+// names the key. That holds the version, and is Degraded if it lasts.
+func (m Mapping) Operand(name, wanted string) Operand {
+	operand := Operand{Name: name, Version: wanted, Image: strings.TrimSpace(m[wanted])}
+	if operand.Image == "" {
+		operand.mappingErr = fmt.Errorf("the version mapping has no image under the key %q", wanted)
+	}
+	return operand
+}
+
 // Resolve returns the version of a running image: wanted if that is its image, or else the only
 // version that has it. Otherwise it returns a [*ResolveError]; it never guesses.
+//
+// It says what runs now, which in an upgrade is the old version. To publish a version, use [Mapping.Operand].
 //
 // The same digest is the same image, also behind a mirror or spelt name:tag@digest.
 func (m Mapping) Resolve(image, wanted string) (string, error) {

@@ -1,13 +1,47 @@
 package versioning_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/steadystate/steadystate/conditions"
+	fx "github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/versioning"
 )
+
+func TestAMappingPublishesOnlyTheWantedVersion(t *testing.T) {
+	mapping := versioning.Mapping{"6": oldImage, "7": image, "8": image + "\n", "blank": " "}
+	runsOld, runsNew := fx.Deployment("web", oldImage, 3), fx.Deployment("web", image, 3)
+	further := func(wanted string, edit func(*operand)) *operand {
+		return edited(ptr(mapping.Operand("web", wanted)), edit)
+	}
+	missing := mapping.Operand("web", "9")
+	const namesKey = `no image under the key "9"`
+	checkReports(t, []reportCase{
+		{"the wanted version's image runs", mapping.Operand("web", "7").Deployment(runsNew), done, ""},
+		{"the last version's image holds the version", mapping.Operand("web", "7").Deployment(runsOld), notApplied, image},
+		{"of two versions with one image, the wanted one is published", mapping.Operand("web", "8").Deployment(runsNew), "web=8", ""},
+		{"a rollback wants the older one", mapping.Operand("web", "6").Deployment(runsOld), "web=6", ""},
+		{"further fields count", further("7", func(o *operand) { o.Generation = 2 }).Deployment(runsNew), "Unfinished/NotApplied", ""},
+		{"a line break after the image is not published", further("8", func(o *operand) { o.ImageEntry = "image" }).Deployment(runsNew), "web=8 image=" + image, ""},
+
+		{"a missing key is an error", missing.Deployment(runsNew), "error", namesKey},
+		{"so is a blank image", mapping.Operand("web", "blank").Deployment(runsNew), "error", `key "blank"`},
+		{"and a ConfigMap without data", versioning.Mapping(nil).Operand("web", "9").Deployment(runsNew), "error", namesKey},
+		{"further images do not stand in for it", further("9", func(o *operand) { o.Images = map[string]string{"main": image} }).Deployment(runsNew), "error", namesKey},
+		{"nor does any image", further("9", func(o *operand) { o.AnyImage, o.Generation = true, 1 }).Deployment(runsNew), "error", namesKey},
+		{"an Optional operand publishes nothing either", further("9", func(o *operand) { o.Role = conditions.Optional }).Deployment(runsNew), "error", namesKey},
+		{"plain pods name the key", missing.Pods(pod(image, "", nil)), "error", namesKey},
+		{"a Job names it", missing.Job(fx.Job("web", image, "Complete", fx.FailedAt)), "error", namesKey},
+		{"a CronJob names it", missing.CronJob(fx.CronJob("web", image)), "error", namesKey},
+		{"an absent workload names it", missing.DaemonSet(nil), "Unavailable/WorkloadAbsent? error", namesKey},
+		{"a failed apply names it first", missing.Failed(errors.New("image: Required value")), "error", namesKey + "; image: Required value"},
+	})
+	assert.EqualError(t, missing.Deployment(runsNew).Err, "the version mapping has "+namesKey)
+}
 
 func TestResolve(t *testing.T) {
 	mapping := versioning.Mapping{

@@ -68,11 +68,17 @@ type Operand struct {
 
 	// Delays override the policy's. Raise Unavailable where one node's reboot takes every pod away.
 	Delays conditions.Delays
+
+	// mappingErr is set if the operand is from a Mapping that lacks its version. An empty Image
+	// would not be enough, since Images alone makes a valid operand.
+	mappingErr error
 }
 
 func (o Operand) validate() error {
 	hasImage := o.Image != "" || len(o.Images) > 0
 	switch {
+	case o.mappingErr != nil:
+		return o.mappingErr
 	case o.Name == "":
 		return errors.New("the operand has no Name")
 	case o.Version == "" && !o.Unversioned:
@@ -107,6 +113,9 @@ func (o Operand) validate() error {
 func (o Operand) Failed(err error) conditions.Report {
 	if err == nil {
 		err = errors.New("the workload could not be applied or read")
+	}
+	if o.mappingErr != nil && !errors.Is(err, o.mappingErr) { // the likely cause: a workload without an image is refused
+		err = fmt.Errorf("%w; %w", o.mappingErr, err)
 	}
 	return o.emptyReport(err)
 }

@@ -16,14 +16,15 @@ import (
 // Pass all of that owner's pods and no others. It has caught up only when a ready pod runs the
 // wanted image and no old one remains.
 //
+// A tag can move, so a pod's imageID counts too. If a digest is wanted, a pod that names a tag is new
+// once it has that imageID. If a tag is wanted, the ready pods are old while a newer pod with another
+// imageID is not ready yet. A difference in imageID alone is Unfinished, never Progressing.
+//
 // Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation,
 // ShortageDelay and NeedsPods are not used.
 func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	live := livePods(pods, func(*corev1.Pod) bool { return true })
-	wanted := o.images()
-	old := filter(live, func(pod *corev1.Pod) bool {
-		return wanted.in(&pod.Spec) != identical || !applied.Annotated(pod.Annotations, o.Annotations) || editPending(pod)
-	})
+	old, oldImageID := o.oldPlainPods(live)
 	if err := o.checkPods(live, old); err != nil {
 		return o.Failed(err)
 	}
@@ -31,12 +32,20 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	trouble := podTrouble(live, o.Name)
 	remarks := trouble.inParentheses() + podAdvice(live)
 	findings := trouble.findings
-	behind := len(old) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(old, isServing)
-	if behind {
-		findings = append(findings, conditions.Finding{
-			Effect: conditions.Progressing, Reason: reasonRollingOut,
-			Message: fmt.Sprintf("%d of %d pods are not updated", len(old), len(live)) + remarks,
-		})
+	holdVersion := func(pods []*corev1.Pod) bool {
+		return len(pods) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isServing)
+	}
+	behind, remaining := slices.Concat(old, oldImageID), 0
+	if holdVersion(behind) {
+		remaining = len(behind)
+		hold := conditions.Finding{Effect: conditions.Progressing, Reason: reasonRollingOut}
+		hold.Message = fmt.Sprintf("%d of %d pods are not updated", len(behind), len(live))
+		if !holdVersion(old) {
+			hold.Effect = conditions.Unfinished
+			hold.Message += ": pods with the same tag differ in their imageID"
+		}
+		hold.Message += remarks
+		findings = append(findings, hold)
 	}
 	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isServing(pod) && !isTerminating(pod) }) {
 		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: reasonNoPods, Message: "no pod is ready" + remarks, NormalInRollout: true}
@@ -47,10 +56,65 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	}
 	report := o.report(findings...)
 	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
-	if behind {
-		report = withRemaining(report, len(old), o.wantedPodName)
+	return withRemaining(report, remaining, o.wantedPodName)
+}
+
+// oldPlainPods returns the pods that are not as wanted, and apart from them those that are behind in their imageID alone.
+func (o Operand) oldPlainPods(live []*corev1.Pod) (old, oldImageID []*corev1.Pod) {
+	wanted := o.images()
+	var updated, otherImage []*corev1.Pod
+	for _, pod := range live {
+		switch {
+		case !applied.Annotated(pod.Annotations, o.Annotations) || editPending(pod):
+			old = append(old, pod)
+		case wanted.inPod(pod) == identical:
+			updated = append(updated, pod)
+		default:
+			otherImage = append(otherImage, pod)
+		}
 	}
-	return report
+	for _, pod := range otherImage {
+		// If an updated pod names the same images, only the imageID can have told the two apart.
+		if slices.ContainsFunc(updated, func(other *corev1.Pod) bool { return nameSameImages(pod, other) }) {
+			oldImageID = append(oldImageID, pod)
+		} else {
+			old = append(old, pod)
+		}
+	}
+	return old, append(oldImageID, o.supersededPods(updated)...)
+}
+
+func nameSameImages(a, b *corev1.Pod) bool {
+	return slices.EqualFunc(containers(&a.Spec), containers(&b.Spec), func(a, b corev1.Container) bool {
+		return a.Name == b.Name && sameImage(a.Image, b.Image)
+	})
+}
+
+// supersededPods returns the ready pods if their tag has moved: a pod that is newer than all of them, and
+// not ready yet, has pulled an image that none of them runs. OLM starts such a pod to poll a catalog's tag.
+// Ready pods are never compared with each other, since each architecture may have its own imageID.
+func (o Operand) supersededPods(updated []*corev1.Pod) []*corev1.Pod {
+	ready := filter(updated, isServing)
+	for _, pod := range updated {
+		supersedesAll := !isServing(pod) && !isTerminating(pod) && !slices.ContainsFunc(ready, func(other *corev1.Pod) bool {
+			return !other.CreationTimestamp.Before(&pod.CreationTimestamp) || !o.pulledDifferentImages(pod, other)
+		})
+		if supersedesAll {
+			return ready
+		}
+	}
+	return nil
+}
+
+// pulledDifferentImages reports whether two pods got different images for one of the operand's tags.
+// An empty imageID, as during a pull, is no difference.
+func (o Operand) pulledDifferentImages(a, b *corev1.Pod) bool {
+	pulledA, pulledB := pulledDigests(a), pulledDigests(b)
+	wanted := o.imagesOf(&a.Spec)
+	return slices.ContainsFunc(wanted, func(w containerImage) bool {
+		digestA, digestB := pulledA[w.container], pulledB[w.container]
+		return digestA != "" && digestB != "" && digestA != digestB
+	})
 }
 
 // checkPods returns the mistakes in the operand that would keep plain pods from ever being judged right.

@@ -26,7 +26,7 @@ func (r *rollout) oldPods(pods []*corev1.Pod, wanted images) []*corev1.Pod {
 		current = r.inferRevision(pods, wanted)
 	}
 	return filter(pods, func(pod *corev1.Pod) bool {
-		revision, image := revisionOf(pod), wanted.in(&pod.Spec)
+		revision, image := revisionOf(pod), wanted.inPod(pod)
 		switch {
 		case revision != "" && revision != current:
 			return true
@@ -57,7 +57,7 @@ func (r *rollout) inferRevision(pods []*corev1.Pod, wanted images) string {
 	for _, pod := range pods {
 		// If the workload counts no old pod, those that stay are the updated ones.
 		leaving := r.old <= 0 && isTerminating(pod)
-		if revisionOf(pod) != "" && !leaving && wanted.in(&pod.Spec) >= respelt {
+		if revisionOf(pod) != "" && !leaving && wanted.inPod(pod) >= respelt {
 			sizes[revisionOf(pod)]++
 		}
 	}

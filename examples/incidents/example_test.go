@@ -74,16 +74,39 @@ var mergedMapping = versioning.Mapping{
 	"4.0.0-0.10": "registry.example.com/operator@sha256:aa", "4.0.0-0.10_openshift": oauthImage,
 }
 
+// oauth reports on a Deployment that has rolled out oauthImage.
+func oauth(mapping versioning.Mapping, release string) conditions.Report {
+	return mapping.Operand("integrated-oauth-server", release+"_openshift").Deployment(fixture.Deployment("oauth", oauthImage, 2))
+}
+
 // Bugzilla 1695244: the version flipped at random.
 func Example_flippingVersion() {
 	answers := map[string]int{}
 	for range 1000 {
-		version, err := mergedMapping.Resolve(oauthImage, "4.0.0-0.10_openshift")
-		must(err)
-		answers[version]++
+		answers[oauth(mergedMapping, "4.0.0-0.10").Versions[0].Version]++
 	}
 	fmt.Println(answers)
 	// Output: map[4.0.0-0.10_openshift:1000]
+}
+
+// Bugzilla 1695244: the operator had the new version and Progressing=False, while its operand had the old one.
+func Example_operandLeftBehind() {
+	old := versioning.Mapping{"4.0.0-0.9_openshift": oauthImage}
+	newImage := versioning.Mapping{"4.0.0-0.9_openshift": oauthImage, "4.0.0-0.10_openshift": "registry.example.com/oauth@sha256:cc"}
+	o := newOperator()
+	must(
+		o.reconcile("before", "4.0.0-0.9", oauth(old, "4.0.0-0.9")),
+		o.reconcile("the old image runs", "4.0.0-0.10", oauth(newImage, "4.0.0-0.10")),
+		o.reconcile("the key is missing", "4.0.0-0.10", oauth(old, "4.0.0-0.10")),
+		o.reconcile("it stays missing", "4.0.0-0.10", oauth(old, "4.0.0-0.10")),
+	)
+	fmt.Println(oauth(old, "4.0.0-0.10").Err)
+	// Output:
+	// before: Available=true Progressing=false Degraded=false version="4.0.0-0.9"
+	// the old image runs: Available=true Progressing=true Degraded=false version="4.0.0-0.9"
+	// the key is missing: Available=true Progressing=true Degraded=false version="4.0.0-0.9"
+	// it stays missing: Available=true Progressing=true Degraded=true version="4.0.0-0.9"
+	// the version mapping has no image under the key "4.0.0-0.10_openshift"
 }
 
 // driver reports on a DaemonSet of one pod, which is ready unless it waits for a reason.
@@ -131,7 +154,7 @@ var (
 	newPod      = fixture.Pod("catalog", "catalog:4.12", "")
 )
 
-// OCPBUGS-7897: amid conflicts, a catalog counted as upgraded while its old pod was the ready one.
+// OCPBUGS-7897: amid conflicts, a catalog counted as upgraded before its new pod was ready.
 func Example_doneTooEarly() {
 	o := newOperator()
 	must(o.reconcile("before", "4.11", catalog("4.11", oldPod)))
@@ -144,4 +167,30 @@ func Example_doneTooEarly() {
 	// before: Available=true Progressing=false Degraded=false version="4.11"
 	// the old pod is ready: Available=true Progressing=true Degraded=false version="4.11"
 	// the new pod is ready: Available=true Progressing=false Degraded=false version="4.12"
+}
+
+// OCPBUGS-7897: the catalog's tag stayed the same, and only the imageID of a newer pod showed the change.
+func Example_movedTag() {
+	const tag = "registry.example.com/catalog:stable"
+	pod := func(digest string, minute time.Duration, ready corev1.ConditionStatus) corev1.Pod {
+		p := fixture.Pod("catalog", tag, "")
+		p.CreationTimestamp.Time = fixture.FailedAt.Add(minute * time.Minute)
+		p.Status.Conditions[0].Status = ready
+		p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", ImageID: "registry.example.com/catalog@" + digest}}
+		return p
+	}
+	report := func(release string, pods ...corev1.Pod) conditions.Report {
+		return versioning.Operand{Name: "catalog", Version: release, Image: tag}.Pods(pods...)
+	}
+	serving := pod("sha256:aa", 0, corev1.ConditionTrue)
+	o := newOperator()
+	must(
+		o.reconcile("before", "4.11", report("4.11", serving)),
+		o.reconcile("another imageID is not ready", "4.12", report("4.12", serving, pod("sha256:bb", 5, corev1.ConditionFalse))),
+		o.reconcile("it is ready", "4.12", report("4.12", pod("sha256:bb", 5, corev1.ConditionTrue))),
+	)
+	// Output:
+	// before: Available=true Progressing=false Degraded=false version="4.11"
+	// another imageID is not ready: Available=true Progressing=true Degraded=false version="4.11"
+	// it is ready: Available=true Progressing=false Degraded=false version="4.12"
 }

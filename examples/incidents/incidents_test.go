@@ -7,7 +7,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -21,11 +20,6 @@ type state = conditionstest.State
 func TestIncidents(t *testing.T) {
 	jenkins := func(skip []string, second ...fixture.Tag) conditions.Report {
 		return imageimport.Source{Skip: skip}.Report([]imagev1.ImageStream{fixture.Jenkins(second...)})
-	}
-	oauth := func(release string) conditions.Report {
-		version, err := mergedMapping.Resolve(oauthImage, release+"_openshift")
-		require.NoError(t, err)
-		return versioning.Operand{Name: "integrated-oauth-server", Version: version, Image: oauthImage}.Deployment(fixture.Deployment("oauth", oauthImage, 2))
 	}
 	// A step is an hour of reconciles if it is the last, and three minutes of them otherwise.
 	type step struct {
@@ -44,8 +38,8 @@ func TestIncidents(t *testing.T) {
 			{"4.0", jenkins(nil, fixture.Has("2", 2)), state{Available: true, Version: "4.0"}},
 		},
 		"1695244": {
-			{"4.0.0-0.9", oauth("4.0.0-0.9"), state{Available: true, Version: "4.0.0-0.9"}},
-			{"4.0.0-0.10", oauth("4.0.0-0.10"), state{Available: true, Version: "4.0.0-0.10"}},
+			{"4.0.0-0.9", oauth(mergedMapping, "4.0.0-0.9"), state{Available: true, Version: "4.0.0-0.9"}},
+			{"4.0.0-0.10", oauth(mergedMapping, "4.0.0-0.10"), state{Available: true, Version: "4.0.0-0.10"}},
 		},
 		"1905133, crashing from the start": {
 			{"4.7", driver("CrashLoopBackOff"), state{Progressing: true, Degraded: true}},
