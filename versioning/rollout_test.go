@@ -44,6 +44,9 @@ func TestReports(t *testing.T) {
 			p.Status.InitContainerStatuses[0].Name = "init"
 		}
 	}
+	onDeleteWithNoneUpdated := func(s *sts) {
+		s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.CurrentReplicas, s.Status.UpdatedReplicas = "OnDelete", "c", 0, 0
+	}
 	checkReports(t, []reportCase{
 		{"a finished rollout proves the version", deployment(nil), done, ""},
 		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
@@ -63,6 +66,8 @@ func TestReports(t *testing.T) {
 		{"unlike the eviction of all its pods", deployment(func(d *dep) {
 			d.Spec.Strategy.Type, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas, d.Status.UnavailableReplicas = "Recreate", 0, 0, 0, 3
 		}), unfinished + " " + noPods, ""},
+		{"Recreate at zero replicas is no rollout", web.Deployment(edited(fx.Deployment("web", image, 0), func(d *dep) { d.Spec.Strategy.Type = "Recreate" })),
+			"Note/ScaledToZero " + done, ""},
 		{"an outage before the new release is applied", web.Deployment(edited(fx.Deployment("web", oldImage, 3), func(d *dep) { d.Status.AvailableReplicas = 0 })),
 			notApplied + " " + noPods, ""},
 		{"past the deadline it is an outage", deployment(func(d *dep) {
@@ -127,9 +132,9 @@ func TestReports(t *testing.T) {
 		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished, ""},
 		{"no pod in a settled StatefulSet is an outage", statefulSet(func(s *sts) { s.Generation, s.Status.ObservedGeneration, s.Status.AvailableReplicas = 2, 2, 0 }),
 			unfinished + " " + noPods, ""},
-		{"OnDelete with pods on a revision in between", statefulSet(func(s *sts) {
-			s.Spec.UpdateStrategy.Type, s.Status.UpdateRevision, s.Status.CurrentReplicas, s.Status.UpdatedReplicas = "OnDelete", "c", 0, 0
-		}), rolling, "OnDelete"},
+		{"OnDelete with pods on a revision in between", statefulSet(onDeleteWithNoneUpdated), rolling, "OnDelete"},
+		{"OnDelete with two such pods", statefulSet(func(s *sts) { onDeleteWithNoneUpdated(s); s.Status.AvailableReplicas = 2 }), rolling + " Degraded/PodsUnavailable+30m?", ""},
+		{"OnDelete with one may be a single pod that is evicted", web.StatefulSet(edited(fx.StatefulSet("web", image, 1), onDeleteWithNoneUpdated)), unfinished, ""},
 		{"a partition never finishes", statefulSet(func(s *sts) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
 			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2
