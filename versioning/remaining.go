@@ -3,11 +3,12 @@ package versioning
 import (
 	"encoding/json"
 	"fmt"
+	"hash/fnv"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/timer"
 )
 
 // remaining counts the pods still to be replaced, which no new or rebooted node changes.
@@ -34,8 +35,15 @@ func withRemaining(report conditions.Report, left int, name func() string) condi
 // templates, which shows a change that was undone between two reports.
 func (w workload) templateName() string {
 	template, _ := json.Marshal(w.template) // a template has nothing that JSON cannot hold
-	return timer.Hash(string(template) + w.meta.Annotations[appsv1.DeprecatedTemplateGeneration])
+	return hash(string(template) + w.meta.Annotations[appsv1.DeprecatedTemplateGeneration])
 }
 
 // wantedPodName stands in for the template that plain pods lack.
-func (o Operand) wantedPodName() string { return timer.Hash(fmt.Sprint(o.images(), o.Annotations)) }
+func (o Operand) wantedPodName() string { return hash(fmt.Sprint(o.images(), o.Annotations)) }
+
+// hash names a revision. Stored timers are compared with that name, so it must not change between releases.
+func hash(s string) string {
+	h := fnv.New64a()
+	h.Write([]byte(s))
+	return strconv.FormatUint(h.Sum64(), 16)
+}
