@@ -1,15 +1,11 @@
 package conditions
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/contract"
 )
 
 // Violation is one breach of the ClusterOperator contract.
@@ -25,154 +21,139 @@ type Violation struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Severity is how much a Violation matters.
+// Severity is how much a Violation matters: "error" or "warning".
 type Severity string
 
 const (
 	// SeverityError breaks installs, upgrades, alerts or OpenShift's CI.
-	SeverityError Severity = "error"
+	SeverityError Severity = contract.SeverityError
 	// SeverityWarning goes against advice. Healthy clusters are full of these.
-	SeverityWarning Severity = "warning"
+	SeverityWarning Severity = contract.SeverityWarning
 )
 
-// Rule is the stable id of a check. Later releases may add rules.
+// Rule is the stable id of a check. Its value is its name in lower case with dashes: that of
+// RuleMissingCondition is "missing-condition". Later releases may add rules.
 type Rule string
 
 // The errors that [Check] finds.
 const (
-	RuleMissingCondition   Rule = "missing-condition"   // no Available, Progressing or Degraded
-	RuleDuplicateCondition Rule = "duplicate-condition" // a type is there twice
-	RuleIllegalStatus      Rule = "illegal-status"      // not True, False or Unknown
-	RuleZeroTime           Rule = "zero-time"           // no lastTransitionTime
-	RuleMissingVersion     Rule = "missing-version"     // Available and not Progressing, without an operator version
-	RulePlaceholderVersion Rule = "placeholder-version" // the operator version is 0.0.1-snapshot
+	RuleMissingCondition   Rule = contract.RuleMissingCondition   // no Available, Progressing or Degraded
+	RuleDuplicateCondition Rule = contract.RuleDuplicateCondition // a type is there twice
+	RuleIllegalStatus      Rule = contract.RuleIllegalStatus      // not True, False or Unknown
+	RuleZeroTime           Rule = contract.RuleZeroTime           // no lastTransitionTime
+	RuleMissingVersion     Rule = contract.RuleMissingVersion     // Available and not Progressing, without an operator version
+	RulePlaceholderVersion Rule = contract.RulePlaceholderVersion // the operator version is 0.0.1-snapshot
 )
 
 // RuleUnknownStatus finds a condition that is Unknown. That is an error for Available and Degraded,
 // since it stops the cluster-version operator, and a warning for Progressing and Upgradeable.
-const RuleUnknownStatus Rule = "unknown-status"
+const RuleUnknownStatus Rule = contract.RuleUnknownStatus
 
 // The warnings that [Check] finds.
 const (
-	RuleReason         Rule = "reason"          // missing, not CamelCase, or AsExpected when unhealthy
-	RuleMessage        Rule = "message"         // missing, over 4 KiB, or several lines for Progressing
-	RuleVersionEntry   Rule = "version-entry"   // an entry is empty, repeated, or an operand's placeholder
-	RuleRelatedObjects Rule = "related-objects" // no namespace, nothing else, or a Kind as the resource
+	RuleReason         Rule = contract.RuleReason         // missing, not CamelCase, or AsExpected when unhealthy
+	RuleMessage        Rule = contract.RuleMessage        // missing, over 4 KiB, or several lines for Progressing
+	RuleVersionEntry   Rule = contract.RuleVersionEntry   // an entry is empty, repeated, or an operand's placeholder
+	RuleRelatedObjects Rule = contract.RuleRelatedObjects // no namespace, nothing else, or a Kind as the resource
 )
 
-const placeholderVersion = "0.0.1-snapshot"
+// The errors that only a history shows, and that are always the operator's own.
+const (
+	RuleRestampedTime Rule = contract.RuleRestampedTime // a time moved although the status did not
+	RuleVersionFlip   Rule = contract.RuleVersionFlip   // a version came back within one release
+)
+
+// The errors that only a history shows, and that can be the true account of a broken cluster.
+// OpenShift's CI fails a normal run that has them.
+const (
+	RuleUnavailableInUpgrade      Rule = contract.RuleUnavailableInUpgrade      // Available is not True in an upgrade
+	RuleDegradedInUpgrade         Rule = contract.RuleDegradedInUpgrade         // Degraded is not False in an upgrade
+	RuleUnavailableOutsideUpgrade Rule = contract.RuleUnavailableOutsideUpgrade // Available is False in neither an install nor an upgrade
+	RuleDegradedOutsideUpgrade    Rule = contract.RuleDegradedOutsideUpgrade    // Degraded is True in neither an install nor an upgrade
+	RuleFlapping                  Rule = contract.RuleFlapping                  // Available or Degraded changed 4 times in 10 minutes
+	RuleProgressingTooLong        Rule = contract.RuleProgressingTooLong        // a version change took over 30 minutes
+	RuleNeverProgressing          Rule = contract.RuleNeverProgressing          // a version change took over 2 minutes without Progressing
+	RuleProgressingInNodeUpdate   Rule = contract.RuleProgressingInNodeUpdate   // Progressing again, after its own update, while nodes update
+)
 
 // Check tests one status, of any operator, against the contract: what the cluster-version
 // operator, the installer and OpenShift's CI demand of it. Errors come first.
 func Check(status configv1.ClusterOperatorStatus) []Violation {
-	var found violations
-	found.checkConditions(status.Conditions)
-	for _, typ := range coreTypes() {
-		if c, ok := Find(status.Conditions, typ); ok {
-			found.checkKnown(c)
-			found.checkWording(c)
-		} else if typ != configv1.OperatorUpgradeable {
-			found.add(SeverityError, RuleMissingCondition, typ, "there is no %s condition", typ)
-		}
-	}
-	found.checkVersions(status)
-	found.checkRelated(status.RelatedObjects)
-	return found.errorsFirst()
+	return fromContract(contract.Check(status))
 }
 
-type violations []Violation
-
-func (v *violations) errorsFirst() []Violation {
-	slices.SortStableFunc(*v, func(a, b Violation) int { return cmp.Compare(a.Severity, b.Severity) })
-	return *v
+// Snapshot is a status as it was seen at one time.
+type Snapshot struct {
+	Time   time.Time
+	Status configv1.ClusterOperatorStatus
+	// Release is the version that the operator should have had then, if known. While another is
+	// published the operator counts as upgrading, and a return to an old version is a rollback
+	// only if Release changed.
+	Release string
+	// Upgrading marks the rest of a cluster's upgrade, such as the node reboots that come after
+	// the operator has reached the release.
+	Upgrading bool
+	// Installing marks a cluster's install, in which faults and an incomplete status are normal.
+	// Without it, only a history that starts with no version has an install: it lasts until the
+	// operator is Available with one.
+	Installing bool
 }
 
-func (v *violations) add(severity Severity, rule Rule, typ conditionType, format string, args ...any) {
-	message := text.Cut(text.Line(fmt.Sprintf(format, args...)), 512)
-	*v = append(*v, Violation{Rule: rule, Severity: severity, Message: message, Condition: typ})
+// CheckHistory tests every status that one operator stored, with [Check] and with the rules that
+// need more than one status. Errors come first. A breach that lasts or comes back is listed once,
+// with the times of its first occurrence.
+//
+// A progressLimit of zero gives the rule of OpenShift's CI: a version change may be Progressing for
+// 30 minutes, and other changes for any time. A limit above zero applies to every change.
+//
+// The history must be complete: a status that changed and changed back between two snapshots
+// looks like a restamped time. For a whole cluster, use [CheckRecording].
+func CheckHistory(history []Snapshot, progressLimit time.Duration) []Violation {
+	snapshots := make([]contract.Snapshot, len(history))
+	for i, s := range history {
+		snapshots[i] = contract.Snapshot(s)
+	}
+	return fromContract(contract.CheckHistory(snapshots, progressLimit))
 }
 
-func (v *violations) checkConditions(list []condition) {
-	seen := map[conditionType]int{}
-	for _, c := range list {
-		if seen[c.Type]++; seen[c.Type] == 2 {
-			v.add(SeverityError, RuleDuplicateCondition, c.Type, "%s is there more than once", c.Type)
-		}
-		if c.Status != configv1.ConditionTrue && c.Status != configv1.ConditionFalse && c.Status != configv1.ConditionUnknown {
-			v.add(SeverityError, RuleIllegalStatus, c.Type, "%s has the status %q, not True, False or Unknown", c.Type, c.Status)
-		}
-		if c.LastTransitionTime.IsZero() {
-			v.add(SeverityError, RuleZeroTime, c.Type, "%s has no lastTransitionTime", c.Type)
-		}
-	}
+// OperatorHistory is what [CheckRecording] makes of one operator.
+type OperatorHistory struct {
+	// Operator is its last recorded state.
+	Operator *configv1.ClusterOperator
+	// Snapshots has each of its statuses in order. The status is repeated wherever an install or
+	// upgrade starts or ends, and at the end of the recording.
+	Snapshots  []Snapshot
+	Violations []Violation
 }
 
-func (v *violations) checkKnown(c condition) {
-	switch {
-	case c.Status != configv1.ConditionUnknown:
-	case c.Type == configv1.OperatorAvailable || c.Type == configv1.OperatorDegraded:
-		v.add(SeverityError, RuleUnknownStatus, c.Type, "%s is Unknown, which the cluster-version operator takes as a fault", c.Type)
-	default:
-		v.add(SeverityWarning, RuleUnknownStatus, c.Type, "%s is Unknown; say True or False", c.Type)
+// CheckRecording applies the rules of [CheckHistory] to a whole cluster, and returns the operators
+// by name. It takes every state that watches of the ClusterOperators and the ClusterVersion
+// delivered, in order. end is when the watches stopped; zero means the latest time in any state.
+//
+// Knowing the cluster, it judges as OpenShift's CI does. The ClusterVersion says when installs and
+// upgrades ran, and how long each operator was waited for, so waiting for its turn is held against
+// none. Nodes update from when machine-config turns Progressing, and that operator has 90 minutes.
+// With no ClusterVersion, upgrades are inferred from the operators' versions.
+//
+// A state without a new time in it, such as a change of version alone, is dated by those before it.
+func CheckRecording(operators []configv1.ClusterOperator, versions []configv1.ClusterVersion, end time.Time) []OperatorHistory {
+	var histories []OperatorHistory
+	for _, h := range contract.CheckRecording(operators, versions, end) {
+		snapshots := make([]Snapshot, len(h.Snapshots))
+		for i, s := range h.Snapshots {
+			snapshots[i] = Snapshot(s)
+		}
+		histories = append(histories, OperatorHistory{Operator: h.Operator, Snapshots: snapshots, Violations: fromContract(h.Violations)})
 	}
+	return histories
 }
 
-func (v *violations) checkWording(c condition) {
-	broken := c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue ||
-		c.Type == configv1.OperatorAvailable && c.Status == configv1.ConditionFalse
-	switch {
-	case c.Reason == "":
-		v.add(SeverityWarning, RuleReason, c.Type, "%s has no reason", c.Type)
-	case !text.IsToken(c.Reason):
-		v.add(SeverityWarning, RuleReason, c.Type, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
-	case broken && c.Reason == ReasonAsExpected:
-		v.add(SeverityWarning, RuleReason, c.Type, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
+func fromContract(found []contract.Violation) []Violation {
+	var converted []Violation
+	for _, v := range found {
+		converted = append(converted, Violation{
+			Rule: Rule(v.Rule), Severity: Severity(v.Severity), Message: v.Message, Condition: v.Condition, Since: v.Since, Until: v.Until,
+		})
 	}
-	switch {
-	case c.Message == "":
-		v.add(SeverityWarning, RuleMessage, c.Type, "%s has no message", c.Type)
-	case len(c.Message) > 4<<10:
-		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of %d bytes", c.Type, len(c.Message))
-	case c.Type == configv1.OperatorProgressing && strings.Contains(strings.TrimSpace(c.Message), "\n"):
-		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of several lines", c.Type)
-	}
-}
-
-func (v *violations) checkVersions(status configv1.ClusterOperatorStatus) {
-	// An operator may serve before its install has finished, and an install ignores versions.
-	available, _ := Find(status.Conditions, configv1.OperatorAvailable)
-	progressing, _ := Find(status.Conditions, configv1.OperatorProgressing)
-	if available.Status == configv1.ConditionTrue && progressing.Status != configv1.ConditionTrue && Version(status) == "" {
-		v.add(SeverityError, RuleMissingVersion, "", "Available is True without an operator version, so upgrades wait for ever")
-	}
-	seen := map[string]bool{}
-	for _, entry := range status.Versions {
-		placeholder := strings.HasPrefix(entry.Version, placeholderVersion)
-		switch {
-		case placeholder && entry.Name == operatorEntry:
-			v.add(SeverityError, RulePlaceholderVersion, "", "the operator version is the build placeholder %s, which no release has", entry.Version)
-		case placeholder: // Healthy clusters ship one: the packageserver operand.
-			v.add(SeverityWarning, RuleVersionEntry, "", "the version of %s is the build placeholder %s", entry.Name, entry.Version)
-		case entry.Name == "" || entry.Version == "":
-			v.add(SeverityWarning, RuleVersionEntry, "", "the version entry %q = %q is incomplete", entry.Name, entry.Version)
-		case seen[entry.Name]:
-			v.add(SeverityWarning, RuleVersionEntry, "", "%s has more than one version; only the first counts", entry.Name)
-		}
-		seen[entry.Name] = true
-	}
-}
-
-func (v *violations) checkRelated(related []configv1.ObjectReference) {
-	namespaces := 0
-	for _, r := range related {
-		if r.Group == "" && r.Resource == "namespaces" {
-			namespaces++
-		}
-		if r.Resource != strings.ToLower(r.Resource) {
-			v.add(SeverityWarning, RuleRelatedObjects, "", "the related resource %q is not a lower-case plural", r.Resource)
-		}
-	}
-	if namespaces == 0 || namespaces == len(related) {
-		v.add(SeverityWarning, RuleRelatedObjects, "", "relatedObjects should list a namespace and at least one other object")
-	}
+	return converted
 }

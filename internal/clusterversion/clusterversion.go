@@ -8,6 +8,8 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // MachineConfig is the operator that updates and reboots the nodes, last in an upgrade.
@@ -41,7 +43,7 @@ func Updates(cv *configv1.ClusterVersion, published []string) []Update {
 		known[entry.Version] = true
 	}
 	installed := slices.ContainsFunc(published, func(version string) bool {
-		return !known[version] && !strings.HasPrefix(version, "0.0.1-snapshot")
+		return !known[version] && !status.IsPlaceholder(version)
 	})
 
 	var updates []Update

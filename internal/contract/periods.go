@@ -1,4 +1,4 @@
-package conditions
+package contract
 
 import (
 	"fmt"
@@ -20,19 +20,19 @@ func (p period) overlaps(other period) bool {
 // instant is a period that takes no time.
 func instant(t time.Time) period { return period{from: t, to: t} }
 
-// streak is a run of snapshots, history[first:end].
-type streak struct{ first, end int }
+// run is snapshots that follow each other, history[first:end].
+type run struct{ first, end int }
 
-// streaks returns the longest runs of snapshots that match.
-func streaks(history []Snapshot, match func(Snapshot) bool) []streak {
-	var found []streak
+// runs returns the longest runs of snapshots that match.
+func runs(history []Snapshot, match func(Snapshot) bool) []run {
+	var found []run
 	for i, s := range history {
 		switch last := len(found) - 1; {
 		case !match(s):
 		case last >= 0 && found[last].end == i:
 			found[last].end++
 		default:
-			found = append(found, streak{i, i + 1})
+			found = append(found, run{i, i + 1})
 		}
 	}
 	return found
@@ -40,7 +40,7 @@ func streaks(history []Snapshot, match func(Snapshot) bool) []streak {
 
 // period takes each status to hold until the next. The condition's own time, where it changed at
 // either end, is more exact than the time at which the change was seen.
-func (r streak) period(history []Snapshot, typ conditionType) period {
+func (r run) period(history []Snapshot, typ conditionType) period {
 	from := changeTime(history, r.first, typ)
 	if r.end == len(history) {
 		return period{from: from, to: history[r.end-1].Time, open: true}
@@ -76,8 +76,8 @@ func (v *violations) addDuring(p period, rule Rule, typ conditionType, format st
 	}
 }
 
-// addStreaks adds one error for a condition that was wrong in each of the streaks, if there are any.
-func (v *violations) addStreaks(history []Snapshot, wrong []streak, rule Rule, typ conditionType, circumstance string) {
+// addRuns adds one error for a condition that was wrong in each of the runs, if there are any.
+func (v *violations) addRuns(history []Snapshot, wrong []run, rule Rule, typ conditionType, circumstance string) {
 	if len(wrong) == 0 {
 		return
 	}

@@ -1,10 +1,13 @@
-package conditions
+package contract
 
 import (
 	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/clusterversion"
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // silentLimit is how long OpenShift's CI lets a version change go without Progressing.
@@ -48,13 +51,13 @@ func firstOfEachName(versions []configv1.OperandVersion) []configv1.OperandVersi
 // checkLostVersion finds what [Check] must take for an install: Available and Progressing without
 // a version. It is no install if a version was there before.
 func (v *violations) checkLostVersion(history []Snapshot) {
-	published := slices.IndexFunc(history, func(s Snapshot) bool { return Version(s.Status) != "" })
+	published := slices.IndexFunc(history, func(s Snapshot) bool { return operatorVersion(s.Status) != "" })
 	if published < 0 {
 		return
 	}
 	history = history[published:]
-	lost := streaks(history, func(s Snapshot) bool {
-		return !s.Installing && Version(s.Status) == "" && s.progressing() && s.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue
+	lost := runs(history, func(s Snapshot) bool {
+		return !s.Installing && operatorVersion(s.Status) == "" && s.progressing() && s.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue
 	})
 	if len(lost) > 0 {
 		p := lost[0].period(history, configv1.OperatorAvailable)
@@ -65,7 +68,7 @@ func (v *violations) checkLostVersion(history []Snapshot) {
 // progressPeriods returns when Progressing was True. A restamped time does not start a new period.
 func progressPeriods(history []Snapshot) []period {
 	var periods []period
-	for _, r := range streaks(history, Snapshot.progressing) {
+	for _, r := range runs(history, Snapshot.progressing) {
 		periods = append(periods, r.period(history, configv1.OperatorProgressing))
 	}
 	return periods
@@ -75,14 +78,14 @@ func progressPeriods(history []Snapshot) []period {
 func versionChangePeriods(history []Snapshot) []period {
 	var periods []period
 	changing := func(s Snapshot) bool {
-		mayChange := s.Release == "" || s.Release != Version(s.Status)
+		mayChange := s.Release == "" || s.Release != operatorVersion(s.Status)
 		return mayChange && s.progressing() && !s.Installing
 	}
-	for _, r := range streaks(history, changing) {
+	for _, r := range runs(history, changing) {
 		// Without a release to aim at, only what came of it tells a version change from any other.
 		first, after := history[r.first], history[min(r.end, len(history)-1)]
-		from := Version(first.Status)
-		if first.Release != "" || first.Upgrading || from == "" || from != Version(after.Status) {
+		from := operatorVersion(first.Status)
+		if first.Release != "" || first.Upgrading || from == "" || from != operatorVersion(after.Status) {
 			periods = append(periods, r.period(history, configv1.OperatorProgressing))
 		}
 	}
@@ -105,7 +108,7 @@ func (v *violations) checkDurations(periods []period, limit time.Duration, what 
 // checkSilentChanges takes the operator to be waited for whenever it is behind the release.
 // Progressing counts also if it comes with the new version.
 func (v *violations) checkSilentChanges(history []Snapshot) {
-	for _, r := range streaks(history, Snapshot.behind) {
+	for _, r := range runs(history, Snapshot.behind) {
 		last := min(r.end, len(history)-1)
 		p := period{from: history[r.first].Time, to: history[last].Time, open: r.end == len(history)}
 		if v.checkSilence(p, history[r.first:last+1]) {
@@ -127,14 +130,89 @@ func (v *violations) checkSilence(wait period, upgrade []Snapshot) bool {
 // checkNodeUpdate finds an operator that had finished its own update, and took the pods that a
 // node's reboot moves for a change of its own.
 func (v *violations) checkNodeUpdate(history []Snapshot, nodesUpdate func(Snapshot) bool) {
-	unsettled := streaks(history, func(s Snapshot) bool {
-		status := s.condition(configv1.OperatorProgressing).Status
-		return status == configv1.ConditionTrue || status == configv1.ConditionUnknown
+	unsettled := runs(history, func(s Snapshot) bool {
+		value := s.condition(configv1.OperatorProgressing).Status
+		return value == configv1.ConditionTrue || value == configv1.ConditionUnknown
 	})
-	again := slices.DeleteFunc(unsettled, func(r streak) bool {
+	again := slices.DeleteFunc(unsettled, func(r run) bool {
 		s := history[r.first]
-		updated := r.first > 0 && s.Release != "" && Version(history[r.first-1].Status) == s.Release
+		updated := r.first > 0 && s.Release != "" && operatorVersion(history[r.first-1].Status) == s.Release
 		return !updated || !nodesUpdate(s)
 	})
-	v.addStreaks(history, again, RuleProgressingInNodeUpdate, configv1.OperatorProgressing, "while the nodes updated")
+	v.addRuns(history, again, RuleProgressingInNodeUpdate, configv1.OperatorProgressing, "while the nodes updated")
+}
+
+// versionWait is the time for which the cluster-version operator waited on one operator in an upgrade.
+type versionWait struct {
+	period
+	upgrade *clusterversion.Update
+	// exact is false if the wait may have begun later than it says.
+	exact bool
+}
+
+// recordedWaits returns each operator's waits: from the first ClusterVersion of an upgrade that
+// names it to the one after the last. A state that could not be dated starts no wait.
+func recordedWaits(versions []datedState[configv1.ClusterVersion], updates clusterUpdates, end time.Time) map[string][]versionWait {
+	waits := map[string][]versionWait{}
+	for i, state := range versions {
+		upgrade, running := updates.at(state.Time)
+		if !running || upgrade.Install {
+			continue
+		}
+		named := period{from: state.Time, to: end, open: true}
+		if i+1 < len(versions) {
+			named.to, named.open = versions[i+1].Time, false
+		}
+		for _, name := range clusterversion.Awaited(state.Object) {
+			own := waits[name]
+			if last := len(own) - 1; last >= 0 && own[last].upgrade == upgrade {
+				own[last].to, own[last].open = named.to, named.open
+			} else if state.Basis != byPreviousState {
+				waits[name] = append(own, versionWait{period: named, upgrade: upgrade, exact: state.Basis == byOwnTime})
+			}
+		}
+	}
+	return waits
+}
+
+// endWithVersion ends each wait when the operator is known to have had the version, since the
+// ClusterVersion lags behind.
+func endWithVersion(waits []versionWait, states []operatorState) []versionWait {
+	waits = slices.Clone(waits)
+	for i, w := range waits {
+		arrived := slices.IndexFunc(states, func(s operatorState) bool {
+			return s.Basis == byOwnTime && s.Time.After(w.from) && operatorVersion(s.Object.Status) == w.upgrade.Release
+		})
+		if arrived >= 0 && !states[arrived].Time.After(w.to) {
+			waits[i].to, waits[i].open = states[arrived].Time, false
+		}
+	}
+	return waits
+}
+
+// checkWaits judges an operator's version changes by the waits on it. Where the recording shows
+// none, the time for which the operator was Progressing stands in.
+func (v *violations) checkWaits(history []Snapshot, waits []versionWait, limit time.Duration) {
+	progress := versionChangePeriods(history)
+	var changes []period
+	for _, w := range waits {
+		change := w.period
+		if first := slices.IndexFunc(progress, w.overlaps); first >= 0 && !w.exact {
+			change.from = status.Latest(w.from, progress[first].from)
+		}
+		changes = append(changes, change)
+	}
+	for _, p := range progress {
+		if !slices.ContainsFunc(waits, func(w versionWait) bool { return w.overlaps(p) }) {
+			changes = append(changes, p)
+		}
+	}
+	v.checkVersionChanges(changes, limit)
+
+	for _, w := range waits {
+		upgrade := slices.DeleteFunc(slices.Clone(history), func(s Snapshot) bool { return !s.Upgrading || s.Release != w.upgrade.Release })
+		if v.checkSilence(w.period, upgrade) {
+			return
+		}
+	}
 }

@@ -1,4 +1,5 @@
-package conditions_test
+// These tests call the checker through package conditions, so that they cover its conversions too.
+package contract_test
 
 import (
 	"encoding/json"
@@ -10,14 +11,27 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 )
 
+type status = configv1.ClusterOperatorStatus
+
+var t0 = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+func cond(typ configv1.ClusterStatusConditionType, value configv1.ConditionStatus, since time.Time) configv1.ClusterOperatorStatusCondition {
+	return configv1.ClusterOperatorStatusCondition{Type: typ, Status: value, Reason: "Seen", Message: "As seen", LastTransitionTime: metav1.NewTime(since)}
+}
+
+// clean is a healthy status at version 1 that breaks no rule.
 func clean() status {
-	s := inherited("True", "False", "False")
-	s.RelatedObjects = []configv1.ObjectReference{{Resource: "namespaces", Name: "n"}, {Group: "apps", Resource: "deployments"}}
-	return s
+	since := t0.Add(-time.Hour)
+	return status{
+		Conditions:     []configv1.ClusterOperatorStatusCondition{cond("Available", "True", since), cond("Progressing", "False", since), cond("Degraded", "False", since)},
+		Versions:       []configv1.OperandVersion{{Name: "operator", Version: "1"}},
+		RelatedObjects: []configv1.ObjectReference{{Resource: "namespaces", Name: "n"}, {Group: "apps", Resource: "deployments"}},
+	}
 }
 
 // ids spells the rules out, since users store and filter on them.

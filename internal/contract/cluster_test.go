@@ -1,4 +1,4 @@
-package conditions_test
+package contract_test
 
 import (
 	"fmt"

@@ -1,0 +1,185 @@
+// Package contract checks the status of any operator against what the cluster-version operator,
+// the installer and OpenShift's CI demand of it. There are three entry points, each built on the
+// one before: [Check] for one status, [CheckHistory] for the statuses of one operator, and
+// [CheckRecording] for a watch of a whole cluster. Package conditions exports all three.
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
+)
+
+type (
+	condition     = configv1.ClusterOperatorStatusCondition
+	conditionType = configv1.ClusterStatusConditionType
+)
+
+// Violation is one breach of the contract. Package conditions documents its fields.
+type Violation struct {
+	Rule         Rule
+	Severity     Severity
+	Message      string
+	Condition    configv1.ClusterStatusConditionType
+	Since, Until time.Time
+}
+
+// Severity is how much a Violation matters.
+type Severity string
+
+// Rule is the id of a check.
+type Rule string
+
+// The severities and the rules. Users store these values and filter on them, so none may change.
+// They are untyped so that package conditions can give them its own types.
+const (
+	SeverityError   = "error"
+	SeverityWarning = "warning"
+
+	RuleMissingCondition          = "missing-condition"
+	RuleDuplicateCondition        = "duplicate-condition"
+	RuleIllegalStatus             = "illegal-status"
+	RuleZeroTime                  = "zero-time"
+	RuleMissingVersion            = "missing-version"
+	RulePlaceholderVersion        = "placeholder-version"
+	RuleUnknownStatus             = "unknown-status"
+	RuleReason                    = "reason"
+	RuleMessage                   = "message"
+	RuleVersionEntry              = "version-entry"
+	RuleRelatedObjects            = "related-objects"
+	RuleRestampedTime             = "restamped-time"
+	RuleVersionFlip               = "version-flip"
+	RuleUnavailableInUpgrade      = "unavailable-in-upgrade"
+	RuleDegradedInUpgrade         = "degraded-in-upgrade"
+	RuleUnavailableOutsideUpgrade = "unavailable-outside-upgrade"
+	RuleDegradedOutsideUpgrade    = "degraded-outside-upgrade"
+	RuleFlapping                  = "flapping"
+	RuleProgressingTooLong        = "progressing-too-long"
+	RuleNeverProgressing          = "never-progressing"
+	RuleProgressingInNodeUpdate   = "progressing-in-node-update"
+)
+
+// Check applies the rules that need only one status. Errors come first.
+func Check(s configv1.ClusterOperatorStatus) []Violation {
+	var found violations
+	found.checkConditions(s.Conditions)
+	for _, typ := range status.CoreTypes() {
+		if c, ok := status.Find(s.Conditions, typ); ok {
+			found.checkKnown(c)
+			found.checkWording(c)
+		} else if typ != configv1.OperatorUpgradeable {
+			found.add(SeverityError, RuleMissingCondition, typ, "there is no %s condition", typ)
+		}
+	}
+	found.checkVersions(s)
+	found.checkRelated(s.RelatedObjects)
+	return found.errorsFirst()
+}
+
+type violations []Violation
+
+func (v *violations) errorsFirst() []Violation {
+	slices.SortStableFunc(*v, func(a, b Violation) int { return cmp.Compare(a.Severity, b.Severity) })
+	return *v
+}
+
+func (v *violations) add(severity Severity, rule Rule, typ conditionType, format string, args ...any) {
+	message := text.Cut(text.Line(fmt.Sprintf(format, args...)), 512)
+	*v = append(*v, Violation{Rule: rule, Severity: severity, Message: message, Condition: typ})
+}
+
+func (v *violations) checkConditions(list []condition) {
+	seen := map[conditionType]int{}
+	for _, c := range list {
+		if seen[c.Type]++; seen[c.Type] == 2 {
+			v.add(SeverityError, RuleDuplicateCondition, c.Type, "%s is there more than once", c.Type)
+		}
+		if c.Status != configv1.ConditionTrue && c.Status != configv1.ConditionFalse && c.Status != configv1.ConditionUnknown {
+			v.add(SeverityError, RuleIllegalStatus, c.Type, "%s has the status %q, not True, False or Unknown", c.Type, c.Status)
+		}
+		if c.LastTransitionTime.IsZero() {
+			v.add(SeverityError, RuleZeroTime, c.Type, "%s has no lastTransitionTime", c.Type)
+		}
+	}
+}
+
+func (v *violations) checkKnown(c condition) {
+	switch {
+	case c.Status != configv1.ConditionUnknown:
+	case c.Type == configv1.OperatorAvailable || c.Type == configv1.OperatorDegraded:
+		v.add(SeverityError, RuleUnknownStatus, c.Type, "%s is Unknown, which the cluster-version operator takes as a fault", c.Type)
+	default:
+		v.add(SeverityWarning, RuleUnknownStatus, c.Type, "%s is Unknown; say True or False", c.Type)
+	}
+}
+
+func (v *violations) checkWording(c condition) {
+	broken := c.Type == configv1.OperatorDegraded && c.Status == configv1.ConditionTrue ||
+		c.Type == configv1.OperatorAvailable && c.Status == configv1.ConditionFalse
+	switch {
+	case c.Reason == "":
+		v.add(SeverityWarning, RuleReason, c.Type, "%s has no reason", c.Type)
+	case !text.IsToken(c.Reason):
+		v.add(SeverityWarning, RuleReason, c.Type, "%s has the reason %q, which is not one CamelCase word", c.Type, c.Reason)
+	case broken && c.Reason == "AsExpected":
+		v.add(SeverityWarning, RuleReason, c.Type, "%s is %s with the reason %s", c.Type, c.Status, c.Reason)
+	}
+	switch {
+	case c.Message == "":
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has no message", c.Type)
+	case len(c.Message) > 4<<10:
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of %d bytes", c.Type, len(c.Message))
+	case c.Type == configv1.OperatorProgressing && strings.Contains(strings.TrimSpace(c.Message), "\n"):
+		v.add(SeverityWarning, RuleMessage, c.Type, "%s has a message of several lines", c.Type)
+	}
+}
+
+func (v *violations) checkVersions(s configv1.ClusterOperatorStatus) {
+	// An operator may serve before its install has finished, and an install ignores versions.
+	available, _ := status.Find(s.Conditions, configv1.OperatorAvailable)
+	progressing, _ := status.Find(s.Conditions, configv1.OperatorProgressing)
+	if available.Status == configv1.ConditionTrue && progressing.Status != configv1.ConditionTrue && operatorVersion(s) == "" {
+		v.add(SeverityError, RuleMissingVersion, "", "Available is True without an operator version, so upgrades wait for ever")
+	}
+	seen := map[string]bool{}
+	for _, entry := range s.Versions {
+		placeholder := status.IsPlaceholder(entry.Version)
+		switch {
+		case placeholder && entry.Name == status.OperatorEntry:
+			v.add(SeverityError, RulePlaceholderVersion, "", "the operator version is the build placeholder %s, which no release has", entry.Version)
+		case placeholder: // Healthy clusters ship one: the packageserver operand.
+			v.add(SeverityWarning, RuleVersionEntry, "", "the version of %s is the build placeholder %s", entry.Name, entry.Version)
+		case entry.Name == "" || entry.Version == "":
+			v.add(SeverityWarning, RuleVersionEntry, "", "the version entry %q = %q is incomplete", entry.Name, entry.Version)
+		case seen[entry.Name]:
+			v.add(SeverityWarning, RuleVersionEntry, "", "%s has more than one version; only the first counts", entry.Name)
+		}
+		seen[entry.Name] = true
+	}
+}
+
+func (v *violations) checkRelated(related []configv1.ObjectReference) {
+	namespaces := 0
+	for _, r := range related {
+		if r.Group == "" && r.Resource == "namespaces" {
+			namespaces++
+		}
+		if r.Resource != strings.ToLower(r.Resource) {
+			v.add(SeverityWarning, RuleRelatedObjects, "", "the related resource %q is not a lower-case plural", r.Resource)
+		}
+	}
+	if namespaces == 0 || namespaces == len(related) {
+		v.add(SeverityWarning, RuleRelatedObjects, "", "relatedObjects should list a namespace and at least one other object")
+	}
+}
+
+func operatorVersion(s configv1.ClusterOperatorStatus) string {
+	return status.Version(s.Versions, status.OperatorEntry)
+}

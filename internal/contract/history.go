@@ -1,0 +1,187 @@
+package contract
+
+import (
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/clusterversion"
+	"github.com/steadystate/steadystate/internal/status"
+)
+
+// Snapshot is a status as it was seen at one time. It converts to and from conditions.Snapshot,
+// which documents its fields.
+type Snapshot struct {
+	Time       time.Time
+	Status     configv1.ClusterOperatorStatus
+	Release    string
+	Upgrading  bool
+	Installing bool
+}
+
+func (s Snapshot) condition(typ conditionType) condition {
+	c, _ := status.Find(s.Status.Conditions, typ)
+	return c
+}
+
+func (s Snapshot) progressing() bool {
+	return s.condition(configv1.OperatorProgressing).Status == configv1.ConditionTrue
+}
+
+// behind reports whether the operator publishes another version than the release's.
+func (s Snapshot) behind() bool {
+	published := operatorVersion(s.Status)
+	return !s.Installing && s.Release != "" && published != "" && published != s.Release
+}
+
+func (s Snapshot) inUpgrade() bool { return s.Upgrading || s.behind() }
+
+// CheckHistory applies every rule to the statuses of one operator. A progressLimit above zero
+// replaces the limit on a version change, and applies to any change.
+func CheckHistory(history []Snapshot, progressLimit time.Duration) []Violation {
+	history = slices.Clone(history)
+	slices.SortStableFunc(history, func(a, b Snapshot) int { return a.Time.Compare(b.Time) })
+	history = fromFirstStatus(history)
+
+	found := checkAnyHistory(history)
+	if progressLimit > 0 {
+		found.checkDurations(progressPeriods(history), progressLimit, "Progressing had been True")
+	} else {
+		found.checkVersionChanges(versionChangePeriods(history), clusterversion.UpdateLimit(""))
+	}
+	found.checkSilentChanges(history)
+	found.checkNodeUpdate(history, func(s Snapshot) bool { return s.Upgrading })
+	found.checkStatuses(history)
+	return found.errorsFirst()
+}
+
+// checkAnyHistory applies the rules that need nothing but the operator's own snapshots.
+func checkAnyHistory(history []Snapshot) violations {
+	var found violations
+	found.checkRestamps(history)
+	found.checkVersionFlips(history)
+	found.checkLostVersion(history)
+	found.checkHealth(history)
+	found.checkFlapping(history, configv1.OperatorAvailable)
+	found.checkFlapping(history, configv1.OperatorDegraded)
+	return found
+}
+
+// fromFirstStatus drops the empty statuses with which the cluster-version operator creates an
+// operator.
+func fromFirstStatus(history []Snapshot) []Snapshot {
+	for len(history) > 1 && len(history[0].Status.Conditions) == 0 {
+		history = history[1:]
+	}
+	return history
+}
+
+// checkStatuses applies [Check] to each snapshot, and notes how long each breach lasted.
+func (v *violations) checkStatuses(history []Snapshot) {
+	listed := map[Violation]bool{}
+	open := map[Violation]int{} // the breaches that have not ended, with their place in v
+	for i, s := range history {
+		present := map[Violation]bool{}
+		for _, breach := range Check(s.Status) {
+			if s.Installing && i < len(history)-1 && normalInInstall(breach.Rule) {
+				continue
+			}
+			present[breach] = true
+			if !listed[breach] {
+				listed[breach], open[breach] = true, len(*v)
+				breach.Since = s.Time.UTC()
+				*v = append(*v, breach)
+			}
+		}
+		stillOpen := map[Violation]int{}
+		for breach, place := range open {
+			if present[breach] {
+				stillOpen[breach] = place
+			} else {
+				(*v)[place].Until = s.Time.UTC()
+			}
+		}
+		open = stillOpen
+	}
+}
+
+// normalInInstall holds for what an operator shows while its controllers report one by one.
+func normalInInstall(rule Rule) bool {
+	return rule == RuleMissingCondition || rule == RuleUnknownStatus || rule == RuleMissingVersion
+}
+
+const (
+	flapChanges = 4
+	flapWindow  = 10 * time.Minute
+)
+
+// checkHealth finds the times at which an installed operator was unavailable or degraded.
+// Outside an upgrade, a status that is neither True nor False is left to [Check].
+func (v *violations) checkHealth(history []Snapshot) {
+	installed := afterFirstInstall(history)
+	for _, check := range []struct {
+		typ             conditionType
+		good, bad       configv1.ConditionStatus
+		inside, outside Rule
+	}{
+		{configv1.OperatorAvailable, configv1.ConditionTrue, configv1.ConditionFalse, RuleUnavailableInUpgrade, RuleUnavailableOutsideUpgrade},
+		{configv1.OperatorDegraded, configv1.ConditionFalse, configv1.ConditionTrue, RuleDegradedInUpgrade, RuleDegradedOutsideUpgrade},
+	} {
+		inside := runs(history, func(s Snapshot) bool {
+			return !s.Installing && s.inUpgrade() && s.condition(check.typ).Status != check.good
+		})
+		v.addRuns(history, inside, check.inside, check.typ, "in an upgrade")
+
+		outside := runs(installed, func(s Snapshot) bool {
+			return !s.Installing && !s.inUpgrade() && s.condition(check.typ).Status == check.bad
+		})
+		v.addRuns(installed, outside, check.outside, check.typ, "outside an upgrade")
+	}
+}
+
+// afterFirstInstall returns the history from the end of the operator's own install, if it has one.
+func afterFirstInstall(history []Snapshot) []Snapshot {
+	if len(history) == 0 || operatorVersion(history[0].Status) != "" {
+		return history
+	}
+	done := slices.IndexFunc(history, func(s Snapshot) bool {
+		return operatorVersion(s.Status) != "" && s.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue
+	})
+	if done < 0 {
+		return nil
+	}
+	return history[done:]
+}
+
+func (v *violations) checkFlapping(history []Snapshot, typ conditionType) {
+	var changes []time.Time
+	for i := 1; i < len(history); i++ {
+		was, is := history[i-1].condition(typ).Status, history[i].condition(typ).Status
+		if was == is || was == "" || history[i].Installing {
+			continue
+		}
+		changes = append(changes, history[i].Time)
+		if len(changes) < flapChanges {
+			continue
+		}
+		p := period{from: changes[len(changes)-flapChanges], to: history[i].Time}
+		if p.length() <= flapWindow {
+			v.addDuring(p, RuleFlapping, typ, "by %s %s had changed %d times within %.0f minutes", rfc3339(p.to), typ, flapChanges, flapWindow.Minutes())
+			return
+		}
+	}
+}
+
+func (v *violations) checkRestamps(history []Snapshot) {
+	for _, typ := range status.CoreTypes() {
+		for i := 1; i < len(history); i++ {
+			was, is := history[i-1].condition(typ), history[i].condition(typ)
+			if was.Status == is.Status && !was.LastTransitionTime.IsZero() && was.LastTransitionTime.Unix() != is.LastTransitionTime.Unix() {
+				at := history[i].Time
+				v.addDuring(instant(at), RuleRestampedTime, typ, "at %s the time of %s moved although it stayed %s", rfc3339(at), typ, is.Status)
+				break
+			}
+		}
+	}
+}
