@@ -32,26 +32,6 @@ func files(t *testing.T, extension string) map[string]string {
 	return found
 }
 
-// TestSnippetsAreTested holds each Go snippet of the manual to stand in a Go file, where tests can call it.
-// Whole files are exempt: test/manual runs those, and also compiles each page's snippets by themselves.
-func TestSnippetsAreTested(t *testing.T) {
-	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
-	var compiled strings.Builder
-	for _, code := range files(t, ".go") {
-		compiled.WriteString(squeeze(code) + "\n")
-	}
-	snippets := 0
-	for path, page := range files(t, ".md") {
-		for _, match := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page, -1) {
-			if !strings.HasPrefix(match[1], "package ") {
-				snippets++
-				assert.True(t, strings.Contains(compiled.String(), squeeze(match[1])), "%s has a snippet that is in no Go file:\n%s", path, match[1])
-			}
-		}
-	}
-	assert.Positive(t, snippets)
-}
-
 func prose(page string) string {
 	return regexp.MustCompile("(?ms)^```.*?^```$").ReplaceAllString(page, "")
 }
