@@ -14,7 +14,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
@@ -27,7 +27,7 @@ type Story struct {
 	now       time.Time
 	next      time.Time
 	reports   map[string]conditions.Report
-	memory    decide.Memory
+	memory    syncer.Memory
 	status    configv1.ClusterOperatorStatus
 	history   []conditions.Snapshot
 	upgrading bool
@@ -79,7 +79,7 @@ func (s *Story) Report(reports ...conditions.Report) {
 		for _, part := range r.Parts {
 			s.checkFindings(fmt.Sprintf("part %q of source %q", part.Source, r.Source), part.Findings)
 		}
-		latest[r.Source] = decide.Clone(r)
+		latest[r.Source] = syncer.Clone(r)
 	}
 	if err := s.policy.Validate(sorted(latest)...); err != nil {
 		s.t.Fatalf("refusing the reports: %v", err)
@@ -135,7 +135,7 @@ func (s *Story) Advance(d time.Duration) {
 func (s *Story) Restart() {
 	s.t.Helper()
 	s.reports = map[string]conditions.Report{}
-	s.memory = decide.Start(decide.Config{Policy: s.policy}, s.now)
+	s.memory = syncer.Start(syncer.Config{Policy: s.policy}, s.now)
 	s.evaluate()
 }
 
@@ -199,21 +199,21 @@ func (s *Story) History() []conditions.Snapshot { return slices.Clone(s.history)
 // evaluate steps the memory to the present, and plays the server for as long as it asks for one.
 func (s *Story) evaluate() {
 	s.t.Helper()
-	plan := s.step(decide.Input{Reports: sorted(s.reports)})
-	for plan.Exchange {
-		if write := s.step(decide.Input{Event: decide.Read, Live: s.status}).Write; write != nil {
+	plan := s.step(syncer.Input{Reports: sorted(s.reports)})
+	for plan.Sync {
+		if write := s.step(syncer.Input{Event: syncer.Read, Live: s.status}).Write; write != nil {
 			s.store(*write)
 		}
-		plan = s.step(decide.Input{Event: decide.Done})
+		plan = s.step(syncer.Input{Event: syncer.Done})
 	}
 	s.next = plan.Wake
 	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: s.memory.Status(s.now), Release: s.policy.Release, Upgrading: s.upgrading})
 }
 
-func (s *Story) step(in decide.Input) decide.Plan {
+func (s *Story) step(in syncer.Input) syncer.Plan {
 	s.t.Helper()
 	in.Now = s.now
-	memory, plan, err := decide.Step(s.memory, in)
+	memory, plan, err := syncer.Step(s.memory, in)
 	if err != nil {
 		s.t.Fatalf("evaluating: %v", err)
 	}

@@ -10,7 +10,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
 // State is what a [Reporter] knows at one moment. It shares no memory with the Reporter.
@@ -39,7 +39,7 @@ func (r *Reporter) Current() State {
 	if view.running {
 		// A step on a copy takes in the reports that the loop has yet to get to.
 		now = r.config.Clock.Now()
-		memory, _, _ = decide.Step(memory, decide.Input{Now: now, Reports: reports, Carried: carried})
+		memory, _, _ = syncer.Step(memory, syncer.Input{Now: now, Reports: reports, Carried: carried})
 	}
 	explanations, _ := memory.Explain(now) // the loop tells OnError if the reports cannot be evaluated
 	return State{
@@ -88,18 +88,18 @@ type board struct {
 
 	mu    sync.Mutex
 	view  view
-	asked decide.Ticket
+	asked syncer.Ticket
 }
 
 type view struct {
-	memory    decide.Memory
+	memory    syncer.Memory
 	running   bool
 	stoppedAt time.Time
 	failures  int
-	// lastErr is nil once an exchange has succeeded.
+	// lastErr is nil once a sync has succeeded.
 	lastErr error
 	// flushed is the last ticket that was served, and moved is closed when a Flush should look again.
-	flushed decide.Ticket
+	flushed syncer.Ticket
 	moved   chan struct{}
 }
 
@@ -113,7 +113,7 @@ func (b *board) look() view {
 	return b.view
 }
 
-func (b *board) askForFlush() decide.Ticket {
+func (b *board) askForFlush() syncer.Ticket {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.asked++
@@ -122,7 +122,7 @@ func (b *board) askForFlush() decide.Ticket {
 }
 
 // waitingFlush returns the newest ticket, or 0 if it has been served, perhaps by an earlier run.
-func (b *board) waitingFlush() decide.Ticket {
+func (b *board) waitingFlush() syncer.Ticket {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.asked == b.view.flushed {
@@ -131,7 +131,7 @@ func (b *board) waitingFlush() decide.Ticket {
 	return b.asked
 }
 
-func (b *board) post(memory decide.Memory) {
+func (b *board) post(memory syncer.Memory) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.view.memory, b.view.running = memory, true
@@ -144,7 +144,7 @@ func (b *board) failed(err error) {
 	b.view.lastErr = err
 }
 
-func (b *board) succeeded(flushed decide.Ticket) {
+func (b *board) succeeded(flushed syncer.Ticket) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.view.lastErr = nil

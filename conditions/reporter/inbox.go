@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
 // inbox holds each source's latest report. Its reports are never changed, only replaced.
@@ -49,12 +49,12 @@ func (b *inbox) put(report conditions.Report, now time.Time) error {
 	if !declared {
 		return fmt.Errorf("source %q is not among the policy's sources %q", report.Source, b.policy.Sources)
 	}
-	if decide.Same(&s.report, &report) {
+	if syncer.Same(&s.report, &report) {
 		s.heard = now
 		return nil
 	}
 
-	own := decide.Clone(report)
+	own := syncer.Clone(report)
 	if err := b.validate(own); err != nil {
 		return fmt.Errorf("refusing the report of source %q: %w", own.Source, err)
 	}
@@ -91,7 +91,7 @@ func (s *slot) carry(next conditions.Report) *conditions.Report {
 	if !s.unread {
 		return nil
 	}
-	if merged, carried := decide.Carry(s.withCarried(), next); carried {
+	if merged, carried := syncer.Carry(s.withCarried(), next); carried {
 		return &merged
 	}
 	return nil

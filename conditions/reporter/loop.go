@@ -7,18 +7,18 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
-// loop is one run of Start. It decides nothing: it tells decide.Step what happened, and does what
+// loop is one run of Start. It decides nothing: it tells syncer.Step what happened, and does what
 // that says. Requests and callbacks run on other goroutines, so that it never waits for them.
 type loop struct {
 	*Reporter
-	memory   decide.Memory
+	memory   syncer.Memory
 	throttle throttle
-	// events come from the exchange with the server, and exchanging is whether one is under way.
-	events     chan event
-	exchanging bool
+	// events come from the sync with the server, and syncing is whether one is under way.
+	events  chan event
+	syncing bool
 	// ring gets a value at wake.
 	wake time.Time
 	ring <-chan time.Time
@@ -26,10 +26,10 @@ type loop struct {
 	standstill standstill
 }
 
-// event is what an exchange tells the loop. The zero event is a report, a flush or the time.
+// event is what a sync tells the loop. The zero event is a report, a flush or the time.
 type event struct {
-	kind decide.Event
-	// object is the one that was read or, after an exchange that wrote, the one that was stored.
+	kind syncer.Event
+	// object is the one that was read or, after a sync that wrote, the one that was stored.
 	object *configv1.ClusterOperator
 	// reply takes the status to write after a read, or nil.
 	reply chan<- *configv1.ClusterOperatorStatus
@@ -43,8 +43,8 @@ func (l *loop) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		l.step(ctx, l.await(ctx), false)
 	}
-	// An exchange ends with the context. If its write got through, that is still announced.
-	for l.exchanging {
+	// A sync ends with the context. If its write got through, that is still announced.
+	for l.syncing {
 		l.step(ctx, <-l.events, false)
 	}
 }
@@ -81,12 +81,12 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	// The order matters: whatever was reported before that Flush is then among the reports.
 	flush := l.board.waitingFlush()
 	reports, carried := l.inbox.take(first)
-	in := decide.Input{Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood, Reports: reports, Carried: carried, Flush: flush}
-	if e.kind == decide.Read {
+	in := syncer.Input{Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood, Reports: reports, Carried: carried, Flush: flush}
+	if e.kind == syncer.Read {
 		in.Live, in.UID = *e.object.Status.DeepCopy(), e.object.UID
 	}
 
-	memory, plan, err := decide.Step(l.memory, in)
+	memory, plan, err := syncer.Step(l.memory, in)
 	l.memory = memory
 	l.board.post(memory)
 	if err != nil {
@@ -97,23 +97,23 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	}
 
 	switch e.kind {
-	case decide.Read:
+	case syncer.Read:
 		e.reply <- plan.Write
-	case decide.Done:
-		l.exchanging = false
+	case syncer.Done:
+		l.syncing = false
 		l.board.succeeded(memory.Flushed())
-	case decide.Failed:
-		l.exchanging = false
+	case syncer.Failed:
+		l.syncing = false
 		if ctx.Err() == nil {
 			l.board.failed(e.err)
 			l.tell(fmt.Errorf("reporting ClusterOperator %q: %w", l.config.Name, e.err))
 		}
-	case decide.Nothing:
+	case syncer.Nothing:
 	}
 
-	if plan.Exchange && ctx.Err() == nil {
-		l.exchanging = true
-		go l.exchange(ctx)
+	if plan.Sync && ctx.Err() == nil {
+		l.syncing = true
+		go l.sync(ctx)
 	}
 	_, system := l.config.Clock.(systemClock)
 	l.standstill = l.standstill.watch(in.Now, plan.Behind && !system)
@@ -122,11 +122,11 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	}
 }
 
-// exchange visits the server once. The writer reads again after a conflict, and asks each time what to write.
-func (l *loop) exchange(ctx context.Context) {
+// sync visits the server once. The writer reads again after a conflict, and asks each time what to write.
+func (l *loop) sync(ctx context.Context) {
 	result, err := l.writer.Update(ctx, func(co *configv1.ClusterOperator) error {
 		reply := make(chan *configv1.ClusterOperatorStatus, 1)
-		l.events <- event{kind: decide.Read, object: co.DeepCopy(), reply: reply}
+		l.events <- event{kind: syncer.Read, object: co.DeepCopy(), reply: reply}
 		if status := <-reply; status != nil {
 			co.Status = *status
 		}
@@ -134,10 +134,10 @@ func (l *loop) exchange(ctx context.Context) {
 	})
 	switch {
 	case err != nil:
-		l.events <- event{kind: decide.Failed, err: err}
+		l.events <- event{kind: syncer.Failed, err: err}
 	case result.Written:
-		l.events <- event{kind: decide.Done, object: result.Object}
+		l.events <- event{kind: syncer.Done, object: result.Object}
 	default:
-		l.events <- event{kind: decide.Done}
+		l.events <- event{kind: syncer.Done}
 	}
 }

@@ -30,7 +30,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/update"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
 // Client is the part of the OpenShift clientset's ClusterOperators() that a Reporter uses.
@@ -159,8 +159,8 @@ func (r *Reporter) Start(ctx context.Context) error {
 	}
 	defer r.running.Store(false)
 
-	config := decide.Config{Policy: r.config.Policy, Pace: decide.ReporterPace(r.config.Poll), Shadow: r.config.Shadow != nil}
-	l := loop{Reporter: r, memory: decide.Start(config, r.config.Clock.Now()), events: make(chan event)}
+	config := syncer.Config{Policy: r.config.Policy, Pace: syncer.ReporterPace(r.config.Poll), Shadow: r.config.Shadow != nil}
+	l := loop{Reporter: r, memory: syncer.Start(config, r.config.Clock.Now()), events: make(chan event)}
 	l.run(ctx)
 	r.board.stopped(r.config.Clock.Now())
 

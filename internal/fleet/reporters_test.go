@@ -9,7 +9,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/imageimport"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/versioning"
 )
 
@@ -30,13 +30,13 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 		imports := imageimport.Source{Annotations: marker}
 
 		policy := conditions.Policy{Release: newRelease, Sources: []string{"web", "agent", "catalog", "imports"}, Delays: delays}
-		memory := decide.Start(decide.Config{Policy: policy, Pace: decide.ReporterPace(time.Minute)}, c.now)
+		memory := syncer.Start(syncer.Config{Policy: policy, Pace: syncer.ReporterPace(time.Minute)}, c.now)
 		var (
 			last    *objects
 			retries imageimport.RetryPlan
 		)
 		return func(seen *objects) (wake time.Time, err error) {
-			in := decide.Input{Now: c.now}
+			in := syncer.Input{Now: c.now}
 			if seen != nil {
 				last = seen
 				in.Reports = []conditions.Report{
@@ -57,22 +57,22 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 
 // settle steps a reporter's memory until it waits. Like the writer, it reads again after a conflict
 // or a lost reply.
-func settle(memory decide.Memory, in decide.Input, api *flakyAPI) (decide.Memory, time.Time, error) {
+func settle(memory syncer.Memory, in syncer.Input, api *flakyAPI) (syncer.Memory, time.Time, error) {
 	var read revision
 	for {
-		next, plan, err := decide.Step(memory, in)
-		if err != nil || in.Event != decide.Read && !plan.Exchange {
+		next, plan, err := syncer.Step(memory, in)
+		if err != nil || in.Event != syncer.Read && !plan.Sync {
 			return next, plan.Wake, err
 		}
-		done := in.Event == decide.Read && (plan.Write == nil || api.update(read, *plan.Write) == nil)
-		memory, in = next, decide.Input{Now: in.Now, Event: decide.Done}
+		done := in.Event == syncer.Read && (plan.Write == nil || api.update(read, *plan.Write) == nil)
+		memory, in = next, syncer.Input{Now: in.Now, Event: syncer.Done}
 		if done {
 			continue
 		}
 		read, err = api.get()
-		in.Event, in.Live = decide.Read, read.status
+		in.Event, in.Live = syncer.Read, read.status
 		if err != nil {
-			in.Event = decide.Failed
+			in.Event = syncer.Failed
 		}
 	}
 }

@@ -1,11 +1,11 @@
-// Package decide makes the decisions of a reporter: what the status is, when to ask the server,
+// Package syncer makes the decisions of a reporter: what the status is, when to ask the server,
 // and what to write. They are all in [Step], which is pure. Package reporter runs it against a
 // clock and a client, and conditionstest.Story and the fleet simulation run it in virtual time.
 //
-// An exchange is one visit to the server. It begins when a [Plan] says so, reads the object one
+// A sync is one visit to the server. It begins when a [Plan] says so, reads the object one
 // or more times, may write it after each read, and ends with [Done] or [Failed]. Reports and
 // time move the status all the while, so a delay never depends on the server.
-package decide
+package syncer
 
 import (
 	"time"
@@ -14,11 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 type (
-	status    = configv1.ClusterOperatorStatus
-	condition = configv1.ClusterOperatorStatusCondition
+	operatorStatus = configv1.ClusterOperatorStatus
+	condition      = configv1.ClusterOperatorStatusCondition
 )
 
 // Config is what stays the same for the life of a reporter.
@@ -29,17 +30,17 @@ type Config struct {
 	Shadow bool
 }
 
-// Event is what happened to the exchange.
+// Event is what happened to the sync.
 type Event int
 
 const (
 	// Nothing means that only time passed, or that reports came.
 	Nothing Event = iota
-	// Read means that the exchange has read the object.
+	// Read means that the sync has read the object.
 	Read
-	// Done means that the exchange has ended, and that the server has what it was to write.
+	// Done means that the sync has ended, and that the server has what it was to write.
 	Done
-	// Failed means that the exchange has given up. Its write may have been stored all the same.
+	// Failed means that the sync has given up. Its write may have been stored all the same.
 	Failed
 )
 
@@ -56,7 +57,7 @@ type Input struct {
 	Reports []conditions.Report
 	// Carried, if not nil, is Reports with what [Carry] saved. It is evaluated first.
 	Carried []conditions.Report
-	// Flush is the newest request to store the whole status without the wait for details.
+	// Flush is the newest request to store the whole status without the wait of a routine write.
 	Flush Ticket
 }
 
@@ -65,8 +66,8 @@ type Ticket uint64
 
 // Plan is what to do after a step.
 type Plan struct {
-	// Exchange says to begin one now.
-	Exchange bool
+	// Sync says to begin one now.
+	Sync bool
 	// Write, after a Read, is the status to store. Nil leaves the object alone.
 	Write *configv1.ClusterOperatorStatus
 	// Announce says that there is news in Changes, even if that is empty: a write turned out to
@@ -84,18 +85,18 @@ type Memory struct {
 	config Config
 	stage  stage
 	// backlog is what was reported until the stage became running.
-	backlog []moment
+	backlog []backlogEntry
 
 	reports []conditions.Report
 	// status is what follows from the reports, and next is when it changes by time alone.
-	status status
+	status operatorStatus
 	next   time.Time
 
 	// live is what the server has, as far as is known, and uid is the object that has it.
-	live status
+	live operatorStatus
 	uid  types.UID
 	// stored is the last status there that was not someone's edit.
-	stored status
+	stored operatorStatus
 	// sent is the last write, until it is known to be stored. A request that timed out may yet be.
 	sent *write
 	// differences are those that a shadow last announced.
@@ -113,10 +114,10 @@ type stage int
 const (
 	// unread has seen no status yet, and so has none of its own.
 	unread stage = iota
-	// seeded has started from the live status, and starts again if that changes: the last write
+	// adopted has started from the live status, and starts again if that changes: the last write
 	// of the leader before may arrive late.
-	seeded
-	// running has finished an exchange. A change to its part of the status is an edit to repair.
+	adopted
+	// running has finished a sync. A change to its part of the status is an edit to repair.
 	running
 )
 
@@ -131,14 +132,14 @@ func Start(config Config, now time.Time) Memory {
 // The error is Evaluate's, for reports that the caller should have refused. The status then stays
 // as it was, and the memory and the plan are still the ones to use.
 func Step(m Memory, in Input) (Memory, Plan, error) {
-	m.schedule = m.schedule.notAfter(in.Now).rested(in.Stood)
+	m.schedule = m.schedule.notAfter(in.Now).advancedBy(in.Stood)
 	m = m.record(in)
 
 	var plan Plan
 	switch in.Event {
 	case Read:
 		m, plan = m.recognizeWrite(in.Live)
-		m = m.takeLive(in)
+		m = m.observe(in)
 	case Done:
 		m, plan = m.finish()
 	case Failed:
@@ -152,14 +153,14 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 	case in.Event == Read && m.config.Shadow:
 		m, plan = m.compare(in)
 	case in.Event == Read:
-		m, plan.Write = m.offer(in)
+		m, plan.Write = m.planWrite(in)
 	}
-	if !m.schedule.exchange.open {
-		lacks := m.need(in.Flush)
-		m.schedule, plan.Exchange, plan.Wake = m.schedule.plan(lacks, in.Now)
-		plan.Behind = lacks != none && !plan.Exchange
+	if !m.schedule.sync.open {
+		lacks := m.urgency(in.Flush)
+		m.schedule, plan.Sync, plan.Wake = m.schedule.plan(lacks, in.Now)
+		plan.Behind = lacks != upToDate && !plan.Sync
 	}
-	plan.Wake = earliest(plan.Wake, m.next)
+	plan.Wake = status.Earliest(plan.Wake, m.next)
 	return m, plan, err
 }
 
@@ -204,12 +205,4 @@ func (m Memory) Explain(now time.Time) ([]conditions.Explanation, error) {
 		return nil, nil
 	}
 	return m.config.Policy.Explain(m.status, now, m.reports...)
-}
-
-// earliest ignores a zero time.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

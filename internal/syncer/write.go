@@ -1,4 +1,4 @@
-package decide
+package syncer
 
 import (
 	"slices"
@@ -11,26 +11,26 @@ import (
 
 // write is a status that was sent, and the one that it was to replace.
 type write struct {
-	before, after status
+	before, after operatorStatus
 	at            time.Time
 }
 
-// need says how urgently the server should be visited. A flush is as urgent as a verdict.
-func (m Memory) need(flush Ticket) need {
+// urgency says how soon to sync. A flush is always urgent.
+func (m Memory) urgency(flush Ticket) urgency {
 	if flush > m.flushed {
-		return verdict
+		return urgent
 	}
 	return difference(m.live, m.status)
 }
 
-// offer returns what to write to the object that was just read, if it is the turn of anything.
-func (m Memory) offer(in Input) (Memory, *status) {
-	m.schedule.exchange.read, m.schedule.exchange.serves, m.schedule.exchange.writes = in.Now, 0, false
-	if difference(m.live, m.status) == none {
-		m.stored, m.schedule.exchange.serves = m.live, in.Flush
+// planWrite returns what to write to the object that was just read, if it is the turn of anything.
+func (m Memory) planWrite(in Input) (Memory, *operatorStatus) {
+	m.schedule.sync.read, m.schedule.sync.serves, m.schedule.sync.writes = in.Now, 0, false
+	if difference(m.live, m.status) == upToDate {
+		m.stored, m.schedule.sync.serves = m.live, in.Flush
 		return m, nil
 	}
-	if !m.schedule.allows(m.need(in.Flush), in.Now) {
+	if !m.schedule.allows(m.urgency(in.Flush), in.Now) {
 		return m, nil
 	}
 
@@ -38,22 +38,22 @@ func (m Memory) offer(in Input) (Memory, *status) {
 	if skipsProgressing(m.stored, after) {
 		after = m.startOfUpgrade(in.Now)
 	} else {
-		m.schedule.exchange.serves = in.Flush
+		m.schedule.sync.serves = in.Flush
 	}
-	m.sent, m.schedule.exchange.writes = &write{before: m.live, after: after, at: in.Now}, true
+	m.sent, m.schedule.sync.writes = &write{before: m.live, after: after, at: in.Now}, true
 	return m, after.DeepCopy()
 }
 
 // skipsProgressing reports whether the version would change with Progressing never having been
 // stored as True. OpenShift's CI looks for it in every upgrade.
-func skipsProgressing(before, after status) bool {
+func skipsProgressing(before, after operatorStatus) bool {
 	was, _ := conditions.Find(before.Conditions, configv1.OperatorProgressing)
 	old := conditions.Version(before)
 	return old != "" && old != conditions.Version(after) && was.Status != configv1.ConditionTrue
 }
 
 // startOfUpgrade returns what would have been stored had no source reported yet.
-func (m Memory) startOfUpgrade(now time.Time) status {
+func (m Memory) startOfUpgrade(now time.Time) operatorStatus {
 	previous := m.status
 	previous.Versions = m.stored.Versions
 	previous.Conditions = slices.Concat(ownConditions(m.stored), otherConditions(m.status))
@@ -65,7 +65,7 @@ func (m Memory) startOfUpgrade(now time.Time) status {
 }
 
 // recognizeWrite finds out from a read that a write was stored although its reply was lost.
-func (m Memory) recognizeWrite(live status) (Memory, Plan) {
+func (m Memory) recognizeWrite(live operatorStatus) (Memory, Plan) {
 	if m.sent == nil || !m.sent.showsIn(live) {
 		return m, Plan{}
 	}
@@ -73,20 +73,20 @@ func (m Memory) recognizeWrite(live status) (Memory, Plan) {
 }
 
 // showsIn allows for another writer having changed its own data since.
-func (w write) showsIn(live status) bool {
+func (w write) showsIn(live operatorStatus) bool {
 	if len(conditions.Diff(w.before, w.after)) > 0 {
 		return len(conditions.Diff(w.after, live)) == 0
 	}
-	return difference(live, w.after) == none || !sameOwnPart(w.before, w.after) && sameOwnPart(live, w.after)
+	return difference(live, w.after) == upToDate || !sameOwnPart(w.before, w.after) && sameOwnPart(live, w.after)
 }
 
-// finish ends an exchange that succeeded.
+// finish ends a sync that succeeded.
 func (m Memory) finish() (Memory, Plan) {
 	var plan Plan
-	if m.schedule.exchange.writes {
+	if m.schedule.sync.writes {
 		m, plan = m.confirm()
 	}
-	m.flushed = max(m.flushed, m.schedule.exchange.serves)
+	m.flushed = max(m.flushed, m.schedule.sync.serves)
 	m.schedule = m.schedule.succeeded()
 	m.stage, m.backlog = running, nil
 	return m, plan
@@ -100,4 +100,26 @@ func (m Memory) confirm() (Memory, Plan) {
 	m.schedule = m.schedule.wrote(sent.at)
 	m.stage, m.backlog = running, nil
 	return m, Plan{Announce: true, Changes: conditions.Diff(sent.before, sent.after)}
+}
+
+// compare is what a shadow does in place of a write. It then acts as if the server had its status,
+// so that it reads again whenever a reporter would write, and never compares with an old copy.
+func (m Memory) compare(in Input) (Memory, Plan) {
+	differences := conditions.Diff(in.Live, m.status)
+	changed := m.stage != running || !slices.EqualFunc(m.differences, differences, sameButForMessage)
+
+	m.stage, m.backlog = running, nil
+	m.live, m.stored, m.differences = m.status, in.Live, differences
+	m.schedule.sync.read, m.schedule.sync.serves = in.Now, in.Flush
+	// A new difference is often only the other writer being a moment behind.
+	m.schedule.sync.recheck = changed && len(differences) > 0
+	if !changed {
+		return m, Plan{}
+	}
+	return m, Plan{Announce: true, Changes: slices.Clone(differences)}
+}
+
+func sameButForMessage(a, b conditions.Change) bool {
+	a.Message, b.Message = "", ""
+	return a == b
 }

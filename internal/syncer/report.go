@@ -1,10 +1,63 @@
-package decide
+package syncer
 
 import (
+	"bytes"
+	"errors"
 	"slices"
 
 	"github.com/steadystate/steadystate/conditions"
 )
+
+// This file has every function of the reporter that goes through the fields of a Report.
+// TestEveryFieldOfAReportIsHandled fails for a new field, and says what to add here.
+
+// Clone returns a report that shares nothing with r. Of an error it keeps the text.
+func Clone(r conditions.Report) conditions.Report {
+	r.Findings, r.Versions = slices.Clone(r.Findings), slices.Clone(r.Versions)
+	r.RelatedObjects, r.Conditions = slices.Clone(r.RelatedObjects), slices.Clone(r.Conditions)
+	r.Extension, r.Parts = slices.Clone(r.Extension), slices.Clone(r.Parts)
+	for i, part := range r.Parts {
+		r.Parts[i] = Clone(part)
+	}
+	if r.Err != nil {
+		r.Err = errors.New(r.Err.Error())
+	}
+	return r
+}
+
+// Same reports whether two reports say the same. It allocates nothing.
+func Same(a, b *conditions.Report) bool {
+	same := a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
+		a.Revision == b.Revision && a.Expires.Equal(b.Expires) && sameError(a.Err, b.Err) &&
+		slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.Conditions, b.Conditions) &&
+		(a.RelatedObjects == nil) == (b.RelatedObjects == nil) && slices.Equal(a.RelatedObjects, b.RelatedObjects) &&
+		(a.Extension == nil) == (b.Extension == nil) && bytes.Equal(a.Extension, b.Extension) &&
+		a.OmitsHealthyParts == b.OmitsHealthyParts && len(a.Parts) == len(b.Parts)
+	for i := 0; same && i < len(a.Parts); i++ {
+		same = Same(&a.Parts[i], &b.Parts[i])
+	}
+	return same
+}
+
+func sameError(a, b error) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return a.Error() == b.Error()
+}
+
+// replaces reports whether b runs the same timers as a, and leaves nothing of a in the status. The
+// backlog then keeps only b: an error whose text changes 100 times takes one entry, not 100.
+func replaces(a, b conditions.Report) bool {
+	sameWait := func(f, g conditions.Finding) bool {
+		return f.Effect == g.Effect && f.Delay == g.Delay && f.NormalInRollout == g.NormalInRollout
+	}
+	sameType := func(c, d condition) bool { return c.Type == d.Type }
+	return a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
+		(a.Err == nil) == (b.Err == nil) && slices.EqualFunc(a.Findings, b.Findings, sameWait) &&
+		(a.Extension == nil) == (b.Extension == nil) && slices.EqualFunc(a.Conditions, b.Conditions, sameType) &&
+		a.OmitsHealthyParts == b.OmitsHealthyParts && slices.EqualFunc(a.Parts, b.Parts, replaces)
+}
 
 // Carry is for a report that is replaced before it was evaluated. It returns next with those
 // things of skipped that would have outlasted it, and whether there were any.

@@ -1,4 +1,4 @@
-package decide_test
+package syncer_test
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
 // shared is the part of a status that others may write too.
@@ -77,7 +77,7 @@ func TestMerge(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			w := newWorld(t, decide.Config{Policy: conditions.Policy{Release: "1", Retire: []configv1.ClusterStatusConditionType{"Retired"}}})
+			w := newWorld(t, syncer.Config{Policy: conditions.Policy{Release: "1", Retire: []configv1.ClusterStatusConditionType{"Retired"}}})
 			w.step(0, after(theirs.writeTo, sees()))
 			w.step(0, read)
 			w.step(0, done)
@@ -91,7 +91,7 @@ func TestMerge(t *testing.T) {
 	}
 
 	t.Run("a write whose reply was lost is not taken for someone else's", func(t *testing.T) {
-		w := newWorld(t, decide.Config{Policy: conditions.Policy{Release: "1"}})
+		w := newWorld(t, syncer.Config{Policy: conditions.Policy{Release: "1"}})
 		w.play(healthyStart())
 		w.step(20, gives(ours))
 		w.step(20, read)
@@ -119,9 +119,9 @@ func TestTransitionTimes(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			w := newWorld(t, decide.Config{Policy: conditions.Policy{Release: "1"}})
+			w := newWorld(t, syncer.Config{Policy: conditions.Policy{Release: "1"}})
 			w.play(healthyStart())
-			var plan decide.Plan
+			var plan syncer.Plan
 			for i, do := range tt.steps {
 				plan = w.step(float64(10*(i+1)), do)
 			}

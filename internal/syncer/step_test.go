@@ -1,4 +1,4 @@
-package decide_test
+package syncer_test
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/decide"
+	"github.com/steadystate/steadystate/internal/syncer"
 )
 
 type (
@@ -31,18 +31,18 @@ var t0 = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 // world is a memory and the object that it reads. The object starts healthy at release 1.
 type world struct {
 	t       *testing.T
-	memory  decide.Memory
+	memory  syncer.Memory
 	live    status
 	uid     types.UID
-	flush   decide.Ticket
+	flush   syncer.Ticket
 	pending *status // the last write, which a line may store or lose
 }
 
-func newWorld(t *testing.T, config decide.Config) *world {
-	config.Policy.Sources, config.Pace = []string{"a"}, decide.ReporterPace(time.Minute)
+func newWorld(t *testing.T, config syncer.Config) *world {
+	config.Policy.Sources, config.Pace = []string{"a"}, syncer.ReporterPace(time.Minute)
 	installed, err := conditions.Policy{Release: "1"}.Evaluate(status{}, t0.Add(-time.Hour), report{Source: "a"})
 	require.NoError(t, err)
-	return &world{t: t, memory: decide.Start(config, t0), live: installed.Status, uid: "first"}
+	return &world{t: t, memory: syncer.Start(config, t0), live: installed.Status, uid: "first"}
 }
 
 // line is one step, at a second of the story, and the plan that it should give.
@@ -53,16 +53,16 @@ type line struct {
 }
 
 // action changes the world, and returns the step's input.
-type action func(*world) decide.Input
+type action func(*world) syncer.Input
 
-func wake(*world) decide.Input    { return decide.Input{} }
-func read(w *world) decide.Input  { return decide.Input{Event: decide.Read, Live: w.live, UID: w.uid} }
-func fails(*world) decide.Input   { return decide.Input{Event: decide.Failed} }
-func flush(w *world) decide.Input { w.flush++; return decide.Input{} }
+func wake(*world) syncer.Input    { return syncer.Input{} }
+func read(w *world) syncer.Input  { return syncer.Input{Event: syncer.Read, Live: w.live, UID: w.uid} }
+func fails(*world) syncer.Input   { return syncer.Input{Event: syncer.Failed} }
+func flush(w *world) syncer.Input { w.flush++; return syncer.Input{} }
 
-func done(w *world) decide.Input {
+func done(w *world) syncer.Input {
 	lands(w)
-	return decide.Input{Event: decide.Done}
+	return syncer.Input{Event: syncer.Done}
 }
 
 // lands stores the last write, and tells nobody.
@@ -73,11 +73,11 @@ func lands(w *world) {
 }
 
 func after(change func(*world), next action) action {
-	return func(w *world) decide.Input { w.live = *w.live.DeepCopy(); change(w); return next(w) }
+	return func(w *world) syncer.Input { w.live = *w.live.DeepCopy(); change(w); return next(w) }
 }
 
 func gives(r report) action {
-	return func(*world) decide.Input { return decide.Input{Reports: []report{r}} }
+	return func(*world) syncer.Input { return syncer.Input{Reports: []report{r}} }
 }
 
 func sees(effects ...conditions.Effect) action {
@@ -93,21 +93,21 @@ func says(message string) action {
 }
 
 // step also checks that the step is pure: a second one from the same memory gives the same, and the input stays as it was.
-func (w *world) step(second float64, do action) decide.Plan {
+func (w *world) step(second float64, do action) syncer.Plan {
 	in := do(w)
 	in.Now, in.Flush = t0.Add(time.Duration(second*float64(time.Second))), w.flush
 	before, err := json.Marshal(in)
 	require.NoError(w.t, err)
 
-	_, first, _ := decide.Step(w.memory, in)
-	memory, plan, err := decide.Step(w.memory, in)
+	_, first, _ := syncer.Step(w.memory, in)
+	memory, plan, err := syncer.Step(w.memory, in)
 	require.NoError(w.t, err)
 	require.Empty(w.t, cmp.Diff(first, plan))
 	unchanged, err := json.Marshal(in)
 	require.NoError(w.t, err)
 	require.JSONEq(w.t, string(before), string(unchanged))
 
-	if in.Event == decide.Read {
+	if in.Event == syncer.Read {
 		w.pending = plan.Write
 	}
 	w.memory = memory
@@ -128,8 +128,8 @@ func (w *world) play(lines []line) {
 		if plan.Write != nil {
 			words = append(words, "write"+spell(conditions.Diff(w.live, *plan.Write)))
 		}
-		if plan.Exchange {
-			words = append(words, "exchange")
+		if plan.Sync {
+			words = append(words, "sync")
 		}
 		if !plan.Wake.IsZero() {
 			words = append(words, fmt.Sprint("wake ", plan.Wake.Sub(t0).Seconds()))
@@ -150,7 +150,7 @@ func spell(changes []conditions.Change) (words string) {
 
 // healthyStart leaves a running reporter that has written nothing, and polls at second 60.
 func healthyStart(lines ...line) []line {
-	return slices.Concat([]line{{0, sees(), "exchange"}, {0, read, ""}, {0, done, "wake 60"}}, lines)
+	return slices.Concat([]line{{0, sees(), "sync"}, {0, read, ""}, {0, done, "wake 60"}}, lines)
 }
 
 func TestStep(t *testing.T) {
@@ -164,101 +164,105 @@ func TestStep(t *testing.T) {
 		lines   []line
 	}{
 		{"a steady status is polled", "1", false, healthyStart(
-			line{30, sees(), "wake 60"}, line{60, wake, "exchange"}, line{60, read, ""}, line{60, done, "wake 120"},
+			line{30, sees(), "wake 60"}, line{60, wake, "sync"}, line{60, read, ""}, line{60, done, "wake 120"},
 		)},
 		{"the timers of a start are gone before their turn", "1", false, []line{
-			{0, wake, "exchange"}, {0, read, "wake 1200"}, {0, done, "wake 10"}, {9, sees(), "wake 60"},
+			{0, wake, "sync"}, {0, read, "wake 1200"}, {0, done, "wake 10"}, {9, sees(), "wake 60"},
 		}},
-		{"a verdict goes at once, and the next a second after the write", "1", false, healthyStart(
-			line{5, sees(progressing), "exchange, wake 1205"}, line{5.25, read, "write Progressing=True, wake 1205"},
+		{"an urgent change goes at once, and the next a second after the write", "1", false, healthyStart(
+			line{5, sees(progressing), "sync, wake 1205"}, line{5.25, read, "write Progressing=True, wake 1205"},
 			line{5.5, sees(), ""}, line{5.75, done, "announce Progressing=True, wake 6.25"},
-			line{6.25, wake, "exchange"}, line{6.25, read, "write Progressing=False"},
+			line{6.25, wake, "sync"}, line{6.25, read, "write Progressing=False"},
 		)},
 		{"text goes ten seconds after the start or the last write", "1", false, healthyStart(
-			line{5, says("one"), "wake 10"}, line{10, wake, "exchange"}, line{10, read, "write"}, line{10, done, "announce, wake 70"},
+			line{5, says("one"), "wake 10"}, line{10, wake, "sync"}, line{10, read, "write"}, line{10, done, "announce, wake 70"},
 			line{11, says("two"), "wake 20"},
 		)},
 		{"a visit that finds nothing left to write still uses up its turn", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, sees(), ""}, line{20, read, ""}, line{20, done, "wake 80"},
+			line{20, says("one"), "sync"}, line{20, sees(), ""}, line{20, read, ""}, line{20, done, "wake 80"},
 			line{21, says("one"), "wake 30"},
-			line{22, sees(progressing), "exchange, wake 1222"}, line{22, sees(), ""}, line{22, read, ""}, line{22, done, "wake 82"},
+			line{22, sees(progressing), "sync, wake 1222"}, line{22, sees(), ""}, line{22, read, ""}, line{22, done, "wake 82"},
 			line{22.5, sees(progressing), "wake 23"},
 		)},
 		{"a poll does not use up a turn", "1", false, healthyStart(
-			line{60, wake, "exchange"}, line{60, read, ""}, line{60, done, "wake 120"}, line{60, says("one"), "exchange"},
+			line{60, wake, "sync"}, line{60, read, ""}, line{60, done, "wake 120"}, line{60, says("one"), "sync"},
 		)},
 		{"a conflict does not either", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, read, "write"}, line{20.5, read, "write"},
+			line{20, says("one"), "sync"}, line{20, read, "write"}, line{20.5, read, "write"},
 		)},
-		{"delays run during an exchange", "1", false, healthyStart(
-			line{20, sees(unavailable), "exchange, wake 80"}, line{25, sees(), "wake 55"}, line{30, sees(unavailable), "wake 90"},
+		{"delays run during a sync", "1", false, healthyStart(
+			line{20, sees(unavailable), "sync, wake 80"}, line{25, sees(), "wake 55"}, line{30, sees(unavailable), "wake 90"},
 			line{90, wake, "wake 140"}, line{95, read, "write Available=False, wake 140"},
 		)},
-		{"the wait for a retry doubles, and no verdict cuts it short", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, fails, "wake 21"}, line{21, wake, "exchange"}, line{21, fails, "wake 23"},
-			line{22, sees(progressing), "wake 23"}, line{23, wake, "exchange, wake 1222"}, line{23, fails, "wake 27"},
+		{"the wait for a retry doubles, and no urgent change cuts it short", "1", false, healthyStart(
+			line{20, says("one"), "sync"}, line{20, fails, "wake 21"}, line{21, wake, "sync"}, line{21, fails, "wake 23"},
+			line{22, sees(progressing), "wake 23"}, line{23, wake, "sync, wake 1222"}, line{23, fails, "wake 27"},
 		)},
-		{"it counts from the start of the exchange, and starts over after a success", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, fails, "wake 21"}, line{21, wake, "exchange"}, line{51, fails, "wake 52"},
-			line{52, wake, "exchange"}, line{52, read, "write"}, line{52, done, "announce, wake 112"},
-			line{112, wake, "exchange"}, line{112, fails, "wake 113"},
+		{"it counts from the start of the sync, and starts over after a success", "1", false, healthyStart(
+			line{20, says("one"), "sync"}, line{20, fails, "wake 21"}, line{21, wake, "sync"}, line{51, fails, "wake 52"},
+			line{52, wake, "sync"}, line{52, read, "write"}, line{52, done, "announce, wake 112"},
+			line{112, wake, "sync"}, line{112, fails, "wake 113"},
 		)},
 		{"a write whose reply was lost is announced once, and counts for the pace", "1", false, healthyStart(
-			line{20, sees(progressing), "exchange, wake 1220"}, line{20, read, "write Progressing=True, wake 1220"}, line{20, sees(), ""},
+			line{20, sees(progressing), "sync, wake 1220"}, line{20, read, "write Progressing=True, wake 1220"}, line{20, sees(), ""},
 			line{20.5, after(lands, read), "announce Progressing=True"}, line{20.5, done, "wake 21"},
 		)},
 		{"so is one that changed only text", "1", false, healthyStart(
-			line{20, sees(degraded), "exchange, wake 140"}, line{20, read, "write, wake 140"},
+			line{20, sees(degraded), "sync, wake 140"}, line{20, read, "write, wake 140"},
 			line{21, after(lands, read), "announce, wake 140"}, line{21, done, "wake 81"},
 		)},
 		{"a write that was not stored is not announced", "1", false, healthyStart(
-			line{20, sees(progressing), "exchange, wake 1220"}, line{20, read, "write Progressing=True, wake 1220"}, line{20, sees(), ""},
+			line{20, sees(progressing), "sync, wake 1220"}, line{20, read, "write Progressing=True, wake 1220"}, line{20, sees(), ""},
 			line{20.5, read, ""}, line{20.5, done, "wake 80.5"},
 		)},
 		{"an upgrade shows Progressing first, and that is no flush", "2", false, []line{
-			{0, after(func(w *world) { w.flush++ }, sees()), "exchange"}, {0, read, "write Progressing=True"},
-			{0, done, "announce Progressing=True, wake 1"}, {1, wake, "exchange"}, {1, read, "write Progressing=False operator=2"},
+			{0, after(func(w *world) { w.flush++ }, sees()), "sync"}, {0, read, "write Progressing=True"},
+			{0, done, "announce Progressing=True, wake 1"}, {1, wake, "sync"}, {1, read, "write Progressing=False operator=2"},
 			{1, done, "announce Progressing=False operator=2, flushed, wake 61"},
 		}},
+		{"a flush is not served by a write that lost a conflict", "2", false, []line{
+			{0, after(func(w *world) { w.flush++ }, sees(conditions.Unfinished)), "sync"}, {0, read, "write Progressing=True, wake 1200"},
+			{0, sees(), ""}, {0, read, "write Progressing=True"}, {0, done, "announce Progressing=True, wake 1"},
+		}},
 		{"a flush skips the wait for text", "1", false, healthyStart(
-			line{1, says("one"), "wake 10"}, line{2, flush, "exchange"}, line{2, read, "write"}, line{2, done, "announce, flushed, wake 62"},
+			line{1, says("one"), "wake 10"}, line{2, flush, "sync"}, line{2, read, "write"}, line{2, done, "announce, flushed, wake 62"},
 			line{3, says("two"), "wake 12"},
 		)},
-		{"a flush after the read needs another exchange", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, read, "write"}, line{20, flush, ""}, line{20, done, "announce, wake 21"},
-			line{21, wake, "exchange"}, line{21, read, ""}, line{21, done, "flushed, wake 81"},
+		{"a flush after the read needs another sync", "1", false, healthyStart(
+			line{20, says("one"), "sync"}, line{20, read, "write"}, line{20, flush, ""}, line{20, done, "announce, wake 21"},
+			line{21, wake, "sync"}, line{21, read, ""}, line{21, done, "flushed, wake 81"},
 		)},
 		{"an edited version is put back", "1", false, healthyStart(
-			line{60, wake, "exchange"}, line{60, after(version("0"), read), "write operator=1"},
+			line{60, wake, "sync"}, line{60, after(version("0"), read), "write operator=1"},
 		)},
 		{"the late write of the leader before is no edit", "2", false, []line{
-			{0, sees(conditions.Unfinished), "exchange"}, {0, read, "write Progressing=True, wake 1200"},
+			{0, sees(conditions.Unfinished), "sync"}, {0, read, "write Progressing=True, wake 1200"},
 			{0, after(version("2"), read), ""},
 		}},
 		{"what was reported before the first read is played on it", "1", false, []line{
-			{0, sees(degraded), "exchange"}, {125, sees(), ""}, {130, read, "write Degraded=True, wake 155"},
+			{0, sees(degraded), "sync"}, {125, sees(), ""}, {130, read, "write Degraded=True, wake 155"},
 		}},
 		{"a clock that is set back holds up no write", "1", false, healthyStart(
-			line{20, says("one"), "exchange"}, line{20, read, "write"}, line{20, done, "announce, wake 80"},
+			line{20, says("one"), "sync"}, line{20, read, "write"}, line{20, done, "announce, wake 80"},
 			line{-1000, says("two"), "wake -990"},
 		)},
 		{"a shadow compares where a reporter would write, and soon looks again", "1", true, []line{
-			{0, sees(), "exchange"}, {0, read, "announce"}, {0, done, "wake 60"},
-			{5, sees(progressing), "exchange, wake 1205"}, {5, read, "announce Progressing=True, wake 1205"}, {5, done, "wake 15"},
-			{15, wake, "exchange, wake 1205"}, {15, read, "wake 1205"}, {15, done, "wake 75"},
-			{20, sees(), "exchange"}, {20, read, "announce"}, {20, done, "wake 80"},
+			{0, sees(), "sync"}, {0, read, "announce"}, {0, done, "wake 60"},
+			{5, sees(progressing), "sync, wake 1205"}, {5, read, "announce Progressing=True, wake 1205"}, {5, done, "wake 15"},
+			{15, wake, "sync, wake 1205"}, {15, read, "wake 1205"}, {15, done, "wake 75"},
+			{20, sees(), "sync"}, {20, read, "announce"}, {20, done, "wake 80"},
 		}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			newWorld(t, decide.Config{Policy: conditions.Policy{Release: tt.release}, Shadow: tt.shadow}).play(tt.lines)
+			newWorld(t, syncer.Config{Policy: conditions.Policy{Release: tt.release}, Shadow: tt.shadow}).play(tt.lines)
 		})
 	}
 }
 
 func TestTheBacklogIsBounded(t *testing.T) {
 	outageSince := func(t *testing.T, next func(i int) report) time.Duration {
-		w := newWorld(t, decide.Config{Policy: conditions.Policy{Release: "1", Delays: conditions.Delays{Unavailable: time.Hour}}})
+		w := newWorld(t, syncer.Config{Policy: conditions.Policy{Release: "1", Delays: conditions.Delays{Unavailable: time.Hour}}})
 		for i := range 200 {
 			w.step(float64(i), gives(next(i)))
 		}
@@ -280,10 +284,10 @@ func TestTheBacklogIsBounded(t *testing.T) {
 }
 
 func TestReportsThatCannotBeEvaluatedLeaveTheStatus(t *testing.T) {
-	w := newWorld(t, decide.Config{Policy: conditions.Policy{Release: "1"}})
+	w := newWorld(t, syncer.Config{Policy: conditions.Policy{Release: "1"}})
 	w.play(healthyStart())
-	memory, plan, err := decide.Step(w.memory, decide.Input{Now: t0, Reports: []report{{Source: "typo"}}})
+	memory, plan, err := syncer.Step(w.memory, syncer.Input{Now: t0, Reports: []report{{Source: "typo"}}})
 	require.ErrorContains(t, err, "typo")
 	assert.Empty(t, cmp.Diff(w.live, memory.Status(t0)))
-	assert.Empty(t, cmp.Diff(decide.Plan{Wake: t0.Add(time.Minute)}, plan))
+	assert.Empty(t, cmp.Diff(syncer.Plan{Wake: t0.Add(time.Minute)}, plan))
 }

@@ -1,0 +1,3 @@
+package syncer
+
+var Replaces = replaces

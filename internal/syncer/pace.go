@@ -1,0 +1,159 @@
+package syncer
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/steadystate/steadystate/internal/status"
+)
+
+// Pace says how often the server is asked. The zero Pace writes every change at once and never polls.
+type Pace struct {
+	// Urgent is the least time between two writes.
+	Urgent time.Duration
+	// Routine is the least time from the start, or from a write, to a write that is not urgent.
+	Routine time.Duration
+	// Poll is the longest time between two reads.
+	Poll time.Duration
+}
+
+// ReporterPace is the pace of package reporter.
+func ReporterPace(poll time.Duration) Pace {
+	return Pace{Urgent: time.Second, Routine: 10 * time.Second, Poll: poll}
+}
+
+// urgency says how soon the difference between the status and the server's must be written.
+type urgency int
+
+const (
+	upToDate urgency = iota
+	// routine is a difference in text, timers, further conditions, related objects or the extension.
+	routine
+	// urgent is a difference in the status of one of the four conditions, or in the versions.
+	urgent
+)
+
+const (
+	shortestBackoff = time.Second
+	mostDoublings   = 5
+)
+
+// schedule is when the server was asked, and so when it may be asked again.
+type schedule struct {
+	pace Pace
+	// lastUrgent and lastRoutine are when each urgency last had its turn.
+	lastUrgent, lastRoutine time.Time
+	// resync is when a sync begins even with nothing to write: the first one, a poll or a retry.
+	resync time.Time
+	// failures counts the syncs that have failed in a row.
+	failures int
+	// seen is the time of the last step.
+	seen time.Time
+	sync activeSync
+}
+
+// activeSync is the visit to the server that is under way.
+type activeSync struct {
+	open        bool
+	began, read time.Time
+	// turn is the urgency whose turn it uses up, even if nothing is left to write by the time of the read.
+	turn urgency
+	// serves is the request to flush that it serves. It is 0 unless the server will have the whole status.
+	serves Ticket
+	// writes is whether its last read led to a write.
+	writes bool
+	// recheck asks for an early poll.
+	recheck bool
+}
+
+// newSchedule makes routine writes wait from the start. Every source is absent then, and the timers that
+// say so are gone again before their turn if the sources report in time.
+func newSchedule(pace Pace, now time.Time) schedule {
+	return schedule{pace: pace, lastRoutine: now, resync: now, seen: now}
+}
+
+// notAfter follows a clock that was set back, which would otherwise hold up writes for as long.
+func (s schedule) notAfter(now time.Time) schedule {
+	if back := now.Sub(s.seen); back < 0 {
+		for _, t := range []*time.Time{&s.lastUrgent, &s.lastRoutine, &s.resync, &s.sync.began, &s.sync.read} {
+			if !t.IsZero() {
+				*t = t.Add(back)
+			}
+		}
+	}
+	s.seen = now
+	return s
+}
+
+// advancedBy brings both turns nearer.
+func (s schedule) advancedBy(d time.Duration) schedule {
+	s.lastUrgent, s.lastRoutine = s.lastUrgent.Add(-d), s.lastRoutine.Add(-d)
+	return s
+}
+
+// turn returns when a difference of that urgency may be written.
+func (s schedule) turn(n urgency) time.Time {
+	if n == urgent {
+		return s.lastUrgent.Add(s.pace.Urgent)
+	}
+	return s.lastRoutine.Add(s.pace.Routine)
+}
+
+func (s schedule) allows(n urgency, now time.Time) bool {
+	return n != upToDate && !s.turn(n).After(now)
+}
+
+// plan begins a sync, or says when to. Nothing cuts the wait after a failure short: a new
+// report would not mend a missing RBAC rule.
+func (s schedule) plan(n urgency, now time.Time) (next schedule, begin bool, wake time.Time) {
+	pressing := n != upToDate && s.failures == 0
+	resyncDue := !s.resync.IsZero() && !s.resync.After(now)
+	switch {
+	case s.allows(n, now) && (pressing || resyncDue):
+		s.sync = activeSync{open: true, began: now, turn: n}
+	case resyncDue:
+		s.sync = activeSync{open: true, began: now}
+	case pressing:
+		return s, false, status.Earliest(s.resync, s.turn(n))
+	default:
+		return s, false, s.resync
+	}
+	return s, true, time.Time{}
+}
+
+// wrote uses up both turns, since a write holds the whole status.
+func (s schedule) wrote(at time.Time) schedule {
+	s.lastUrgent, s.lastRoutine, s.sync.turn = at, at, upToDate
+	return s
+}
+
+// succeeded ends the sync. Turns count from its read, so that a slow reply delays nothing further.
+func (s schedule) succeeded() schedule {
+	switch s.sync.turn {
+	case urgent:
+		s.lastUrgent = s.sync.read
+	case routine:
+		s.lastRoutine = s.sync.read
+	case upToDate:
+	}
+	switch {
+	case s.pace.Poll == 0:
+		s.resync = time.Time{}
+	case s.sync.recheck:
+		s.resync = s.sync.read.Add(min(s.pace.Poll, s.pace.Routine))
+	default:
+		s.resync = s.sync.read.Add(s.pace.Poll)
+	}
+	s.failures, s.sync = 0, activeSync{}
+	return s
+}
+
+// failed ends the sync and sets the retry. The wait doubles, and counts from when the sync
+// began: one that has retried for long by itself is followed soon, so a server that returns is noticed.
+func (s schedule) failed(now time.Time) schedule {
+	backoff := shortestBackoff << min(s.failures, mostDoublings)
+	wait := max(backoff-now.Sub(s.sync.began), shortestBackoff)
+	s.resync = now.Add(min(wait, cmp.Or(s.pace.Poll, wait)))
+	s.failures, s.sync = s.failures+1, activeSync{}
+	return s
+}
