@@ -4,12 +4,13 @@ BIN := $(CURDIR)/.bin
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test bench fuzz lint api api-record compat install-check newest-k8s
+.PHONY: test bench fuzz lint api api-record compat floor install-check newest-k8s
 
-# Every test of every module, with the race detector and a real API server.
-test:
-	go test -race -timeout 30m ./...
-	go test ./internal/fleet # the whole fleet, which is too slow for the race detector
+# Every test of every module. The root module's run twice: on its own versions, in full, and on the test
+# module's versions, with the race detector, under which the long ones are shorter.
+test: $(BIN)/go.work
+	go test -timeout 30m ./...
+	packages=$$(go list ./...) && GOWORK=$< go test -race -timeout 30m $$packages
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
 
 # The library and its baselines in one run. COUNT=5 repeats each benchmark.
@@ -38,6 +39,10 @@ api: $(APIDIFF)
 compat: $(APIDIFF)
 	hack/compat.sh $(APIDIFF)
 
+# The root module builds with the oldest supported Go, and moves no version of an operator that adds it.
+floor:
+	hack/floor.sh
+
 # Adds compatible changes to the record.
 api-record: $(APIDIFF)
 	hack/api.sh $(APIDIFF) record
@@ -49,6 +54,11 @@ install-check:
 # The root module's tests against the newest k8s.io release, which may need a newer Go.
 newest-k8s:
 	hack/newest-k8s.sh
+
+# A workspace gives the root module the newer versions of the test module.
+$(BIN)/go.work: go.mod test/go.mod
+	mkdir -p $(BIN) && rm -f $@
+	cd $(BIN) && GOWORK=$@ go work init $(CURDIR) $(CURDIR)/test
 
 $(BIN)/golangci-lint-%:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*

@@ -51,9 +51,12 @@ func (c *callbacks) add(call func()) {
 func (c *callbacks) serve() {
 	for call := c.next(); call != nil; call = c.next() {
 		// A goroutine for each call keeps the queue alive if one ends in runtime.Goexit, as t.Fatal does.
-		var returned sync.WaitGroup
-		returned.Go(func() { c.protect(call) })
-		returned.Wait()
+		returned := make(chan struct{})
+		go func() {
+			defer close(returned)
+			c.protect(call)
+		}()
+		<-returned
 	}
 }
 

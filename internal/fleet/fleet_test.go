@@ -61,13 +61,15 @@ func (f fleet) upgrade(t *testing.T) (total tally) {
 	shards := runtime.GOMAXPROCS(0)
 	var wg sync.WaitGroup
 	for shard := range shards {
-		wg.Go(func() {
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
 			for id := shard; id < f.size; id += shards {
 				result, err := upgrade(uint64(id), f)
 				assert.NoError(t, err, "cluster %d", id)
 				results[id] = result
 			}
-		})
+		}()
 	}
 	wg.Wait()
 	for _, result := range results {
