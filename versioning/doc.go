@@ -7,5 +7,5 @@
 // [Mapping] reads a version-to-image ConfigMap without guessing. [Judge] and [JudgeCluster] give
 // the cluster-version operator's verdict on one ClusterOperator and on all of them.
 //
-// Every function is pure.
+// Every function is pure. Messages are for people and may change; the Reason constants do not.
 package versioning

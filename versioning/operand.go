@@ -1,10 +1,13 @@
 package versioning
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -139,4 +142,38 @@ func (o Operand) report(findings ...conditions.Finding) conditions.Report {
 		report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.ImageEntry, Version: o.Image})
 	}
 	return report
+}
+
+// The defaults of conditions.Delays.
+const (
+	defaultStall    = 20 * time.Minute
+	defaultDegraded = 2 * time.Minute
+)
+
+// whileStarting adapts the fault of a workload that may not have been created or started yet. An
+// install or upgrade excuses that in an operand that holds it. An Optional one holds nothing, so its
+// fault gets as long a delay instead: 22 minutes by default.
+func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
+	if o.Role != conditions.Optional {
+		return fault
+	}
+	stall, degraded := cmp.Or(o.Delays.Stall, defaultStall), cmp.Or(o.Delays.Degraded, defaultDegraded)
+	fault.Delay = max(stall, 0) + max(degraded, o.Delays.Unavailable, 0)
+	fault.NormalInRollout = false
+	return fault
+}
+
+// withRemaining adds how much of a change is left, if anything is, and the revision that it leads to.
+func withRemaining(report conditions.Report, left int, revision func() string) conditions.Report {
+	if left > 0 {
+		report.Remaining, report.Revision = left, revision()
+	}
+	return report
+}
+
+// hash names a revision. Stored timers are compared with that name, so it must not change between releases.
+func hash(s string) string {
+	h := fnv.New64a()
+	h.Write([]byte(s))
+	return strconv.FormatUint(h.Sum64(), 16)
 }

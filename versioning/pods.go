@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -29,34 +28,34 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		return o.Failed(err)
 	}
 
-	trouble := podTrouble(live, o.Name)
-	remarks := trouble.inParentheses() + podAdvice(live)
-	findings := trouble.findings
+	problems := findProblems(live, o.Name)
+	details := inParentheses(problems.causes) + podAdvice(live)
+	findings := problems.findings
 	holdVersion := func(pods []*corev1.Pod) bool {
-		return len(pods) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isServing)
+		return len(pods) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isReady)
 	}
 	behind, remaining := slices.Concat(old, oldImageID), 0
 	if holdVersion(behind) {
 		remaining = len(behind)
-		hold := conditions.Finding{Effect: conditions.Progressing, Reason: reasonRollingOut}
+		hold := conditions.Finding{Effect: conditions.Progressing, Reason: ReasonRollingOut}
 		hold.Message = fmt.Sprintf("%d of %d pods are not updated", len(behind), len(live))
 		if !holdVersion(old) {
 			hold.Effect = conditions.Unfinished
 			hold.Message += ": pods with the same tag differ in their imageID"
 		}
-		hold.Message += remarks
+		hold.Message += details
 		findings = append(findings, hold)
 	}
-	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isServing(pod) && !isTerminating(pod) }) {
-		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: reasonNoPods, Message: "no pod is ready" + remarks, NormalInRollout: true}
-		if !slices.ContainsFunc(live, hasServed) {
+	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isReady(pod) && !isTerminating(pod) }) {
+		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: ReasonNoPodsAvailable, Message: "no pod is ready" + details, NormalInRollout: true}
+		if !slices.ContainsFunc(live, hasBeenReady) {
 			outage = o.whileStarting(outage)
 		}
 		findings = append(findings, outage)
 	}
 	report := o.report(findings...)
-	report.Delays.Recovery = trouble.recovery(o.Delays.Recovery)
-	return withRemaining(report, remaining, o.wantedPodName)
+	report.Delays.Recovery = problems.recovery(o.Delays.Recovery)
+	return withRemaining(report, remaining, o.wantedPodHash)
 }
 
 // oldPlainPods returns the pods that are not as wanted, and apart from them those that are behind in their imageID alone.
@@ -94,9 +93,9 @@ func nameSameImages(a, b *corev1.Pod) bool {
 // not ready yet, has pulled an image that none of them runs. OLM starts such a pod to poll a catalog's tag.
 // Ready pods are never compared with each other, since each architecture may have its own imageID.
 func (o Operand) supersededPods(updated []*corev1.Pod) []*corev1.Pod {
-	ready := filter(updated, isServing)
+	ready := filter(updated, isReady)
 	for _, pod := range updated {
-		supersedesAll := !isServing(pod) && !isTerminating(pod) && !slices.ContainsFunc(ready, func(other *corev1.Pod) bool {
+		supersedesAll := !isReady(pod) && !isTerminating(pod) && !slices.ContainsFunc(ready, func(other *corev1.Pod) bool {
 			return !other.CreationTimestamp.Before(&pod.CreationTimestamp) || !o.pulledDifferentImages(pod, other)
 		})
 		if supersedesAll {
@@ -142,27 +141,5 @@ func editPending(pod *corev1.Pod) bool {
 	return pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation && !isTerminating(pod)
 }
 
-// livePods returns, by name, the pods that pass and have not finished. Terminating ones may still serve.
-func livePods(pods []corev1.Pod, pass func(*corev1.Pod) bool) []*corev1.Pod {
-	var live []*corev1.Pod
-	for i := range pods {
-		if pod := &pods[i]; pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed && pass(pod) {
-			live = append(live, pod)
-		}
-	}
-	slices.SortFunc(live, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
-	return live
-}
-
-func filter[V any](all []V, keep func(V) bool) []V {
-	return slices.DeleteFunc(slices.Clone(all), func(v V) bool { return !keep(v) })
-}
-
-func isTerminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
-
-// isServing reports whether the pod is ready, as one that is terminating may still be.
-func isServing(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
+// wantedPodHash stands in for the hash of the template that plain pods lack.
+func (o Operand) wantedPodHash() string { return hash(fmt.Sprint(o.images(), o.Annotations)) }

@@ -2,62 +2,67 @@ package versioning
 
 import (
 	"cmp"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// templateGenerationLabel is on a DaemonSet's pods. Its value is that of the DaemonSet's
-// annotation appsv1.DeprecatedTemplateGeneration when the pod was made.
-const templateGenerationLabel = "pod-template-generation"
+// podGroups are the pods of a rollout that should go.
+type podGroups struct {
+	// old are not proven to come from the workload's present template.
+	old              []*corev1.Pod
+	oldOrTerminating []*corev1.Pod
+}
+
+func (r rollout) groupPods(wanted images) podGroups {
+	old := r.oldPods(wanted)
+	return podGroups{old: old, oldOrTerminating: slices.Concat(filter(r.pods, isTerminating), without(old, isTerminating))}
+}
+
+// accountFor reports whether the pods include all that the status counts as old. A terminating pod can be
+// one of those, unless it has no revision: which of the others is old would then be unknown.
+func (g podGroups) accountFor(old int) bool {
+	identified := filter(g.oldOrTerminating, func(pod *corev1.Pod) bool { return revisionOf(pod) != "" })
+	return old <= max(len(g.old), len(identified))
+}
 
 // revisionOf returns the hash of the template that a controller made the pod from, or "".
 func revisionOf(pod *corev1.Pod) string {
 	return cmp.Or(pod.Labels[appsv1.ControllerRevisionHashLabelKey], pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 }
 
-// oldPods returns the pods that are not proven to come from the workload's present template.
-// The revision decides, not the spelling of the image, which an admission webhook may have changed.
-func (r *rollout) oldPods(pods []*corev1.Pod, wanted images) []*corev1.Pod {
-	stated := r.statedRevision(pods)
-	current := stated
+// oldPods goes by the revision, not by the spelling of the image: a pod is new although an admission
+// webhook has changed quay.io/acme/web:2 to mirror.example/web:2. The less is known of a pod's
+// revision, the closer its image must match. Another digest is always old.
+func (r rollout) oldPods(wanted images) []*corev1.Pod {
+	current := r.revision
 	if current == "" {
-		current = r.inferRevision(pods, wanted)
+		current = r.inferRevision(wanted)
 	}
-	return filter(pods, func(pod *corev1.Pod) bool {
+	return filter(r.pods, func(pod *corev1.Pod) bool {
 		revision, image := revisionOf(pod), wanted.inPod(pod)
 		switch {
 		case revision != "" && revision != current:
 			return true
-		case revision != "" && stated != "":
+		case revision != "" && r.revision != "":
 			return image == otherDigest
 		case revision != "" || metav1.GetControllerOfNoCopy(pod) != nil && r.old <= 0:
-			return image < respelt
+			return image < rewritten
 		}
 		return image != identical // nothing but its image speaks for this pod
 	})
 }
 
-// statedRevision returns the present revision if the workload names it, or names a pod that has it.
-func (r *rollout) statedRevision(pods []*corev1.Pod) string {
-	if generation := r.meta.Annotations[appsv1.DeprecatedTemplateGeneration]; r.kind == kindDaemonSet && generation != "" {
-		for _, pod := range pods {
-			if pod.Labels[templateGenerationLabel] == generation {
-				return revisionOf(pod)
-			}
-		}
-	}
-	return r.revision
-}
-
-// inferRevision returns the only revision that the workload's updated pods can have, or "" if that is not clear.
-func (r *rollout) inferRevision(pods []*corev1.Pod, wanted images) string {
+// inferRevision returns the only revision that the updated pods can have, or "" if that is not clear.
+// If the status counts 3 updated pods, and of those with the wanted image 3 are "b" and 1 is "a", it is "b".
+func (r rollout) inferRevision(wanted images) string {
 	sizes := map[string]int{}
-	for _, pod := range pods {
+	for _, pod := range r.pods {
 		// If the workload counts no old pod, those that stay are the updated ones.
 		leaving := r.old <= 0 && isTerminating(pod)
-		if revisionOf(pod) != "" && !leaving && wanted.inPod(pod) >= respelt {
+		if revisionOf(pod) != "" && !leaving && wanted.inPod(pod) >= rewritten {
 			sizes[revisionOf(pod)]++
 		}
 	}

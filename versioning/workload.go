@@ -1,73 +1,91 @@
 package versioning
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/applied"
 )
 
-type workloadKind string
-
+// The reasons of an [Operand]'s findings. They stay the same in later releases, so alerts and tests may match them.
 const (
-	kindDeployment  workloadKind = "Deployment"
-	kindDaemonSet   workloadKind = "DaemonSet"
-	kindStatefulSet workloadKind = "StatefulSet"
-	kindJob         workloadKind = "Job"
-	kindCronJob     workloadKind = "CronJob"
-
-	reasonNotApplied = "NotApplied"
-	reasonAbsent     = "WorkloadAbsent"
-	reasonDeleted    = "WorkloadDeleted"
+	// ReasonNotApplied is for a workload that lacks the operand's images, Annotations or Generation.
+	ReasonNotApplied = "NotApplied"
+	// ReasonWorkloadAbsent is for a workload that does not exist.
+	ReasonWorkloadAbsent = "WorkloadAbsent"
+	// ReasonWorkloadDeleted is for a workload that is being deleted.
+	ReasonWorkloadDeleted = "WorkloadDeleted"
+	// ReasonRollingOut is for pods that are being replaced or removed, and for a change that the controller has not observed.
+	ReasonRollingOut = "RollingOut"
+	// ReasonProgressDeadlineExceeded is for a Deployment whose rollout has stopped, as its controller says.
+	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
+	// ReasonPodsUnavailable is for a workload with fewer available pods than it wants.
+	ReasonPodsUnavailable = "PodsUnavailable"
+	// ReasonNoPodsAvailable is for an operand without any available pod.
+	ReasonNoPodsAvailable = "NoPodsAvailable"
+	// ReasonNoPodsWanted is for a workload that wants no pod, if the operand has NeedsPods.
+	ReasonNoPodsWanted = "NoPodsWanted"
+	// ReasonScaledToZero is a Note on zero replicas, if the operand does not have NeedsPods.
+	ReasonScaledToZero = "ScaledToZero"
+	// ReasonCrashLoopBackOff is for a container that keeps ending, also between its back-offs.
+	ReasonCrashLoopBackOff = "CrashLoopBackOff"
+	// ReasonImagePullBackOff is for a container that cannot pull its image, for whatever cause.
+	ReasonImagePullBackOff = "ImagePullBackOff"
+	// ReasonJobRunning is for a Job that has not finished, and for a CronJob's Job of an older template.
+	ReasonJobRunning = "JobRunning"
+	// ReasonJobFailed is for a Job that has failed, and for a CronJob whose last finished Job has.
+	ReasonJobFailed = "JobFailed"
+	// ReasonSuspended is for a suspended Job or CronJob.
+	ReasonSuspended = "Suspended"
 )
 
 // workload is any object that makes pods from a template.
 type workload struct {
-	kind     workloadKind
+	kind     string // as in an owner reference, such as "DaemonSet"
 	meta     *metav1.ObjectMeta
 	selector *metav1.LabelSelector
 	template *corev1.PodTemplateSpec
 }
 
-func (w workload) subject() string { return strings.ToLower(string(w.kind)) + "/" + w.meta.Name }
+func (w workload) subject() string { return strings.ToLower(w.kind) + "/" + w.meta.Name }
 
 func (w workload) finding(effect conditions.Effect, reason, message string) conditions.Finding {
 	return conditions.Finding{Effect: effect, Subject: w.subject(), Reason: reason, Message: message}
 }
 
+// templateHash changes with the pod template, and not with scaling. Where the server numbers the
+// templates in an annotation, it also shows a change that was undone between two reports.
+func (w workload) templateHash() string {
+	template, _ := json.Marshal(w.template) // a template has nothing that JSON cannot hold
+	return hash(string(template) + w.meta.Annotations[appsv1.DeprecatedTemplateGeneration])
+}
+
 // isEmpty reports whether a Get left the object empty after a NotFound: no stored workload lacks containers.
-func (w workload) isEmpty() bool { return len(w.template.Spec.Containers) == 0 }
+func isEmpty(template *corev1.PodTemplateSpec) bool { return len(template.Spec.Containers) == 0 }
 
-// absent reports a workload that does not exist. That is normal only until the operator has
-// created it, and is no proof of a change.
-func (o Operand) absent(kind workloadKind) conditions.Report {
-	missing := conditions.Finding{
-		Effect: conditions.Unavailable, Reason: reasonAbsent, Message: "its " + string(kind) + " does not exist", NormalInRollout: true,
-	}
-	if kind == kindJob || kind == kindCronJob { // they serve nobody, so this is no outage
-		hold := conditions.Finding{Effect: conditions.Unfinished, Reason: missing.Reason, Message: missing.Message}
-		missing.Effect = conditions.Degraded
-		return o.report(hold, o.whileStarting(missing))
-	}
-	return o.report(o.whileStarting(missing))
+// absent reports a missing workload as an outage.
+func (o Operand) absent(kind string) conditions.Report {
+	return o.report(o.whileStarting(absence(kind, conditions.Unavailable)))
 }
 
-// unfinishedFault makes f hold the version, and be Degraded unless a rollout explains it.
-func unfinishedFault(f conditions.Finding) []conditions.Finding {
-	hold, fault := f, f
-	hold.Effect = conditions.Unfinished
-	fault.Effect, fault.NormalInRollout = conditions.Degraded, true
-	return []conditions.Finding{hold, fault}
+// absence is the fault of a workload that does not exist. It is normal only in an install or upgrade,
+// until the operator has created the workload. It proves no change, so it is not Progressing.
+func absence(kind string, effect conditions.Effect) conditions.Finding {
+	return conditions.Finding{Effect: effect, Reason: ReasonWorkloadAbsent, Message: "its " + kind + " does not exist", NormalInRollout: true}
 }
 
-// checkSpec returns findings if the workload is not the one that this release wants.
-// The error is for a mistake in the operand.
+// checkSpec returns findings if the workload is not the one that this release wants, as the last
+// release's is, however healthy. The error is for a mistake in the operand, such as a wrong container name.
 func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -86,19 +104,22 @@ func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
 		if len(w.meta.Finalizers) > 0 {
 			message += ", and waits for the finalizers " + strings.Join(slices.Sorted(slices.Values(w.meta.Finalizers)), ", ")
 		}
-		return unfinishedFault(conditions.Finding{Subject: w.subject(), Reason: reasonDeleted, Message: message}), nil
+		fault := w.finding(conditions.Degraded, ReasonWorkloadDeleted, message)
+		fault.NormalInRollout = true // an upgrade may delete a workload to create it anew
+		return []conditions.Finding{w.finding(conditions.Unfinished, ReasonWorkloadDeleted, message), fault}, nil
 	case !annotated:
-		return []conditions.Finding{w.finding(conditions.Progressing, reasonNotApplied, "not updated for this release yet")}, nil
+		return []conditions.Finding{w.finding(conditions.Progressing, ReasonNotApplied, "not updated for this release yet")}, nil
 	case wanted.in(&w.template.Spec) != identical:
-		return []conditions.Finding{w.finding(conditions.Progressing, reasonNotApplied, "its template "+wanted.difference(&w.template.Spec))}, nil
+		return []conditions.Finding{w.finding(conditions.Progressing, ReasonNotApplied, "its template "+wanted.difference(&w.template.Spec))}, nil
 	case !seen: // scaling raises the generation too, so this proves no rollout
-		return []conditions.Finding{w.finding(conditions.Unfinished, reasonNotApplied, "its latest change has not been seen yet")}, nil
+		return []conditions.Finding{w.finding(conditions.Unfinished, ReasonNotApplied, "its latest change has not been seen yet")}, nil
 	}
 	return nil, nil
 }
 
 // ownPods picks the workload's pods by namespace, selector and, where a pod has one, controller.
-func (w workload) ownPods(pods []corev1.Pod) []*corev1.Pod {
+// So a debug Job's pod does not count for a DaemonSet whose labels it has.
+func (w workload) ownPods(pods []corev1.Pod, isController func(*metav1.OwnerReference) bool) []*corev1.Pod {
 	selector, err := metav1.LabelSelectorAsSelector(w.selector)
 	if err != nil {
 		return nil
@@ -107,14 +128,33 @@ func (w workload) ownPods(pods []corev1.Pod) []*corev1.Pod {
 		if pod.Namespace != w.meta.Namespace || !selector.Matches(labels.Set(pod.Labels)) {
 			return false
 		}
-		owner := metav1.GetControllerOfNoCopy(pod)
-		switch {
-		case owner == nil:
-			return true
-		case w.kind == kindDeployment:
-			hash, named := strings.CutPrefix(owner.Name, w.meta.Name+"-")
-			return owner.Kind == "ReplicaSet" && named && !strings.Contains(hash, "-")
-		}
-		return owner.Kind == string(w.kind) && owner.Name == w.meta.Name
+		controller := metav1.GetControllerOfNoCopy(pod)
+		return controller == nil || isController(controller)
 	})
+}
+
+// isOwner reports whether the reference names this workload.
+func (w workload) isOwner(owner *metav1.OwnerReference) bool {
+	return owner.Kind == w.kind && owner.Name == w.meta.Name
+}
+
+// atCreation reports whether t is known to be within the object's first minute.
+func atCreation(t metav1.Time, meta *metav1.ObjectMeta) bool {
+	return !t.IsZero() && !meta.CreationTimestamp.IsZero() && t.Sub(meta.CreationTimestamp.Time) < time.Minute
+}
+
+// scaled returns a number or percentage of total pods, rounded up. Nil or nonsense is 0.
+func scaled(amount *intstr.IntOrString, total int) int {
+	n, err := intstr.GetScaledValueFromIntOrPercent(amount, total, true)
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
+}
+
+func countOr(count *int32, unset int) int {
+	if count == nil {
+		return unset
+	}
+	return int(*count)
 }

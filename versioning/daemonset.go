@@ -1,0 +1,70 @@
+package versioning
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/steadystate/steadystate/conditions"
+)
+
+// DaemonSet reports on an operand that runs as a DaemonSet.
+func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
+	const kind = "DaemonSet"
+	if d == nil || isEmpty(&d.Spec.Template) {
+		return o.absent(kind)
+	}
+	w := workload{kind, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template}
+	r := rollout{
+		workload:           w,
+		pods:               w.ownPods(pods, w.isOwner),
+		observedGeneration: d.Status.ObservedGeneration,
+		counts:             daemonSetCounts(&d.Status),
+		// Its controller, not its spec, says how many pods it wants.
+		wantedUnknown: d.Status.ObservedGeneration <= 0,
+		// To match no node is normal, as for a driver of hardware that the cluster lacks, so there is no note.
+		noPodsWanted: noPodsWording{outage: "it has no node to run on; check its node selector and tolerations"},
+	}
+	r.revision = daemonSetRevision(d, r.pods)
+	r.rolling = r.old > 0
+	r.mayBeFirst = r.looksNew()
+
+	// Nodes reboot one after another for hours, so on a large cluster a few pods are always missing.
+	tenth := intstr.FromString("10%")
+	r.defaultTolerance = scaled(&tenth, r.wanted)
+	if update := d.Spec.UpdateStrategy.RollingUpdate; update != nil {
+		r.defaultTolerance = max(r.defaultTolerance, scaled(update.MaxUnavailable, r.wanted))
+		first := r.observedGeneration <= 0 || d.Generation <= 1 && r.old <= 0 // it starts without a pod, whatever the strategy
+		r.surgeOnly = scaled(update.MaxSurge, r.wanted) > 0 && !first
+	}
+	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling {
+		r.blockedBy = blockedByOnDelete
+	}
+	return o.reportRollout(r)
+}
+
+// daemonSetCounts counts nodes, each by its oldest pod (pkg/controller/daemon/daemon_controller.go). A new
+// node is desired before it has a pod, so 4 desired, 3 scheduled and 3 updated means that no pod is old.
+func daemonSetCounts(status *appsv1.DaemonSetStatus) counts {
+	old := int(status.CurrentNumberScheduled) - int(status.UpdatedNumberScheduled)
+	return counts{
+		wanted:    int(status.DesiredNumberScheduled),
+		updated:   int(status.UpdatedNumberScheduled),
+		available: int(status.NumberAvailable),
+		old:       old,
+		toReplace: old,
+	}
+}
+
+// daemonSetRevision returns the revision of the present template, or "" if no pod shows it. The status does
+// not name it. But the DaemonSet numbers its templates in an annotation, and each pod has its template's
+// number in a label (pkg/controller/daemon/util/daemonset_util.go).
+func daemonSetRevision(d *appsv1.DaemonSet, pods []*corev1.Pod) string {
+	generation := d.Annotations[appsv1.DeprecatedTemplateGeneration]
+	for _, pod := range pods {
+		if generation != "" && pod.Labels["pod-template-generation"] == generation {
+			return revisionOf(pod)
+		}
+	}
+	return ""
+}
