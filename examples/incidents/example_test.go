@@ -154,7 +154,7 @@ var (
 	newPod      = fixture.Pod("catalog", "catalog:4.12", "")
 )
 
-// OCPBUGS-7897: amid conflicts, a catalog counted as upgraded before its new pod was ready.
+// OCPBUGS-7897: amid conflicts, a catalog counted as upgraded before it had caught up with its new image.
 func Example_doneTooEarly() {
 	o := newOperator()
 	must(o.reconcile("before", "4.11", catalog("4.11", oldPod)))
