@@ -71,7 +71,7 @@ func decide(p *Policy, was *memory, clock time.Time, reports []Report) (decision
 		outcomes[i] = step(&members[i], at)
 	}
 	outcomes = withOperator(outcomes, timeRelease(outcomes, at), was)
-	d := decision{moment: at, outcomes: keepUnhealthy(outcomes, at), expiry: nextExpiry(in.reports, clock)}
+	d := decision{moment: at, outcomes: keepUnhealthy(outcomes, at), expiry: nextExpiry(in.reports, clock), noReports: len(reports) == 0}
 	d.extras = keepRelated(in.extras, was, d.anyBlind())
 	return fit(d, &in), nil
 }

@@ -258,3 +258,47 @@ func TestChanges(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlaceholderReleaseIsPublishedAndNamed(t *testing.T) {
+	long := conditions.Finding{Effect: conditions.Note, Message: strings.Repeat("x", 5000)}
+	tests := []struct {
+		name, release string
+		report        report
+		named         bool
+		version       string
+	}{
+		{"a healthy operator", "0.0.1-snapshot", healthy("a"), true, "0.0.1-snapshot"},
+		{"a placeholder with a suffix", "0.0.1-snapshot_openshift", healthy("a"), true, "0.0.1-snapshot_openshift"},
+		{"a note that fills the message", "0.0.1-snapshot", finds("a", long), true, "0.0.1-snapshot"},
+		{"an install", "0.0.1-snapshot", sees("a", conditions.Progressing), true, ""},
+		{"a real release", "0.0.1", healthy("a"), false, "0.0.1"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			policy := conditions.Policy{Release: tt.release, Sources: []string{"a"}}
+			got := evaluate(t, policy, status{}, t0, tt.report).Status
+			assert.Equal(t, tt.version, conditions.Version(got))
+			assert.Equal(t, tt.named, strings.Contains(find(got, "Available").Message, "placeholder"))
+			assert.LessOrEqual(t, len(find(got, "Available").Message), 4096)
+			assert.Equal(t, find(got, "Available"), find(evaluate(t, policy, got, t0).Status, "Available"), "a restart keeps the wording")
+		})
+	}
+}
+
+func TestProgressingNamesWhoHasNotReported(t *testing.T) {
+	tests := []struct {
+		name    string
+		reports []report
+		want    string
+	}{
+		{"none has", nil, "Installing 1: waiting for a, b, c and 1 more to report"},
+		{"two have", []report{healthy("a"), healthy("c")}, "Installing 1: waiting for b, d to report"},
+		{"an error says more than a silence", []report{failing("c")}, "Installing 1: c could not be checked"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			got := evaluate(t, conditions.Policy{Release: "1", Sources: []string{"d", "c", "b", "a"}}, status{}, t0, tt.reports...).Status
+			assert.Equal(t, tt.want, find(got, "Progressing").Message)
+		})
+	}
+}

@@ -87,6 +87,9 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 		{"100 further conditions that JSON blows up", []report{{Source: "a", Conditions: many(100, func(name string) condition {
 			return condition{Type: configv1.ClusterStatusConditionType(name), Status: "True", Message: strings.Repeat("<", 4000)}
 		})}}, "further conditions", true},
+		{"an extension that fits, and related objects that fit only without it", []report{{
+			Source: "a", Extension: fmt.Appendf(nil, `{"a":%q}`, strings.Repeat("x", 700<<10)), RelatedObjects: many(7000, configMap),
+		}}, "related objects", true},
 		{"an extension of 2 MiB", []report{{Source: "a", Extension: fmt.Appendf(nil, `{"a":%q}`, strings.Repeat("x", 2<<20))}}, "the extension", true},
 	}
 	for _, tt := range tests {

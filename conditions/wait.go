@@ -143,6 +143,8 @@ type decision struct {
 	extras   extras
 	// expiry is when the next report expires.
 	expiry time.Time
+	// noReports is whether no source has reported yet.
+	noReports bool
 }
 
 func (d *decision) anyBlind() bool {

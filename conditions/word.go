@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -14,7 +15,17 @@ import (
 // word is the rule "Always complete": it returns the four conditions, without their times.
 func word(d *decision, limit int) [4]condition {
 	w := wording{d, limit, namedBlind(d.outcomes)}
-	return [4]condition{w.available(), w.progressing(), w.degraded(), w.upgradeable()}
+	return [4]condition{w.flagPlaceholder(w.available()), w.progressing(), w.degraded(), w.upgradeable()}
+}
+
+// flagPlaceholder adds a warning to Available if the release is the placeholder that OpenShift's
+// tooling should have replaced. It is published all the same, since development builds use it.
+func (w *wording) flagPlaceholder(c condition) condition {
+	const warning = " (0.0.1-snapshot is a build placeholder, which no cluster waits for)"
+	if status.IsPlaceholder(w.release) && !strings.HasSuffix(c.Message, warning) {
+		c.Message = text.Cut(c.Message, w.limit-len(warning)) + warning
+	}
+	return c
 }
 
 // available is the rule "Available follows the install and outages".
@@ -64,23 +75,27 @@ func (w *wording) progressing() condition {
 	return saying(c, message.Reason(causes, w.was.reason(c.Type)), message.Short(w.activity(failing)+message.Brief(causes)))
 }
 
-// awaitingSources words a release that only blind members hold. An error is named, and stays so over a restart.
+// awaitingSources names the blind members that hold a release. What was named stays so over a restart.
 func (w *wording) awaitingSources(c condition, activity string) string {
-	var failed []string
+	var failed, absent []string
 	for _, o := range w.outcomes {
 		if o.err != nil && o.holdsVersion() {
 			failed = append(failed, o.name())
 		}
+		if o.absent {
+			absent = append(absent, o.name())
+		}
 	}
+	slices.Sort(failed)
+	slices.Sort(absent)
 	if len(failed) > 0 {
-		slices.Sort(failed)
 		return message.Short(activity + text.List(failed, 3) + " could not be checked")
 	}
 	kept, ok := w.keptWording(c)
-	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && w.anyFrozenError() {
+	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && (w.noReports || w.anyFrozenError()) {
 		return kept.Message
 	}
-	return activity + "waiting for every source to report"
+	return message.Short(activity + "waiting for " + text.List(absent, 3) + " to report")
 }
 
 func (w *wording) anyFrozenError() bool {

@@ -145,5 +145,5 @@ func ExampleConfig_shadow() {
 	}
 	// Output:
 	// differences from the live status: 1
-	// Progressing: False -> True (AwaitingSources): Updating to 4.21.0: waiting for every source to report
+	// Progressing: False -> True (AwaitingSources): Updating to 4.21.0: waiting for storage to report
 }
