@@ -8,9 +8,9 @@ import (
 )
 
 // pulled returns a ready pod that names an image, has that imageID, and was created in that minute.
-func pulled(names, imageID string, minute time.Duration, edits ...func(*corev1.Pod)) corev1.Pod {
+func pulled(names, imageID string, minute int, edits ...func(*corev1.Pod)) corev1.Pod {
 	p := pod(names, "", nil)
-	p.CreationTimestamp = afterCreation(minute * time.Minute)
+	p.CreationTimestamp = afterCreation(time.Duration(minute) * time.Minute)
 	p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", ImageID: imageID}}
 	return *edited(&p, both(edits...))
 }

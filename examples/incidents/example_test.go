@@ -172,9 +172,9 @@ func Example_doneTooEarly() {
 // OCPBUGS-7897: the catalog's tag stayed the same, and only the imageID of a newer pod showed the change.
 func Example_movedTag() {
 	const tag = "registry.example.com/catalog:stable"
-	pod := func(digest string, minute time.Duration, ready corev1.ConditionStatus) corev1.Pod {
+	pod := func(digest string, minute int, ready corev1.ConditionStatus) corev1.Pod {
 		p := fixture.Pod("catalog", tag, "")
-		p.CreationTimestamp.Time = fixture.FailedAt.Add(minute * time.Minute)
+		p.CreationTimestamp.Time = fixture.FailedAt.Add(time.Duration(minute) * time.Minute)
 		p.Status.Conditions[0].Status = ready
 		p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", ImageID: "registry.example.com/catalog@" + digest}}
 		return p
