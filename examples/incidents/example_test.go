@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -130,6 +131,20 @@ func Example_crashLoop() {
 	// installed: Available=true Progressing=false Degraded=false version="4.7"
 	// first crash: Available=true Progressing=false Degraded=false version="4.7"
 	// still crashing: Available=false Progressing=false Degraded=true version="4.7"
+}
+
+// Bugzilla 1905133: an operator published the placeholder from its manifest, and nothing said so.
+// Development builds use that version, so it is still published.
+func Example_placeholderVersion() {
+	for _, release := range []string{"0.0.1-snapshot", "4.7"} {
+		result, err := conditions.Policy{Release: release}.Evaluate(configv1.ClusterOperatorStatus{}, fixture.FailedAt, conditions.Report{Source: "driver"})
+		must(err)
+		available, _ := conditions.Find(result.Status.Conditions, configv1.OperatorAvailable)
+		fmt.Printf("published %q, called a placeholder: %t\n", conditions.Version(result.Status), strings.Contains(available.Message, "placeholder"))
+	}
+	// Output:
+	// published "0.0.1-snapshot", called a placeholder: true
+	// published "4.7", called a placeholder: false
 }
 
 // Bugzilla 1626425: a status write got a 404 for an object that existed, and was retried without end.
