@@ -9,14 +9,6 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-func printErrors(history []conditions.Snapshot) {
-	for _, v := range conditions.CheckHistory(history, 0) {
-		if v.Severity == conditions.SeverityError {
-			fmt.Printf("%s: %s\n", v.Rule, v.Message)
-		}
-	}
-}
-
 func ExampleCheckHistory() {
 	now := time.Date(2030, time.January, 1, 10, 0, 0, 0, time.UTC)
 	status := configv1.ClusterOperatorStatus{Versions: []configv1.OperandVersion{{Name: "operator", Version: "4.20.0"}}}
@@ -28,6 +20,11 @@ func ExampleCheckHistory() {
 		status.Conditions, _ = conditions.Set(status.Conditions, c, now)
 	}
 
-	printErrors([]conditions.Snapshot{{Time: now, Status: status, Release: "4.21.0"}})
+	history := []conditions.Snapshot{{Time: now, Status: status, Release: "4.21.0"}}
+	for _, v := range conditions.CheckHistory(history, 0) {
+		if v.Severity == conditions.SeverityError {
+			fmt.Printf("%s: %s\n", v.Rule, v.Message)
+		}
+	}
 	// Output: unavailable-in-upgrade: at 2030-01-01T10:00:00Z, in an upgrade, Available was False (NoPods)
 }

@@ -1,22 +1,16 @@
-//go:build go1.25
-
 package conditionstest_test
 
 import (
 	"context"
 	"fmt"
-	"testing"
-	"testing/synctest"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/conditions/reporter"
 )
 
 // printer stands in for the *testing.T that an example does not have.
@@ -25,40 +19,6 @@ type printer struct{}
 func (printer) Helper()                           {}
 func (printer) Errorf(format string, args ...any) { fmt.Printf(format, args...) }
 func (printer) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
-
-func TestASlowDiskIsDegradedAfterTwoMinutes(t *testing.T) {
-	story := conditionstest.NewStory(t, conditions.Policy{Release: "1.0", Sources: []string{"db"}})
-	slow := conditions.Report{Source: "db", Findings: []conditions.Finding{{Effect: conditions.Degraded, Reason: "SlowDisk"}}}
-
-	story.Report(slow)
-	story.Advance(time.Minute)
-	story.Expect(conditionstest.State{Available: true, Version: "1.0"})
-
-	story.Restart()
-	story.Report(slow)
-	story.Advance(time.Minute)
-	story.Expect(conditionstest.State{Available: true, Degraded: true, Version: "1.0"})
-	conditionstest.KeepsContract(t, story.History())
-}
-
-func TestTheReporterStoresTheRelease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		server := conditionstest.NewServer[configv1.ClusterOperator]()
-		server.Inject(conditionstest.Conflict, conditionstest.LostReply)
-		status, err := reporter.New(server, reporter.Config{
-			Name: "example", Policy: conditions.Policy{Release: "1.0", Sources: []string{"db"}},
-		})
-		require.NoError(t, err)
-		go func() { _ = status.Start(t.Context()) }()
-
-		require.NoError(t, status.Report(conditions.Report{Source: "db"}))
-		require.NoError(t, status.Flush(t.Context()))
-
-		stored, err := server.Get(t.Context(), "example", metav1.GetOptions{})
-		require.NoError(t, err)
-		require.Equal(t, conditionstest.State{Available: true, Version: "1.0"}, conditionstest.StateOf(stored.Status))
-	})
-}
 
 func ExampleStory() {
 	var t printer

@@ -5,8 +5,11 @@ import (
 	"time"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // Result is the outcome of [Evaluate].
@@ -47,17 +50,16 @@ func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition,
 	}
 	list := inPlace(previous, FromMeta(result.Status.Conditions), foreign)
 	return Result{
-		Conditions: list, Changed: !slices.EqualFunc(previous, list, same), Changes: result.Changes,
+		Conditions: list, Changed: !equality.Semantic.DeepEqual(previous, list), Changes: result.Changes,
 		Next: result.Next, RequeueAfter: result.RequeueAfter,
 	}, nil
 }
 
 // managedTypes are the types, apart from timers, that an evaluation writes or removes.
 func managedTypes(policy conditions.Policy, reports []conditions.Report) map[string]bool {
-	managed := map[string]bool{
-		operatorv1.OperatorStatusTypeAvailable: true, operatorv1.OperatorStatusTypeProgressing: true,
-		operatorv1.OperatorStatusTypeDegraded: true, operatorv1.OperatorStatusTypeUpgradeable: true,
-		"Ready": policy.Ready, "Reconciling": policy.Ready, "Stalled": policy.Ready,
+	managed := map[string]bool{"Ready": policy.Ready, "Reconciling": policy.Ready, "Stalled": policy.Ready}
+	for _, typ := range status.CoreTypes() {
+		managed[string(typ)] = true
 	}
 	for _, typ := range policy.Retire {
 		managed[string(typ)] = true
@@ -90,7 +92,28 @@ func inPlace(previous, evaluated []operatorv1.OperatorCondition, foreign func(op
 	return list
 }
 
-func same(a, b operatorv1.OperatorCondition) bool {
-	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message &&
-		a.LastTransitionTime.Equal(&b.LastTransitionTime)
+// ToMeta converts an operator resource's conditions to the standard type. Their
+// observedGeneration is zero, since the originals have none. Nothing is mended, so the result may
+// not be valid: the standard type requires a reason and a lastTransitionTime.
+func ToMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
+	var converted []metav1.Condition
+	for _, c := range list {
+		converted = append(converted, metav1.Condition{
+			Type: c.Type, Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
+			LastTransitionTime: c.LastTransitionTime,
+		})
+	}
+	return converted
+}
+
+// FromMeta is the reverse of [ToMeta]. It drops observedGeneration.
+func FromMeta(list []metav1.Condition) []operatorv1.OperatorCondition {
+	var converted []operatorv1.OperatorCondition
+	for _, c := range list {
+		converted = append(converted, operatorv1.OperatorCondition{
+			Type: c.Type, Status: operatorv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
+			LastTransitionTime: c.LastTransitionTime,
+		})
+	}
+	return converted
 }

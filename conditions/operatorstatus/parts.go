@@ -14,27 +14,27 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// ending is the end of a condition's type, with what it means.
-type ending struct {
+// suffixRule is the end of a condition's type, with what it means.
+type suffixRule struct {
 	typ                configv1.ClusterStatusConditionType
 	healthy, unhealthy operatorv1.ConditionStatus
 	effect             conditions.Effect
 }
 
-// split cuts a type such as FooDegraded in two, if it ends in one of the four conditions.
-func split(typ string) (prefix string, end ending, known bool) {
+// splitType cuts a type such as FooDegraded in two, if it ends in one of the four conditions.
+func splitType(typ string) (prefix string, end suffixRule, known bool) {
 	const yes, no = operatorv1.ConditionTrue, operatorv1.ConditionFalse
 	switch {
 	case strings.HasSuffix(typ, operatorv1.OperatorStatusTypeDegraded):
-		end = ending{configv1.OperatorDegraded, no, yes, conditions.Degraded}
+		end = suffixRule{configv1.OperatorDegraded, no, yes, conditions.Degraded}
 	case strings.HasSuffix(typ, operatorv1.OperatorStatusTypeAvailable):
-		end = ending{configv1.OperatorAvailable, yes, no, conditions.Unavailable}
+		end = suffixRule{configv1.OperatorAvailable, yes, no, conditions.Unavailable}
 	case strings.HasSuffix(typ, operatorv1.OperatorStatusTypeProgressing):
-		end = ending{configv1.OperatorProgressing, no, yes, conditions.Progressing}
+		end = suffixRule{configv1.OperatorProgressing, no, yes, conditions.Progressing}
 	case strings.HasSuffix(typ, operatorv1.OperatorStatusTypeUpgradeable):
-		end = ending{configv1.OperatorUpgradeable, yes, no, conditions.NotUpgradeable}
+		end = suffixRule{configv1.OperatorUpgradeable, yes, no, conditions.NotUpgradeable}
 	default:
-		return "", ending{}, false
+		return "", suffixRule{}, false
 	}
 	return typ[:len(typ)-len(end.typ)], end, true
 }
@@ -46,7 +46,7 @@ func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
 	position := map[string]int{}
 	for i := range list {
 		c := &list[i]
-		prefix, end, known := split(c.Type)
+		prefix, end, known := splitType(c.Type)
 		if !known || end.silent(c) {
 			continue
 		}
@@ -62,7 +62,7 @@ func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
 }
 
 // role keeps an Unknown with any other ending from counting against Available.
-func (e ending) role() conditions.Role {
+func (e suffixRule) role() conditions.Role {
 	if e.typ == configv1.OperatorAvailable {
 		return conditions.Essential
 	}
@@ -70,7 +70,7 @@ func (e ending) role() conditions.Role {
 }
 
 // silent reports whether a condition with this ending adds nothing to the status.
-func (e ending) silent(c *operatorv1.OperatorCondition) bool {
+func (e suffixRule) silent(c *operatorv1.OperatorCondition) bool {
 	if c.Status == e.healthy {
 		return c.Message == ""
 	}
@@ -78,7 +78,7 @@ func (e ending) silent(c *operatorv1.OperatorCondition) bool {
 }
 
 // read returns what one condition says, and an error if its controller could not look.
-func (s Source) read(c *operatorv1.OperatorCondition, prefix string, end ending) (conditions.Finding, error) {
+func (s Source) read(c *operatorv1.OperatorCondition, prefix string, end suffixRule) (conditions.Finding, error) {
 	switch c.Status {
 	case end.healthy:
 		return conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}, nil
@@ -159,4 +159,47 @@ func awaitingChange(parts []conditions.Report, change conditions.Finding) []cond
 
 func indexOf(effect conditions.Effect, part conditions.Report) int {
 	return slices.IndexFunc(part.Findings, func(f conditions.Finding) bool { return f.Effect == effect })
+}
+
+// unionEvaluations returns EvaluationConditionsDetected. It is True if any condition that ends so
+// is True, False if all are False, and otherwise Unknown.
+func unionEvaluations(list []operatorv1.OperatorCondition) []configv1.ClusterOperatorStatusCondition {
+	const suffix = string(configv1.EvaluationConditionsDetected)
+	var all []operatorv1.OperatorCondition
+	for i := range list {
+		if strings.HasSuffix(list[i].Type, suffix) {
+			all = append(all, list[i])
+		}
+	}
+	detected := slices.DeleteFunc(slices.Clone(all), func(c operatorv1.OperatorCondition) bool { return c.Status == operatorv1.ConditionFalse })
+
+	united := configv1.ClusterOperatorStatusCondition{Type: configv1.EvaluationConditionsDetected, Status: configv1.ConditionUnknown}
+	switch {
+	case len(all) == 0:
+		united.Reason = ReasonNoData
+	case len(detected) == 0:
+		united.Status, united.Reason, united.Message = configv1.ConditionFalse, conditions.ReasonAsExpected, joinMessages(all)
+	default:
+		var reasons []string
+		for _, c := range detected {
+			reasons = append(reasons, cmp.Or(prefixedReason(strings.TrimSuffix(c.Type, suffix), c.Reason), suffix))
+			if c.Status == operatorv1.ConditionTrue {
+				united.Status = configv1.ConditionTrue
+			}
+		}
+		slices.Sort(reasons)
+		united.Reason, united.Message = strings.Join(reasons, "::"), joinMessages(detected)
+	}
+	return []configv1.ClusterOperatorStatusCondition{united}
+}
+
+func joinMessages(list []operatorv1.OperatorCondition) string {
+	var lines []string
+	for _, c := range list {
+		if c.Message != "" {
+			lines = append(lines, c.Type+": "+c.Message)
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
 }

@@ -28,9 +28,9 @@ const sourceName = "operator-resource"
 const (
 	// defaultInertia is library-go's.
 	defaultInertia = 2 * time.Minute
-	// patience is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
-	patience = 45 * time.Minute
-	never    = 100 * 365 * 24 * time.Hour
+	// installTimeout is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
+	installTimeout = 45 * time.Minute
+	never          = 100 * 365 * 24 * time.Hour
 )
 
 // Source reads the conditions that library-go's controllers write to an operator resource.
@@ -60,7 +60,7 @@ type Source struct {
 func (Source) Policy(release string) conditions.Policy {
 	return conditions.Policy{
 		Release: release, Sources: []string{sourceName},
-		Delays: conditions.Delays{Stall: patience}, AvailableEarly: true, KeepVersions: true,
+		Delays: conditions.Delays{Stall: installTimeout}, AvailableEarly: true, KeepVersions: true,
 	}
 }
 
@@ -103,10 +103,10 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 		Source: sourceName,
 		// The parts inherit this. It is left to delay outages, since each fault brings its inertia.
 		// A fault with the policy's delay instead would skip it when another prefix's fault ends.
-		Delays:     conditions.Delays{Degraded: patience},
+		Delays:     conditions.Delays{Degraded: installTimeout},
 		Findings:   append(awaited, missingAvailable(status.Conditions)...),
 		Versions:   proven,
-		Conditions: uniteEvaluations(status.Conditions),
+		Conditions: unionEvaluations(status.Conditions),
 
 		Parts: parts, OmitsHealthyParts: true,
 	}

@@ -8,10 +8,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/status"
 )
-
-// operatorEntry is the version entry that holds the release.
-const operatorEntry = "operator"
 
 // checkVersions returns the entries to publish, and a finding for each that holds the release.
 // Both are sorted, so that the same map gives the same report.
@@ -21,8 +19,8 @@ func (s Source) checkVersions(versions map[string]string) (proven []configv1.Ope
 			awaited = append(awaited, awaiting(name, fmt.Sprintf("waiting for version %q", want)))
 		}
 	}
-	if len(s.Operands) == 0 && versions != nil && versions[operatorEntry] == "" {
-		awaited = append(awaited, awaiting(operatorEntry, "waiting for its version to be set"))
+	if len(s.Operands) == 0 && versions != nil && versions[status.OperatorEntry] == "" {
+		awaited = append(awaited, awaiting(status.OperatorEntry, "waiting for its version to be set"))
 	}
 	slices.SortFunc(awaited, func(a, b conditions.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 

@@ -16,9 +16,9 @@ const (
 
 // callbacks runs the user's functions one at a time and in order, on a goroutine that nothing waits for.
 type callbacks struct {
-	// name is the Config field that they come from, and trouble is told when they panic or fall behind.
+	// name is the Config field that they come from, and onError is told when they panic or fall behind.
 	name    string
-	trouble func(error)
+	onError func(error)
 
 	mu    sync.Mutex
 	queue []func()
@@ -44,7 +44,7 @@ func (c *callbacks) add(call func()) {
 	c.mu.Unlock()
 
 	if firstDrop {
-		c.trouble(fmt.Errorf("%s is %d calls behind, so the oldest are dropped; it must not block", c.name, maxQueued))
+		c.onError(fmt.Errorf("%s is %d calls behind, so the oldest are dropped; it must not block", c.name, maxQueued))
 	}
 }
 
@@ -78,7 +78,7 @@ func (c *callbacks) next() func() {
 func (c *callbacks) protect(call func()) {
 	defer func() {
 		if p := recover(); p != nil {
-			c.trouble(fmt.Errorf("%s panicked: %v\n%s", c.name, p, debug.Stack()))
+			c.onError(fmt.Errorf("%s panicked: %v\n%s", c.name, p, debug.Stack()))
 		}
 	}()
 	call()

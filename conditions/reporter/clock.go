@@ -25,25 +25,25 @@ func alarm(clock Clock, at time.Time) <-chan time.Time {
 	return time.After(0)
 }
 
-// standstill notices a clock that does not move for a second, as a test's may not. The pace then
+// stoppedClock notices a clock that does not move for a second, as a test's may not. The pace then
 // goes by real time, or such a test would wait for a write for ever.
-type standstill struct {
+type stoppedClock struct {
 	at   time.Time
 	ring <-chan time.Time
 }
 
-func (s standstill) watch(now time.Time, wanted bool) standstill {
+func (s stoppedClock) watch(now time.Time, wanted bool) stoppedClock {
 	switch {
 	case !wanted:
-		return standstill{}
+		return stoppedClock{}
 	case s.ring != nil && s.at.Equal(now):
 		return s
 	}
-	return standstill{now, time.After(time.Second)}
+	return stoppedClock{now, time.After(time.Second)}
 }
 
 // since returns for how long the clock has stood still, once ring has had its value.
-func (s standstill) since(now time.Time) time.Duration {
+func (s stoppedClock) since(now time.Time) time.Duration {
 	if s.at.Equal(now) {
 		return time.Second
 	}

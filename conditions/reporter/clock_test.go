@@ -23,7 +23,7 @@ func TestAClockThatStandsStill(t *testing.T) {
 		r.restart("1")
 	}
 	stories{
-		"verdicts are still stored, a second apart": func(_ *testing.T, r *rig) {
+		"conditions that turn are still stored, a second apart": func(_ *testing.T, r *rig) {
 			stopClock(r)
 			r.report(conditions.Progressing)
 			r.after(0, moving)

@@ -33,7 +33,7 @@ type State struct {
 // Current returns what the Reporter knows. It makes no request and waits for none, so it suits
 // metrics and health checks. After Start has returned, the status stays as it was then.
 func (r *Reporter) Current() State {
-	view := r.board.look()
+	view := r.state.get()
 	reports, carried, heard := r.inbox.peek()
 	memory, now := view.memory, view.stoppedAt
 	if view.running {
@@ -56,9 +56,9 @@ func (r *Reporter) Current() State {
 // It returns an error if ctx ends first, or if Start has returned. On a shadow it waits until the
 // status has been compared with the live one.
 func (r *Reporter) Flush(ctx context.Context) error {
-	mine := r.board.askForFlush()
+	mine := r.state.requestFlush()
 	for {
-		view := r.board.look()
+		view := r.state.get()
 		switch {
 		case view.flushed >= mine:
 			return nil
@@ -81,8 +81,8 @@ func (r *Reporter) notFlushed(why, lastErr error) error {
 	return fmt.Errorf("the status of %q was not confirmed: %w", r.config.Name, why)
 }
 
-// board is where the loop posts its state for other goroutines, and where they ask for a flush.
-type board struct {
+// loopState is where the loop posts its state for other goroutines, and where they ask for a flush.
+type loopState struct {
 	// flushing has a value when a flush was asked for.
 	flushing chan struct{}
 
@@ -103,65 +103,65 @@ type view struct {
 	moved   chan struct{}
 }
 
-func newBoard() *board {
-	return &board{flushing: make(chan struct{}, 1), view: view{moved: make(chan struct{})}}
+func newLoopState() *loopState {
+	return &loopState{flushing: make(chan struct{}, 1), view: view{moved: make(chan struct{})}}
 }
 
-func (b *board) look() view {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.view
+func (s *loopState) get() view {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view
 }
 
-func (b *board) askForFlush() syncer.Ticket {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.asked++
-	signal(b.flushing)
-	return b.asked
+func (s *loopState) requestFlush() syncer.Ticket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.asked++
+	signal(s.flushing)
+	return s.asked
 }
 
 // waitingFlush returns the newest ticket, or 0 if it has been served, perhaps by an earlier run.
-func (b *board) waitingFlush() syncer.Ticket {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.asked == b.view.flushed {
+func (s *loopState) waitingFlush() syncer.Ticket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.asked == s.view.flushed {
 		return 0
 	}
-	return b.asked
+	return s.asked
 }
 
-func (b *board) post(memory syncer.Memory) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.view.memory, b.view.running = memory, true
+func (s *loopState) set(memory syncer.Memory) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view.memory, s.view.running = memory, true
 }
 
-func (b *board) failed(err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.view.failures++
-	b.view.lastErr = err
+func (s *loopState) failed(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view.failures++
+	s.view.lastErr = err
 }
 
-func (b *board) succeeded(flushed syncer.Ticket) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.view.lastErr = nil
-	if flushed > b.view.flushed {
-		b.view.flushed = flushed
-		b.wakeFlushes()
+func (s *loopState) succeeded(flushed syncer.Ticket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view.lastErr = nil
+	if flushed > s.view.flushed {
+		s.view.flushed = flushed
+		s.wakeFlushes()
 	}
 }
 
-func (b *board) stopped(now time.Time) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.view.running, b.view.stoppedAt = false, now
-	b.wakeFlushes()
+func (s *loopState) stopped(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view.running, s.view.stoppedAt = false, now
+	s.wakeFlushes()
 }
 
-func (b *board) wakeFlushes() {
-	close(b.view.moved)
-	b.view.moved = make(chan struct{})
+func (s *loopState) wakeFlushes() {
+	close(s.view.moved)
+	s.view.moved = make(chan struct{})
 }

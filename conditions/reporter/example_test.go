@@ -47,47 +47,10 @@ func Example() {
 	// version of operator: none -> 4.21.0
 }
 
-// The functions below are those of docs/reporter.md.
-
-func newStatus(client reporter.Client, release string) (*reporter.Reporter, error) {
-	return reporter.New(client, reporter.Config{
-		Name:   "example",
-		Policy: conditions.Policy{Release: release, Sources: []string{"storage"}},
-	})
-}
-
-func reconcile(ctx context.Context, status *reporter.Reporter, syncStorage func(context.Context) error) error {
-	report := conditions.Report{Source: "storage", Err: syncStorage(ctx)}
-	return errors.Join(report.Err, status.Report(report))
-}
-
-func printWhoHoldsTheRelease(status *reporter.Reporter) {
-	state := status.Current()
-	if state.Published {
-		return
-	}
-	for _, e := range state.Explanations {
-		if e.HoldsVersion {
-			fmt.Printf("%s: %s\n", e.Source, e.Why)
-		}
-	}
-}
-
-func newShadow(client reporter.Client, policy conditions.Policy) (*reporter.Reporter, error) {
-	return reporter.New(client, reporter.Config{
-		Name:   "example",
-		Policy: policy,
-		Shadow: func(differences []conditions.Change) {
-			fmt.Println("differences from the live status:", len(differences))
-			for _, d := range differences {
-				fmt.Println(d)
-			}
-		},
-	})
-}
-
-// run starts the reporter, and returns a function that stops it.
-func run(status *reporter.Reporter, err error) (*reporter.Reporter, func()) {
+// run starts a reporter for the source "storage", and returns a function that stops it.
+func run(client reporter.Client, release string, shadow func([]conditions.Change)) (*reporter.Reporter, func()) {
+	policy := conditions.Policy{Release: release, Sources: []string{"storage"}}
+	status, err := reporter.New(client, reporter.Config{Name: "example", Policy: policy, Shadow: shadow})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -97,53 +60,59 @@ func run(status *reporter.Reporter, err error) (*reporter.Reporter, func()) {
 	return status, func() { cancel(); <-stopped }
 }
 
-func giveUp(ctx context.Context, status *reporter.Reporter, cause error) error {
-	err := status.Report(conditions.Report{Source: "storage", Findings: []conditions.Finding{
-		{Effect: conditions.Unfinished, Reason: "InvalidConfiguration", Message: cause.Error()}, // holds the release
-		{Effect: conditions.Degraded, Reason: "InvalidConfiguration", Message: cause.Error(), Delay: conditions.NoDelay},
-	}})
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	return errors.Join(cause, err, status.Flush(ctx))
-}
-
+// An operator that cannot go on stores Degraded before it exits.
 func ExampleReporter_Flush() {
-	status, stop := run(newStatus(conditionstest.NewServer[configv1.ClusterOperator](), "4.21.0"))
+	status, stop := run(conditionstest.NewServer[configv1.ClusterOperator](), "4.21.0", nil)
 	defer stop()
 
-	fmt.Println(giveUp(context.Background(), status, errors.New("the bucket has no name")))
+	const reason, message = "InvalidConfiguration", "the bucket has no name"
+	err := status.Report(conditions.Report{Source: "storage", Findings: []conditions.Finding{
+		{Effect: conditions.Unfinished, Reason: reason, Message: message}, // holds the release
+		{Effect: conditions.Degraded, Reason: reason, Message: message, Delay: conditions.NoDelay},
+	}})
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	if err := errors.Join(err, status.Flush(ctx)); err != nil {
+		log.Print(err)
+	}
+
 	degraded, _ := conditions.Find(status.Current().Status.Conditions, configv1.OperatorDegraded)
 	fmt.Println(degraded.Status, degraded.Reason)
-	// Output:
-	// the bucket has no name
-	// True InvalidConfiguration
+	// Output: True InvalidConfiguration
 }
 
+// Current says who holds the release.
 func ExampleReporter_Current() {
-	status, stop := run(newStatus(conditionstest.NewServer[configv1.ClusterOperator](), "4.21.0"))
+	status, stop := run(conditionstest.NewServer[configv1.ClusterOperator](), "4.21.0", nil)
 	defer stop()
-
 	if err := status.Flush(context.Background()); err != nil {
 		log.Print(err)
 	}
-	printWhoHoldsTheRelease(status)
+
+	for _, e := range status.Current().Explanations {
+		if e.HoldsVersion {
+			fmt.Printf("%s: %s\n", e.Source, e.Why)
+		}
+	}
 	// Output: storage: it has not reported
 }
 
 func ExampleConfig_shadow() {
 	ctx, client := context.Background(), conditionstest.NewServer[configv1.ClusterOperator]()
-	old, stopOld := run(newStatus(client, "4.20.0"))
+	old, stopOld := run(client, "4.20.0", nil)
 	defer stopOld()
 	if err := errors.Join(old.Report(conditions.Report{Source: "storage"}), old.Flush(ctx)); err != nil {
 		log.Print(err)
 	}
 
-	shadow, stop := run(newShadow(client, conditions.Policy{Release: "4.21.0", Sources: []string{"storage"}}))
+	shadow, stop := run(client, "4.21.0", func(differences []conditions.Change) {
+		for _, d := range differences {
+			fmt.Printf("%s is %s, and would be %s (%s)\n", d.Condition, d.From, d.To, d.Reason)
+		}
+	})
 	defer stop()
 	if err := shadow.Flush(ctx); err != nil {
 		log.Print(err)
 	}
-	// Output:
-	// differences from the live status: 1
-	// Progressing: False -> True (AwaitingSources): Updating to 4.21.0: waiting for storage to report
+	// Output: Progressing is False, and would be True (AwaitingSources)
 }

@@ -4,6 +4,7 @@ package reporter_test
 
 import (
 	"errors"
+	"runtime"
 	"strconv"
 	"testing"
 	"time"
@@ -214,4 +215,46 @@ func BenchmarkReport(b *testing.B) {
 	run("unchanged/50parts", 1, manyParts(), manyParts())
 	run("changed/50parts", 1, manyParts(), changed)
 	run("changed/1000sources", 1000, sees("source0", conditions.Degraded), sees("source0"))
+}
+
+// BenchmarkStormMemory gives 50,000 changed reports from 1,000 sources in each round. The heap must not
+// grow with the number of rounds. With the server unreachable it does until the backlog has its 64 entries.
+func BenchmarkStormMemory(b *testing.B) {
+	const sources, reports = 1000, 50_000
+	heap := func() float64 {
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	for server, trouble := range map[string]trouble{"answers": nil, "unreachable": unavailable} {
+		b.Run(server, func(b *testing.B) {
+			client := &rig{server: conditionstest.NewServer[co](), trouble: trouble}
+			policy := conditions.Policy{Release: "1"}
+			for i := range sources {
+				policy.Sources = append(policy.Sources, "source"+strconv.Itoa(i))
+			}
+			r, err := reporter.New(client, reporter.Config{Name: "x", Policy: policy, OnError: func(error) {}})
+			require.NoError(b, err)
+			go func() { _ = r.Start(b.Context()) }()
+
+			n := 0
+			storm := func() {
+				for range reports {
+					n++
+					f := finding{Effect: conditions.Note, Message: strconv.Itoa(n)}
+					if n%7 == 0 {
+						f.Effect = conditions.Degraded
+					}
+					require.NoError(b, r.Report(report{Source: policy.Sources[n%sources], Findings: []finding{f}}))
+				}
+			}
+			storm()
+			before := heap()
+			for b.Loop() {
+				storm()
+			}
+			b.ReportMetric((heap()-before)/(1<<20), "MiB-grown")
+		})
+	}
 }

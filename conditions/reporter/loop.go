@@ -22,8 +22,8 @@ type loop struct {
 	// ring gets a value at wake.
 	wake time.Time
 	ring <-chan time.Time
-	// standstill watches the clock while a write waits for its turn.
-	standstill standstill
+	// stoppedClock watches the clock while a write waits for its turn.
+	stoppedClock stoppedClock
 }
 
 // event is what a sync tells the loop. The zero event is a report, a flush or the time.
@@ -66,11 +66,11 @@ func (l *loop) await(ctx context.Context) event {
 			l.throttle.spend()
 		case <-l.ring:
 			l.wake, l.ring = time.Time{}, nil
-		case <-l.standstill.ring:
-			stood := l.standstill.since(l.config.Clock.Now())
-			l.standstill = standstill{}
+		case <-l.stoppedClock.ring:
+			stood := l.stoppedClock.since(l.config.Clock.Now())
+			l.stoppedClock = stoppedClock{}
 			return event{stood: stood}
-		case <-l.board.flushing:
+		case <-l.state.flushing:
 		case <-ctx.Done():
 		}
 		return event{}
@@ -79,7 +79,7 @@ func (l *loop) await(ctx context.Context) event {
 
 func (l *loop) step(ctx context.Context, e event, first bool) {
 	// The order matters: whatever was reported before that Flush is then among the reports.
-	flush := l.board.waitingFlush()
+	flush := l.state.waitingFlush()
 	reports, carried := l.inbox.take(first)
 	in := syncer.Input{Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood, Reports: reports, Carried: carried, Flush: flush}
 	if e.kind == syncer.Read {
@@ -88,9 +88,9 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 
 	memory, plan, err := syncer.Step(l.memory, in)
 	l.memory = memory
-	l.board.post(memory)
+	l.state.set(memory)
 	if err != nil {
-		l.tell(fmt.Errorf("evaluating ClusterOperator %q: %w", l.config.Name, err))
+		l.handleError(fmt.Errorf("evaluating ClusterOperator %q: %w", l.config.Name, err))
 	}
 	if plan.Announce {
 		l.announce(e.object, plan.Changes)
@@ -101,12 +101,12 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 		e.reply <- plan.Write
 	case syncer.Done:
 		l.syncing = false
-		l.board.succeeded(memory.Flushed())
+		l.state.succeeded(memory.Flushed())
 	case syncer.Failed:
 		l.syncing = false
 		if ctx.Err() == nil {
-			l.board.failed(e.err)
-			l.tell(fmt.Errorf("reporting ClusterOperator %q: %w", l.config.Name, e.err))
+			l.state.failed(e.err)
+			l.handleError(fmt.Errorf("reporting ClusterOperator %q: %w", l.config.Name, e.err))
 		}
 	case syncer.Nothing:
 	}
@@ -116,7 +116,7 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 		go l.sync(ctx)
 	}
 	_, system := l.config.Clock.(systemClock)
-	l.standstill = l.standstill.watch(in.Now, plan.Behind && !system)
+	l.stoppedClock = l.stoppedClock.watch(in.Now, plan.Behind && !system)
 	if !plan.Wake.Equal(l.wake) {
 		l.wake, l.ring = plan.Wake, alarm(l.config.Clock, plan.Wake)
 	}

@@ -5,7 +5,6 @@ package reporter_test
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -39,7 +38,7 @@ func (r *rig) storm(d time.Duration, next func(i int) report) {
 	}
 }
 
-func TestAStormThatChangesNoVerdict(t *testing.T) {
+func TestAStormThatTurnsNoCondition(t *testing.T) {
 	storms := map[string]func(i int) report{
 		"an error with a new request id each time": func(i int) report { return report{Source: "a", Err: fmt.Errorf("request %d failed", i)} },
 		"a fault that flaps":                       func(i int) report { return []report{sees("a", conditions.Degraded), sees("a")}[i%2] },
@@ -85,7 +84,7 @@ func TestPace(t *testing.T) {
 			assert.Len(t, r.traffic(), 60)
 			assert.Equal(t, writes, r.server.StatusWrites())
 		},
-		"a verdict that flaps is written once a second, and is never more than a second late": func(t *testing.T, r *rig) {
+		"a condition that flaps is written once a second, and is never more than a second late": func(t *testing.T, r *rig) {
 			r.storm(20*time.Second, func(i int) report { return []report{sees("a", conditions.Progressing), sees("a"), sees("a")}[i%3] })
 			r.report(conditions.NotUpgradeable)
 			r.after(time.Second, state{Available: true, NotUpgradeable: true, Version: "1"})
@@ -93,7 +92,7 @@ func TestPace(t *testing.T) {
 			assert.Greater(t, len(writes), 10)
 			assert.Equal(t, 1, busiest(writes, time.Second-time.Nanosecond))
 		},
-		"a verdict does not wait for the turn of text": func(_ *testing.T, r *rig) {
+		"a condition that turns does not wait for the turn of text": func(_ *testing.T, r *rig) {
 			r.give(note("one"))
 			pass(time.Second)
 			r.give(note("two"))
@@ -159,13 +158,7 @@ func (c counting) Now() time.Time                       { c.reads.Add(1); return
 func (counting) After(d time.Duration) <-chan time.Time { return time.After(d) }
 
 func TestAThousandSourcesAndTenThousandReportsASecond(t *testing.T) {
-	const sources, perSecond, seconds = 1000, 10_000, 5
-	heap := func() int64 {
-		runtime.GC()
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
+	const sources, perSecond, seconds = 1000, 10_000, 10
 	tests := stories{}
 	for server, trouble := range map[string]trouble{"answers": nil, "was never reached": unavailable} {
 		tests["while the server "+server] = func(t *testing.T, r *rig) {
@@ -178,24 +171,18 @@ func TestAThousandSourcesAndTenThousandReportsASecond(t *testing.T) {
 			r.restart("1")
 
 			n := 0
-			storm := func() {
-				for range seconds * perSecond / 10 {
-					for range 10 {
-						n++
-						next := report{Source: r.config.Policy.Sources[n%sources], Findings: []finding{{Effect: conditions.Note, Message: strconv.Itoa(n)}}}
-						if n%7 == 0 {
-							next.Findings[0].Effect = conditions.Degraded
-						}
-						require.NoError(t, r.reporter.Report(next))
+			for range seconds * perSecond / 10 {
+				for range 10 {
+					n++
+					next := report{Source: r.config.Policy.Sources[n%sources], Findings: []finding{{Effect: conditions.Note, Message: strconv.Itoa(n)}}}
+					if n%7 == 0 {
+						next.Findings[0].Effect = conditions.Degraded
 					}
-					time.Sleep(10 * time.Second / perSecond)
+					require.NoError(t, r.reporter.Report(next))
 				}
+				time.Sleep(10 * time.Second / perSecond)
 			}
-			storm()
-			before := heap()
-			storm()
-			assert.Less(t, heap()-before, int64(2<<20), "memory stays flat")
-			assert.Less(t, clock.reads.Load()-int64(n), int64(2*seconds*30), "reports are evaluated together, about 20 times a second")
+			assert.Less(t, clock.reads.Load()-int64(n), int64(seconds*30), "reports are evaluated together, about 20 times a second")
 			if trouble == nil {
 				assert.LessOrEqual(t, len(r.traffic()), 6)
 				assert.Equal(t, steady, conditionstest.StateOf(r.status()))

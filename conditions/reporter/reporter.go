@@ -4,8 +4,8 @@
 // memory, starting from the stored one, and moves it on as reports come and delays run out, whether
 // or not the API server answers. It stores the status at this pace:
 //
-//   - A verdict, which is the status of one of the four conditions or the versions: at once, but
-//     with at least a second between writes.
+//   - The status of one of the four conditions, or the versions: at once, but with at least
+//     a second between writes.
 //   - Anything else, such as a message or a timer: within ten seconds, and no more often.
 //
 // It also retries failed writes, and repairs a ClusterOperator that was edited or deleted.
@@ -74,7 +74,7 @@ type Reporter struct {
 	config  Config
 	writer  *update.Writer[*configv1.ClusterOperator]
 	inbox   *inbox
-	board   *board
+	state   *loopState
 	running atomic.Bool
 	// changeCalls are those of OnChange or Shadow, and errorCalls those of OnError.
 	changeCalls, errorCalls callbacks
@@ -104,13 +104,13 @@ func New(client Client, config Config) (*Reporter, error) {
 		config.OnError = utilruntime.HandleError
 	}
 
-	r := &Reporter{config: config, inbox: newInbox(config.Policy), board: newBoard()}
-	r.errorCalls = callbacks{name: "OnError", trouble: utilruntime.HandleError}
+	r := &Reporter{config: config, inbox: newInbox(config.Policy), state: newLoopState()}
+	r.errorCalls = callbacks{name: "OnError", onError: utilruntime.HandleError}
 	if config.Shadow != nil {
-		r.changeCalls = callbacks{name: "Shadow", trouble: r.tell}
+		r.changeCalls = callbacks{name: "Shadow", onError: r.handleError}
 		r.writer = update.NewWriter(readOnly(client), config.Name)
 	} else {
-		r.changeCalls = callbacks{name: "OnChange", trouble: r.tell}
+		r.changeCalls = callbacks{name: "OnChange", onError: r.handleError}
 		r.writer = update.NewWriter(client, config.Name, update.CreateIfMissing(client.Create, &configv1.ClusterOperator{}))
 	}
 	return r, nil
@@ -162,7 +162,7 @@ func (r *Reporter) Start(ctx context.Context) error {
 	config := syncer.Config{Policy: r.config.Policy, Pace: syncer.ReporterPace(r.config.Poll), Shadow: r.config.Shadow != nil}
 	l := loop{Reporter: r, memory: syncer.Start(config, r.config.Clock.Now()), events: make(chan event)}
 	l.run(ctx)
-	r.board.stopped(r.config.Clock.Now())
+	r.state.stopped(r.config.Clock.Now())
 
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackGrace)
 	defer cancel()
@@ -171,8 +171,8 @@ func (r *Reporter) Start(ctx context.Context) error {
 	return nil
 }
 
-// tell queues a call of OnError.
-func (r *Reporter) tell(err error) {
+// handleError queues a call of OnError.
+func (r *Reporter) handleError(err error) {
 	r.errorCalls.add(func() { r.config.OnError(err) })
 }
 

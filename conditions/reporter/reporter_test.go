@@ -302,17 +302,18 @@ func TestFailures(t *testing.T) {
 			r.server.SetStatusSubresource(true)
 			r.after(32*time.Second, moving)
 		},
-		"the manual's reconcile is tried again after an error, which clears Degraded": func(t *testing.T, r *rig) {
+		"a reconcile that returns the report's error is tried again, which clears Degraded": func(_ *testing.T, r *rig) {
 			r.config.Policy.Sources = []string{"storage"}
 			r.restart("1")
 			mendedAt := time.Now().Add(3 * time.Minute)
-			syncStorage := func(context.Context) error {
+			reconcile := func() error {
+				seen := report{Source: "storage"}
 				if time.Now().Before(mendedAt) {
-					return refused
+					seen.Err = refused
 				}
-				return nil
+				return errors.Join(seen.Err, r.reporter.Report(seen))
 			}
-			for reconcile(t.Context(), r.reporter, syncStorage) != nil { // as a controller's queue does
+			for reconcile() != nil { // as a controller's queue does
 				pass(10 * time.Second)
 			}
 			r.turnsAfter(30*time.Second, degraded, steady)

@@ -15,7 +15,7 @@ const (
 
 // send serves the queue until it is empty.
 func (w *Writer[T]) send() {
-	var failures streak
+	var failures retryState
 	for {
 		calls, notBefore := w.waiting()
 		if len(calls) == 0 {
@@ -30,7 +30,7 @@ func (w *Writer[T]) send() {
 			failures = w.handleFailure(batch, err, failures.add(err, time.Now()))
 			continue
 		}
-		failures = streak{}
+		failures = retryState{}
 		if len(batch) > 1 {
 			w.holdOff(gatherTime)
 		}
@@ -38,8 +38,8 @@ func (w *Writer[T]) send() {
 }
 
 // handleFailure waits for the next attempt, splits the batch or gives its callers the error. It
-// returns what is left of the streak.
-func (w *Writer[T]) handleFailure(batch []*call[T], err error, failures streak) streak {
+// returns the state for the next attempt.
+func (w *Writer[T]) handleFailure(batch []*call[T], err error, failures retryState) retryState {
 	doubtWait, doubted := failures.nextCheck(time.Now())
 	switch {
 	case statusCode(err) == 0 && !slices.ContainsFunc(batch, stillWaits):
@@ -61,7 +61,7 @@ func (w *Writer[T]) handleFailure(batch []*call[T], err error, failures streak) 
 			c.answer(outcome[T]{err: err})
 		}
 	}
-	return streak{}
+	return retryState{}
 }
 
 func stillWaits[T Object](c *call[T]) bool { return !c.over() }
@@ -155,15 +155,15 @@ func (w *Writer[T]) mutate(c *call[T], obj T) (mutated T, ok bool) {
 	case <-c.ctx.Done():
 		return mutated, false
 	}
-	patience := time.NewTicker(mutationLimit)
-	defer patience.Stop()
+	limit := time.NewTicker(mutationLimit)
+	defer limit.Stop()
 	for {
 		select {
 		case mutated := <-c.tried:
 			return mutated, true
 		case <-c.ctx.Done(): // also when the mutation failed, since Update then returns
 			return mutated, false
-		case <-patience.C:
+		case <-limit.C:
 			if w.othersWait(c) {
 				c.answer(outcome[T]{tooSlow: true, result: Result[T]{Written: c.maybeStored}})
 				return mutated, false

@@ -3,6 +3,13 @@ package update
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The errors that retrying cannot mend. Test for them with errors.Is. The first three are all 404s
@@ -71,3 +78,107 @@ func blamesContent(err error) bool {
 	}
 	return errors.Is(err, ErrInvalid) // it could not be encoded
 }
+
+// verb is an RBAC verb.
+type verb string
+
+const (
+	verbGet    verb = "get"
+	verbCreate verb = "create"
+	verbUpdate verb = "update"
+)
+
+// diagnose turns the server's no into a refusal with a remedy, and returns any other error as it is.
+func diagnose(err error, name string, v verb) error {
+	refuse := func(kind error, b basis, remedy string) error {
+		return &refusal{kind: kind, basis: b, verb: v, remedy: remedy, cause: err}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case notServed(err):
+		return refuse(ErrNoCRD, maybeStartup, fmt.Sprintf("install the CRD of %q, at the version that the client uses", name))
+	case apierrors.IsNotFound(err) && v == verbCreate:
+		return refuse(ErrGone, maybeStartup, fmt.Sprintf("%q cannot be created; create its namespace first", name))
+	case apierrors.IsNotFound(err):
+		return refuse(ErrGone, basisOfNotFound(err), fmt.Sprintf("create %q first, or use CreateIfMissing", name))
+	case apierrors.IsUnauthorized(err):
+		return refuse(ErrUnauthorized, maybeStartup, fmt.Sprintf("renew the token or certificate of the client that writes %q", name))
+	case apierrors.IsForbidden(err) && deniedByAdmission(err):
+		return refuse(ErrForbidden, content, fmt.Sprintf("admission control refuses to %s %q; do what its message asks", v, name))
+	case apierrors.IsForbidden(err) && mentions(err, fmt.Sprintf("cannot %s resource", v)):
+		return refuse(ErrForbidden, maybeStartup, fmt.Sprintf("%q needs the RBAC rule %s", name, rbacRule(err, v)))
+	case apierrors.IsForbidden(err):
+		return refuse(ErrForbidden, maybeStartup, fmt.Sprintf("unless the server names another cause, allow %s for %q", rbacRule(err, v), name))
+	case tooLarge(err):
+		return refuse(ErrTooLarge, content, fmt.Sprintf("shorten the messages and lists in %q to stay under 1.5 MiB", name))
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+		return refuse(ErrInvalid, content, fmt.Sprintf("correct what the server names in %q", name))
+	}
+	return err
+}
+
+// noSubresource is the refusal for a 404 on the write of an object that exists.
+func noSubresource(err error, name string) error {
+	remedy := fmt.Sprintf("%q exists but its status cannot be written; add `subresources: {status: {}}` to its CRD", name)
+	return &refusal{kind: ErrNoStatusSubresource, basis: maybeStartup, verb: verbUpdate, remedy: remedy, cause: err}
+}
+
+// notServed recognises the 404 for a path that the server does not know. It is plain text for an
+// unknown group, and a Status with empty details for an unknown resource of a built-in one.
+func notServed(err error) bool {
+	details := statusOf(err).Details
+	aboutNothing := details != nil && details.Kind == "" && details.Name == ""
+	return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && (apierrors.IsUnexpectedServerError(err) || aboutNothing)
+}
+
+// basisOfNotFound trusts a 404 that says what is missing: it comes from storage, which a restart does not change.
+func basisOfNotFound(err error) basis {
+	if statusOf(err).Details == nil {
+		return maybeStartup
+	}
+	return certain
+}
+
+// deniedByAdmission has to read the text: a 403 from admission has the same reason as one from RBAC.
+func deniedByAdmission(err error) bool {
+	return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", "exceeded quota", "because it is being terminated")
+}
+
+func rbacRule(err error, v verb) string {
+	group, resource := "GROUP", "RESOURCE"
+	if details := statusOf(err).Details; details != nil && details.Kind != "" {
+		group, resource = details.Group, strings.TrimSuffix(details.Kind, "/status")
+	}
+	note := ""
+	switch v {
+	case verbUpdate:
+		resource += "/status"
+	case verbCreate:
+		note = ", without resourceNames"
+	case verbGet:
+	}
+	return fmt.Sprintf("{apiGroups: [%q], resources: [%q], verbs: [%q]}%s", group, resource, v, note)
+}
+
+// tooLarge has to read the text: when etcd refuses a size, the reply is a 500 with no reason.
+func tooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) ||
+		statusCode(err) == http.StatusInternalServerError && mentions(err, "request is too large", "message larger than max", "code = ResourceExhausted")
+}
+
+func mentions(err error, phrases ...string) bool {
+	message := err.Error()
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
+// statusOf returns the server's reply, or zero if the error is not one.
+func statusOf(err error) metav1.Status {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return status.Status()
+	}
+	return metav1.Status{}
+}
+
+func statusCode(err error) int32 { return statusOf(err).Code }

@@ -4,13 +4,11 @@ package update_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -59,25 +57,4 @@ func ExampleWriter() {
 	result, err := writer.Update(ctx, func(*configv1.ClusterOperator) error { return nil })
 	fmt.Println(len(result.Object.Status.Conditions), err)
 	// Output: 3 <nil>
-}
-
-func markReady(ctx context.Context, client update.Client[*configv1.ClusterOperator]) error {
-	_, err := update.Status(ctx, client, "example", func(co *configv1.ClusterOperator) error {
-		ready := configv1.ClusterOperatorStatusCondition{Type: "StorageReady", Status: configv1.ConditionTrue}
-		co.Status.Conditions, _ = conditions.Set(co.Status.Conditions, ready, time.Now())
-		return nil
-	})
-	return err
-}
-
-func Example() {
-	ctx := context.Background()
-	client := conditionstest.NewServer[configv1.ClusterOperator]()
-	fmt.Println(errors.Is(markReady(ctx, client), update.ErrGone))
-
-	_, err := client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: "example"}}, metav1.CreateOptions{})
-	fmt.Println(err, markReady(ctx, client))
-	// Output:
-	// true
-	// <nil> <nil>
 }

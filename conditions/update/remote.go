@@ -98,7 +98,7 @@ func (r remote[T]) request(ctx context.Context, v verb, do func(context.Context)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.limit, errNoAnswer)
 	defer cancel()
-	ctx, asked := withAskedWait(ctx)
+	ctx, asked := withRetryAfterHeader(ctx)
 	obj, err := do(ctx)
 	switch {
 	case err == nil && isNil(obj):

@@ -21,8 +21,8 @@ const (
 	doubtPeriod = 5 * time.Second
 )
 
-// streak is a run of failed attempts. It decides how long to wait, and when to stop doubting.
-type streak struct {
+// retryState counts the attempts that failed in a row. It decides how long to wait, and when to stop doubting.
+type retryState struct {
 	failures int
 	// unanswered counts the requests that ran into their time limit.
 	unanswered int
@@ -32,8 +32,8 @@ type streak struct {
 	doubtSince time.Time
 }
 
-func (s streak) add(err error, now time.Time) streak {
-	next := streak{failures: s.failures + 1, unanswered: s.unanswered}
+func (s retryState) add(err error, now time.Time) retryState {
+	next := retryState{failures: s.failures + 1, unanswered: s.unanswered}
 	if errors.Is(err, errNoAnswer) {
 		next.unanswered++
 	}
@@ -49,7 +49,7 @@ func (s streak) add(err error, now time.Time) streak {
 
 // nextCheck returns how long to wait before testing a doubted refusal again. It returns false if
 // there is no doubt, or none left.
-func (s streak) nextCheck(now time.Time) (wait time.Duration, doubted bool) {
+func (s retryState) nextCheck(now time.Time) (wait time.Duration, doubted bool) {
 	if s.doubt == nil {
 		return 0, false
 	}
@@ -63,14 +63,14 @@ func (s streak) nextCheck(now time.Time) (wait time.Duration, doubted bool) {
 }
 
 // backoff is a random time below a bound that doubles from 10 ms to 1 s.
-func (s streak) backoff() time.Duration {
+func (s retryState) backoff() time.Duration {
 	bound := min(10*time.Millisecond<<min(s.failures-1, 7), time.Second)
 	return bound/10 + rand.N(bound-bound/10)
 }
 
 // requestLimit doubles after each request that ran into it, so that a server which is only slow
 // gets to answer in the end.
-func (s streak) requestLimit() time.Duration {
+func (s retryState) requestLimit() time.Duration {
 	return firstRequestLimit << min(s.unanswered, 3)
 }
 

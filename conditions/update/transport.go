@@ -24,14 +24,14 @@ func Transport(next http.RoundTripper) http.RoundTripper { return transport{next
 
 type transport struct{ next http.RoundTripper }
 
-// askedWait is where the transport leaves the seconds of a Retry-After. It travels in the request's context.
-type askedWait struct{ seconds atomic.Int32 }
+// retryAfterHeader is where the transport leaves the seconds of a Retry-After. It travels in the request's context.
+type retryAfterHeader struct{ seconds atomic.Int32 }
 
-type askedWaitKey struct{}
+type retryAfterHeaderKey struct{}
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	asked, ours := request.Context().Value(askedWaitKey{}).(*askedWait)
+	asked, ours := request.Context().Value(retryAfterHeaderKey{}).(*retryAfterHeader)
 	if err != nil || !ours {
 		return response, err
 	}
@@ -46,9 +46,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // WrappedRoundTripper lets client-go reach the connections underneath.
 func (t transport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
-func withAskedWait(ctx context.Context) (context.Context, *askedWait) {
-	asked := &askedWait{}
-	return context.WithValue(ctx, askedWaitKey{}, asked), asked
+func withRetryAfterHeader(ctx context.Context) (context.Context, *retryAfterHeader) {
+	asked := &retryAfterHeader{}
+	return context.WithValue(ctx, retryAfterHeaderKey{}, asked), asked
 }
 
 // throttled is an error whose reply had a Retry-After header.
@@ -60,7 +60,7 @@ type throttled struct {
 func (t throttled) Unwrap() error { return t.error }
 
 // attachTo adds the wait to the request's error, if there was one.
-func (a *askedWait) attachTo(err error) error {
+func (a *retryAfterHeader) attachTo(err error) error {
 	if seconds := a.seconds.Load(); seconds > 0 {
 		return throttled{err, int(seconds)}
 	}

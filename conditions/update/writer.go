@@ -22,8 +22,8 @@ const defaultTimeout = 30 * time.Second
 // A Writer needs no closing: it has a goroutine, the sender, only while an update is under way.
 type Writer[T Object] struct {
 	remote remote[T]
-	// misuse is what was wrong with the arguments of NewWriter.
-	misuse error
+	// configErr is what was wrong with the arguments of NewWriter.
+	configErr error
 
 	mu      sync.Mutex
 	queue   []*call[T]
@@ -36,8 +36,8 @@ type Writer[T Object] struct {
 
 // NewWriter returns a Writer for the named object.
 func NewWriter[T Object](client Client[T], name string, opts ...Option[T]) *Writer[T] {
-	remote, misuse := newRemote(client, name, opts)
-	return &Writer[T]{remote: remote, misuse: misuse}
+	remote, configErr := newRemote(client, name, opts)
+	return &Writer[T]{remote: remote, configErr: configErr}
 }
 
 // Update applies mutate to the live object, and returns nil once the server has the resulting
@@ -46,8 +46,8 @@ func (w *Writer[T]) Update(ctx context.Context, mutate func(T) error) (Result[T]
 	if w.remote.client == nil || w.remote.name == "" || mutate == nil {
 		return Result[T]{}, errors.New("a status update needs a client, a name and a mutation")
 	}
-	if w.misuse != nil {
-		return Result[T]{}, w.misuse
+	if w.configErr != nil {
+		return Result[T]{}, w.configErr
 	}
 	// Whatever ends this call also ends its context, which is how the sender knows.
 	ctx, cancel := withDeadline(ctx)

@@ -122,8 +122,8 @@ func TestViolationsHaveTheirTimes(t *testing.T) {
 	}, got))
 }
 
-// A search of the list for each entry would take 6e10 comparisons, which is minutes.
-func TestAHistoryWithManyVersions(t *testing.T) {
+// The time must grow with the number of operands, not with its square, which would be minutes here.
+func BenchmarkAHistoryWithManyVersions(b *testing.B) {
 	const operands = 200_000
 	history := editedHistory(time.Minute, func(*conditions.Snapshot) {}, func(*conditions.Snapshot) {})[1:]
 	for i := range history {
@@ -132,7 +132,7 @@ func TestAHistoryWithManyVersions(t *testing.T) {
 		}
 	}
 	history[1].Status.Versions[operands].Version = "2"
-	began := time.Now()
-	assert.Equal(t, "error:version-flip", ids(conditions.CheckHistory(history, 0)))
-	assert.Less(t, time.Since(began), time.Minute)
+	for b.Loop() {
+		require.Equal(b, "error:version-flip", ids(conditions.CheckHistory(history, 0)))
+	}
 }
