@@ -47,11 +47,11 @@ func chainEnds(targets map[string]string) map[string]string {
 	return ends
 }
 
-// aliasVerdict is the origin's verdict, unless the origin's image never reached the alias. The
+// aliasPhase is the origin's phase, unless the origin's image never reached the alias. The
 // server can miss an alias of an alias, and no import will make up for that.
-func aliasVerdict(alias, origin entry) verdict {
-	if origin.verdict != imported {
-		return origin.verdict
+func aliasPhase(alias, origin streamTag) phase {
+	if origin.phase != imported {
+		return origin.phase
 	}
 	if !alias.usable() {
 		return unfilled

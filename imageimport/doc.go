@@ -4,7 +4,7 @@
 // in a registry. If that fails, it notes the error on the stream and does not try again.
 //
 // A [Source] says which streams matter. [Source.Report] turns the streams into a
-// conditions.Report, [Source.Tags] gives the verdict on each tag, and [Source.Retry] plans the
+// conditions.Report, [Source.Tags] gives the state of each tag, and [Source.Retry] plans the
 // retries that OpenShift does not make.
 //
 // Every function is pure, and its cost grows with the number of tags, however they refer to each other.

@@ -15,17 +15,17 @@ import (
 //
 // The server copies the source and import policy of whatever it imports into the spec tag of that
 // name. So a request repeats a spec tag exactly, or names a tag that is not in the spec.
-func request(stream *imagev1.ImageStream, entries []entry, now time.Time) (imagev1.ImageStreamImportSpec, time.Time) {
+func request(stream *imagev1.ImageStream, streamTags []streamTag, now time.Time) (imagev1.ImageStreamImportSpec, time.Time) {
 	spec, failures := imagev1.ImageStreamImportSpec{Import: true}, []time.Time{now}
 
 	// A repository may hold a tag of any name. Listing the spec tags beside it is no protection:
 	// one whose own import fails is left with the repository's source.
-	if whole, ok := repositoryVerdict(stream, entries); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
+	if whole, ok := repositoryState(stream, streamTags); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
 		spec.Repository = &imagev1.RepositoryImportSpec{From: dockerImage(stream.Spec.DockerImageRepository), ImportPolicy: repositoryPolicy(stream)}
 		failures = append(failures, whole.Since)
 	}
-	for _, e := range entries {
-		if !e.needsAttention() || e.verdict == importing {
+	for _, e := range streamTags {
+		if !e.needsAttention() || e.phase == importing {
 			continue
 		}
 		image, safe := imageRequest(stream, e)
@@ -33,7 +33,7 @@ func request(stream *imagev1.ImageStream, entries []entry, now time.Time) (image
 			continue
 		}
 		spec.Images = append(spec.Images, image)
-		if e.verdict == failed { // an older error says nothing of when the last attempt was
+		if e.phase == failed { // an older error says nothing of when the last attempt was
 			failures = append(failures, e.failure().LastTransitionTime.Time)
 		}
 	}
@@ -42,7 +42,7 @@ func request(stream *imagev1.ImageStream, entries []entry, now time.Time) (image
 }
 
 // imageRequest asks for one tag, and says whether that is safe.
-func imageRequest(stream *imagev1.ImageStream, e entry) (imagev1.ImageImportSpec, bool) {
+func imageRequest(stream *imagev1.ImageStream, e streamTag) (imagev1.ImageImportSpec, bool) {
 	to := &corev1.LocalObjectReference{Name: e.name}
 	switch {
 	case e.spec == nil: // the repository's: it gets the spec tag that the repository's import would have given it

@@ -52,7 +52,7 @@ func (s Source) Retry(streams []imagev1.ImageStream, previous Attempts, now time
 		if _, twice := plan.Attempts[key]; twice || skip.stream(namesOf(stream)) {
 			continue
 		}
-		spec, failedAt := request(stream, judge(stream, skip), now)
+		spec, failedAt := request(stream, readTags(stream, skip), now)
 		if spec.Repository == nil && len(spec.Images) == 0 {
 			continue
 		}

@@ -46,8 +46,8 @@ func parseStreamName(name string) streamNames {
 	return streamNames{name[strings.IndexByte(name, '/')+1:], name}
 }
 
-// strike removes the entries that name the stream or one of its tags.
-func (l skipList) strike(name string, stream *imagev1.ImageStream) {
+// deleteMatches removes the entries that name the stream or one of its tags.
+func (l skipList) deleteMatches(name string, stream *imagev1.ImageStream) {
 	delete(l, skipEntry{stream: name})
 	for i := range stream.Spec.Tags {
 		delete(l, skipEntry{name, stream.Spec.Tags[i].Name, true})
@@ -67,8 +67,8 @@ func (s Source) UnusedSkips(streams []imagev1.ImageStream) []string {
 	}
 	for i := range streams {
 		names := namesOf(&streams[i])
-		unused.strike(names.short, &streams[i])
-		unused.strike(names.full, &streams[i])
+		unused.deleteMatches(names.short, &streams[i])
+		unused.deleteMatches(names.full, &streams[i])
 	}
 	var entries []string
 	for _, entry := range s.Skip {

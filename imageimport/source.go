@@ -55,11 +55,6 @@ const (
 	ReportOnly FailureMode = "report"
 )
 
-const (
-	reasonFailed  = "FailedImageImports"
-	reasonPending = "ImportingImages"
-)
-
 // Report says how the imports are. A pending tag is Progressing, and a failed one does what
 // OnFailure says. A failure is named once, however many aliases lead to it.
 //
@@ -75,18 +70,18 @@ func (s Source) Report(streams []imagev1.ImageStream) conditions.Report {
 		return report
 	}
 
-	unsettled := s.verdicts(streams, entry.needsAttention)
+	unsettled := s.collectTags(streams, streamTag.needsAttention)
 	report.Remaining = s.remaining(unsettled)
 	for _, t := range unsettled {
 		subject := t.String()
 		switch {
 		case s.Awaits(t):
 			report.Findings = append(report.Findings, conditions.Finding{
-				Effect: conditions.Progressing, Subject: subject, Reason: reasonPending, Message: text.Cut(t.Message, longestError),
+				Effect: conditions.Progressing, Subject: subject, Reason: ReasonImportingImages, Message: text.Cut(t.Message, maxErrorBytes),
 			})
 		case t.Failing() && s.blocks():
 			report.Findings = append(report.Findings, conditions.Finding{
-				Effect: conditions.Unfinished, Subject: subject, Reason: reasonFailed, Message: "import failed",
+				Effect: conditions.Unfinished, Subject: subject, Reason: ReasonFailedImageImports, Message: "import failed",
 			})
 		}
 		if t.Failing() {
@@ -111,13 +106,13 @@ func (s Source) remaining(unsettled []Tag) int {
 	return count
 }
 
-// Awaits reports whether the verdict makes the source Progressing: it is Pending, and neither
+// Awaits reports whether the tag makes the source Progressing: it is Pending, and neither
 // NoWait nor OnFailure says to go on without it.
 func (s Source) Awaits(t Tag) bool {
 	switch {
 	case t.State != Pending:
 		return false
-	case t.unwritten():
+	case t.awaitsApply():
 		return true
 	}
 	return !s.NoWait && (s.blocks() || !t.Failing())
@@ -126,12 +121,12 @@ func (s Source) Awaits(t Tag) bool {
 func (s Source) blocks() bool { return s.OnFailure == "" || s.OnFailure == Block }
 
 // longestError leaves room in a message for the remedy, and for other tags.
-const longestError = 600
+const maxErrorBytes = 600
 
 // failure is the finding that names a failing tag, its error and the remedy.
 func (s Source) failure(t Tag) conditions.Finding {
-	f := conditions.Finding{Effect: conditions.Degraded, Subject: t.String(), Reason: reasonFailed}
-	f.Message = text.Cut(text.Line(t.Message), longestError) + ". " + t.Cause.Remedy() + ", or put the stream on the skip list."
+	f := conditions.Finding{Effect: conditions.Degraded, Subject: t.String(), Reason: ReasonFailedImageImports}
+	f.Message = text.Cut(text.Line(t.Message), maxErrorBytes) + ". " + t.Cause.Remedy() + ", or put the stream on the skip list."
 	if t.State == Failed { // a pending tag's error is older than its attempt, which gets the whole delay
 		f.Message, f.Since = "import failed: "+f.Message, t.Since
 	}

@@ -8,7 +8,7 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 )
 
-// State is the verdict on a tag.
+// State says where a tag's import stands.
 type State string
 
 const (
@@ -26,17 +26,17 @@ const (
 	NotImported State = "NotImported"
 )
 
-// Tag is the verdict on one tag, or on a stream as a whole.
+// Tag is the state of one tag, or of a stream as a whole.
 type Tag struct {
 	Namespace, Stream string
-	// Name is empty for a verdict on the whole stream: it is absent or not applied yet, or its
+	// Name is empty for the whole stream: it is absent or not applied yet, or its
 	// repository import is pending or failed.
 	Name  string
 	State State
 	// Usable is whether the tag has an image, which a failed or pending tag may still have.
 	Usable bool
 	// AliasOf is set for an alias, a tag that follows another of its stream. It names the tag at
-	// the end of the chain, whose verdict the alias shares.
+	// the end of the chain, whose state the alias shares.
 	AliasOf string
 	// Reason and Message explain the state. For an import error they are the server's own,
 	// as they came: clean them up before printing.
@@ -63,15 +63,15 @@ func (t Tag) String() string {
 // with an error.
 func (t Tag) Failing() bool { return t.State == Failed || t.State == Pending && t.Cause != "" }
 
-// unwritten reports whether the verdict waits on the operator rather than on an import.
-func (t Tag) unwritten() bool {
-	return t.Name == "" && (t.Reason == reasonAbsent || t.Reason == reasonNotApplied)
+// awaitsApply reports whether the stream waits on the operator rather than on an import.
+func (t Tag) awaitsApply() bool {
+	return t.Name == "" && (t.Reason == ReasonAbsent || t.Reason == ReasonNotApplied)
 }
 
-// Tags returns a verdict for every tag in the spec or status of the streams, and for each
+// Tags returns the state of every tag in the spec or status of the streams, and of each
 // stream that is itself pending or failed, sorted by namespace, stream and name.
 func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
-	tags := s.verdicts(streams, func(entry) bool { return true })
+	tags := s.collectTags(streams, func(streamTag) bool { return true })
 	if tags == nil {
 		return []Tag{}
 	}
@@ -81,27 +81,27 @@ func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
 	return tags
 }
 
-// describe puts an entry's verdict into words.
-func describe(stream *imagev1.ImageStream, e entry) Tag {
+// describe returns the tag as callers see it.
+func describe(stream *imagev1.ImageStream, e streamTag) Tag {
 	tag := Tag{Namespace: stream.Namespace, Stream: stream.Name, Name: e.name, Usable: e.usable()}
-	tag.State, tag.Reason, tag.Message = e.verdict.explain()
+	tag.State, tag.Reason, tag.Message = e.phase.explain()
 	origin := e
 	if e.origin != nil {
 		origin, tag.AliasOf = *e.origin, e.origin.name
 	}
 	switch {
-	case e.verdict == failed:
+	case e.phase == failed:
 		return tag.withError("", origin)
-	case e.verdict == lastAttemptFailed:
+	case e.phase == lastAttemptFailed:
 		return tag.withError("waiting for the import; the last attempt failed: ", origin)
-	case e.failure() == nil, e.verdict == skipped, e.verdict == imported && e.origin == nil:
+	case e.failure() == nil, e.phase == skipped, e.phase == imported && e.origin == nil:
 		return tag
 	}
 	return tag.withError("a leftover error, which nothing retries: ", e)
 }
 
-// withError returns the verdict with the import error of e, which must have one.
-func (t Tag) withError(prefix string, e entry) Tag {
+// withError returns t with the import error of e, which must have one.
+func (t Tag) withError(prefix string, e streamTag) Tag {
 	failure, image := e.failure(), ""
 	if e.hasSource() {
 		image = e.spec.From.Name
@@ -111,25 +111,25 @@ func (t Tag) withError(prefix string, e entry) Tag {
 	return t
 }
 
-func (v verdict) explain() (state State, reason, message string) {
+func (v phase) explain() (state State, reason, message string) {
 	switch v {
 	case imported:
 		return Imported, "", ""
 	case importing, lastAttemptFailed:
-		return Pending, "Importing", "waiting for the import"
+		return Pending, ReasonImporting, "waiting for the import"
 	case failed:
 		return Failed, "", ""
 	case skipped:
-		return Skipped, "Skipped", "on the skip list"
+		return Skipped, ReasonSkipped, "on the skip list"
 	case pushed:
-		return NotImported, "NoSource", "has no source to import from; it is filled by a push or a repository import"
+		return NotImported, ReasonNoSource, "has no source to import from; it is filled by a push or a repository import"
 	case copied:
-		return NotImported, "Copied", "copied once from another stream or image"
+		return NotImported, ReasonCopied, "copied once from another stream or image"
 	case reference:
-		return NotImported, "Reference", "refers to an image that is never checked"
+		return NotImported, ReasonReference, "refers to an image that is never checked"
 	case unfilled:
-		return NotImported, "AliasNotFilled", "an alias that was not given the imported image; point it straight at the tag that is imported"
+		return NotImported, ReasonAliasNotFilled, "an alias that was not given the imported image; point it straight at the tag that is imported"
 	default:
-		return NotImported, "Unresolvable", "an alias that leads to no tag, or in a circle"
+		return NotImported, ReasonUnresolvable, "an alias that leads to no tag, or in a circle"
 	}
 }

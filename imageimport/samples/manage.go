@@ -1,6 +1,8 @@
 package samples
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,12 +13,12 @@ import (
 	"github.com/steadystate/steadystate/imageimport"
 )
 
-// manage is the step for samples that are Managed.
-func (f facts) manage() step {
-	s := f.withOutdated(f.judgeImports())
+// manage is the decision for samples that are Managed.
+func (f snapshot) manage() decision {
+	s := f.withOutdated(f.checkImports())
 	if f.CredentialsMissing {
 		s = s.with(conditions.Finding{
-			Effect: conditions.Degraded, Reason: "ImagePullCredentialsNeeded", Since: f.since(samplesv1.ImportCredentialsExist, no),
+			Effect: conditions.Degraded, Reason: ReasonImagePullCredentialsNeeded, Since: f.since(samplesv1.ImportCredentialsExist, no),
 			Message: "the samples' registry needs credentials: add them to the pull secret openshift-config/pull-secret, " +
 				"set samplesRegistry to a mirror, or set managementState to Removed",
 		})
@@ -24,11 +26,10 @@ func (f facts) manage() step {
 
 	s.invalid = f.validate()
 	if s.invalid != "" {
-		const reason = "InvalidConfiguration"
 		s.pending = nil
 		return s.withoutProgress().with(
-			conditions.Finding{Effect: conditions.Degraded, Reason: reason, Message: s.invalid, Since: f.since(samplesv1.ConfigurationValid, no)},
-			conditions.Finding{Effect: conditions.Unfinished, Reason: reason, Message: "the configuration is invalid: " + s.invalid})
+			conditions.Finding{Effect: conditions.Degraded, Reason: ReasonInvalidConfiguration, Message: s.invalid, Since: f.since(samplesv1.ConfigurationValid, no)},
+			conditions.Finding{Effect: conditions.Unfinished, Reason: ReasonInvalidConfiguration, Message: "the configuration is invalid: " + s.invalid})
 	}
 
 	s.due = f.due()
@@ -39,9 +40,9 @@ func (f facts) manage() step {
 	return s
 }
 
-// judgeImports reports on the streams of the inventory, and on any others that are expected.
-func (f facts) judgeImports() step {
-	s := step{state: operatorv1.Managed, imports: f.Imports}
+// checkImports reports on the streams of the inventory, and on any others that are expected.
+func (f snapshot) checkImports() decision {
+	s := decision{state: operatorv1.Managed, imports: f.Imports}
 	s.imports.Expect = sortedSet(slices.Concat(f.Imports.Expect, f.streams.shipped))
 	s.imports.Skip = slices.Concat(f.Imports.Skip, slices.DeleteFunc(slices.Clone(f.streams.skipped), func(name string) bool {
 		return strings.ContainsAny(name, ":/") // the Config skips whole streams only, by their bare names
@@ -74,7 +75,7 @@ func bareNames(names []string) []string {
 
 // withOutdated adds the samples that are not this release's yet. The imports' report already has
 // the streams that are absent.
-func (f facts) withOutdated(s step) step {
+func (f snapshot) withOutdated(s decision) decision {
 	const message = "not updated for this release yet"
 	var findings []conditions.Finding
 	var streams []string
@@ -95,5 +96,40 @@ func (f facts) withOutdated(s step) step {
 }
 
 func writing(subject, message string) conditions.Finding {
-	return conditions.Finding{Effect: conditions.Progressing, Reason: "WritingSamples", Subject: subject, Message: message}
+	return conditions.Finding{Effect: conditions.Progressing, Reason: ReasonWritingSamples, Subject: subject, Message: message}
+}
+
+// validate returns what is wrong with the configuration and the way out, or "".
+func (f snapshot) validate() string {
+	known := []string{samplesv1.AMDArchitecture, samplesv1.ARMArchitecture, samplesv1.PPCArchitecture, samplesv1.S390Architecture, samplesv1.X86Architecture}
+	for _, name := range sortedSet(f.Config.Spec.Architectures) {
+		if !slices.Contains(known, name) {
+			return fmt.Sprintf("the architecture %q is unknown: set spec.architectures to one of %q", name, known)
+		}
+	}
+	if f.architectureChanged() {
+		return fmt.Sprintf("the architectures cannot change from %q to %q while the samples exist: "+
+			"change them back, or set managementState to Removed and then to Managed again",
+			f.written.Architectures, f.Config.Spec.Architectures)
+	}
+	if f.ConfigErr != nil {
+		return cmp.Or(f.ConfigErr.Error(), "the samples operator refuses the configuration")
+	}
+	return ""
+}
+
+// architectureChanged ignores order and the two names of x86_64. An empty list asks for no change.
+func (f snapshot) architectureChanged() bool {
+	have, want := architectures(f.written.Architectures), architectures(f.Config.Spec.Architectures)
+	return f.exist && len(have) > 0 && len(want) > 0 && !slices.Equal(have, want)
+}
+
+func architectures(names []string) []string {
+	names = slices.Clone(names)
+	for i := range names {
+		if names[i] == samplesv1.AMDArchitecture {
+			names[i] = samplesv1.X86Architecture
+		}
+	}
+	return sortedSet(names)
 }

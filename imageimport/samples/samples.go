@@ -58,9 +58,20 @@ type Input struct {
 	observed bool
 }
 
-// ReasonRegistryUnreachable is the reason, in its own spelling, that OpenShift's samples operator
-// gives for starting as Removed when it cannot reach the samples' registry.
-const ReasonRegistryUnreachable = "TermsBasedRegistryUnreacahable"
+// The reasons in [Result].Report, beside those of package imageimport.
+const (
+	ReasonWritingSamples             = "WritingSamples"
+	ReasonRemovingSamples            = "RemovingSamples"
+	ReasonCurrentlyRemoved           = "CurrentlyRemoved"
+	ReasonCurrentlyUnmanaged         = "CurrentlyUnmanaged"
+	ReasonInvalidConfiguration       = "InvalidConfiguration"
+	ReasonImagePullCredentialsNeeded = "ImagePullCredentialsNeeded" //nolint:gosec // a reason, not a credential
+	ReasonWriteFailed                = "WriteFailed"
+
+	// ReasonRegistryUnreachable is the reason, in its own spelling, that OpenShift's samples operator
+	// gives for starting as Removed when it cannot reach the samples' registry.
+	ReasonRegistryUnreachable = "TermsBasedRegistryUnreacahable"
+)
 
 // Inventory names samples.
 type Inventory struct {
@@ -102,7 +113,7 @@ func Evaluate(in Input, now time.Time) Result {
 		return result
 	}
 
-	f := gather(in, now)
+	f := newSnapshot(in, now)
 	next := f.withWorkError(f.decide())
 	return Result{
 		Status: f.nextStatus(next), Report: next.report, Work: next.work, Imports: next.imports, Streams: next.streams,

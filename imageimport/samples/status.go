@@ -19,19 +19,18 @@ const (
 	no      = corev1.ConditionFalse
 	unknown = corev1.ConditionUnknown
 
-	longestMessage = 4 << 10
+	maxMessageBytes = 4 << 10
 )
 
 // What SamplesExist says beside its status. These are stored and read back, so they must not change.
 const (
-	reasonWriteFailed      = "WriteFailed"
 	reasonFirstWriteFailed = "FirstWriteFailed" // there were no samples before the attempt
 	startedAsRemoved       = "the samples operator started as Removed"
 )
 
 // nextStatus derives all seven conditions afresh. Where the API puts stream names in a reason,
 // they are sorted and separated by spaces, and are never read back.
-func (f facts) nextStatus(s step) samplesv1.ConfigStatus {
+func (f snapshot) nextStatus(s decision) samplesv1.ConfigStatus {
 	status := *f.written.DeepCopy()
 	status.ManagementState = s.state
 	if !s.report.HoldsVersion() {
@@ -54,16 +53,16 @@ func (f facts) nextStatus(s step) samplesv1.ConfigStatus {
 		{Type: samplesv1.MigrationInProgress, Status: statusOf(status.Version != "" && status.Version != f.Release)},
 		{Type: samplesv1.ImportImageErrorsExist, Status: statusOf(len(failed) > 0), Reason: names(failed), Message: strings.Join(sortedSet(details), "\n")},
 	} {
-		status.Conditions = replace(status.Conditions, stamp(c, f.stored(c.Type), f.now))
+		status.Conditions = setCondition(status.Conditions, withTimes(c, f.stored(c.Type), f.now))
 	}
 	return status
 }
 
-func (f facts) samplesExist(s step) samplesv1.ConfigCondition {
+func (f snapshot) samplesExist(s decision) samplesv1.ConfigCondition {
 	c := samplesv1.ConfigCondition{Type: samplesv1.SamplesExist, Status: statusOf(f.exist)}
 	switch {
 	case s.workError != "" && f.exist:
-		c.Status, c.Reason, c.Message = unknown, reasonWriteFailed, s.workError
+		c.Status, c.Reason, c.Message = unknown, ReasonWriteFailed, s.workError
 	case s.workError != "":
 		c.Status, c.Reason, c.Message = unknown, reasonFirstWriteFailed, s.workError
 	case s.removedReason != "":
@@ -79,9 +78,9 @@ func statusOf(holds bool) conditionStatus {
 	return no
 }
 
-// stamp makes a condition fit to store, and moves a time only with what it dates.
-func stamp(c, was samplesv1.ConfigCondition, now time.Time) samplesv1.ConfigCondition {
-	c.Message = text.Cut(text.Clean(c.Message), longestMessage)
+// withTimes makes a condition fit to store, and moves a time only with what it dates.
+func withTimes(c, was samplesv1.ConfigCondition, now time.Time) samplesv1.ConfigCondition {
+	c.Message = text.Cut(text.Clean(c.Message), maxMessageBytes)
 	c.LastTransitionTime, c.LastUpdateTime = was.LastTransitionTime, was.LastUpdateTime
 	if c != was || c.LastUpdateTime.IsZero() {
 		c.LastUpdateTime = metav1.Time{Time: now}
@@ -92,8 +91,8 @@ func stamp(c, was samplesv1.ConfigCondition, now time.Time) samplesv1.ConfigCond
 	return c
 }
 
-// replace puts c in the place of the first condition of its type, and drops any others.
-func replace(list []samplesv1.ConfigCondition, c samplesv1.ConfigCondition) []samplesv1.ConfigCondition {
+// setCondition puts c in the place of the first condition of its type, and drops any others.
+func setCondition(list []samplesv1.ConfigCondition, c samplesv1.ConfigCondition) []samplesv1.ConfigCondition {
 	sameType := func(old samplesv1.ConfigCondition) bool { return old.Type == c.Type }
 	position := slices.IndexFunc(list, sameType)
 	if position < 0 {

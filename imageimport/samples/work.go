@@ -51,17 +51,17 @@ const (
 
 // due returns the scope of the write that is due. It is everything if the samples may be wrong
 // in a way that their labels and annotations do not show.
-func (f facts) due() scope {
+func (f snapshot) due() scope {
 	skipsChanged := !slices.Equal(f.streams.skipped, f.streams.wasSkipped) || !slices.Equal(f.templates.skipped, f.templates.wasSkipped)
 	wasDue := scope(f.stored(samplesv1.ImageChangesInProgress).Message)
-	wasUnattended := f.written.ManagementState != operatorv1.Managed ||
+	wasNotReconciled := f.written.ManagementState != operatorv1.Managed ||
 		f.stored(samplesv1.RemovePending).Status == yes || f.stored(samplesv1.ConfigurationValid).Status == no
 	switch {
 	case !f.exist, f.Config.Spec.SamplesRegistry != f.written.SamplesRegistry:
 		return everything
 	case f.did(Write) && !skipsChanged:
 		return nothing
-	case wasDue == everything, wasUnattended:
+	case wasDue == everything, wasNotReconciled:
 		return everything
 	case wasDue == whatDiffers, skipsChanged, f.Done.Action == Write, f.mayBeOfAnotherRelease(), f.stored(samplesv1.SamplesExist).Status == unknown:
 		return whatDiffers
@@ -70,12 +70,12 @@ func (f facts) due() scope {
 }
 
 // mayBeOfAnotherRelease goes by the status, which also shows an upgrade that was rolled back.
-func (f facts) mayBeOfAnotherRelease() bool {
+func (f snapshot) mayBeOfAnotherRelease() bool {
 	return f.Done.Action != Write && (f.written.Version != f.Release || f.stored(samplesv1.MigrationInProgress).Status == yes)
 }
 
 // writeWork returns the write that is due, or else one that repairs what differs, if anything does.
-func (f facts) writeWork(due scope) Work {
+func (f snapshot) writeWork(due scope) Work {
 	streams := f.streams.toWrite(due == everything)
 	templates := f.templates.toWrite(due == everything || f.Templates == nil && f.mayBeOfAnotherRelease())
 	if due == nothing {
@@ -87,6 +87,6 @@ func (f facts) writeWork(due scope) Work {
 	return f.work(Write, streams, templates)
 }
 
-func (f facts) work(action Action, streams, templates []Sample) Work {
+func (f snapshot) work(action Action, streams, templates []Sample) Work {
 	return Work{Action: action, Generation: f.Config.Generation, Spec: *f.Config.Spec.DeepCopy(), Streams: streams, Templates: templates}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// step is a decision: what to do, and what to say.
-type step struct {
+// decision is what to do, and what to say.
+type decision struct {
 	state   operatorv1.ManagementState
 	report  conditions.Report
 	work    Work
@@ -29,34 +29,34 @@ type step struct {
 	removedReason string
 }
 
-func (f facts) decide() step {
+func (f snapshot) decide() decision {
 	switch {
 	case f.Config.DeletionTimestamp != nil, f.Config.Spec.ManagementState == operatorv1.Removed:
 		return f.remove()
 	case f.Config.Spec.ManagementState == operatorv1.Unmanaged:
-		return f.reporting(operatorv1.Unmanaged, conditions.Finding{Effect: conditions.Note, Reason: "CurrentlyUnmanaged", Message: "the samples are left as they are"})
+		return f.reportOnly(operatorv1.Unmanaged, conditions.Finding{Effect: conditions.Note, Reason: ReasonCurrentlyUnmanaged, Message: "the samples are left as they are"})
 	case f.stored(samplesv1.RemovePending).Status == yes && f.architectureChanged():
 		return f.remove() // Removed, edit, Managed, faster than the removal: finish it rather than refuse the edit
 	}
 	return f.manage()
 }
 
-// reporting is a step that looks at no import and has one thing to say.
-func (f facts) reporting(state operatorv1.ManagementState, finding conditions.Finding) step {
-	return step{state: state, report: f.emptyReport(), imports: f.Imports}.with(finding)
+// reportOnly is a decision that looks at no import and has one thing to say.
+func (f snapshot) reportOnly(state operatorv1.ManagementState, finding conditions.Finding) decision {
+	return decision{state: state, report: f.emptyReport(), imports: f.Imports}.with(finding)
 }
 
-func (f facts) remove() step {
+func (f snapshot) remove() decision {
 	reason := f.removedReason()
-	var s step
+	var s decision
 	if f.did(Remove) || f.written.ManagementState == operatorv1.Removed && !f.exist {
 		message := "the samples are removed"
 		if f.Templates == nil && slices.ContainsFunc(f.templates.shipped, f.templates.managed) {
 			message += ", except for any templates, which the operator does not read"
 		}
-		s = f.reporting(operatorv1.Removed, conditions.Finding{Effect: conditions.Note, Reason: cmp.Or(reason, "CurrentlyRemoved"), Message: message})
+		s = f.reportOnly(operatorv1.Removed, conditions.Finding{Effect: conditions.Note, Reason: cmp.Or(reason, ReasonCurrentlyRemoved), Message: message})
 	} else {
-		s = f.reporting(f.written.ManagementState, conditions.Finding{Effect: conditions.Progressing, Reason: "RemovingSamples", Message: "removing the samples"})
+		s = f.reportOnly(f.written.ManagementState, conditions.Finding{Effect: conditions.Progressing, Reason: ReasonRemovingSamples, Message: "removing the samples"})
 		s.work = f.work(Remove, f.streams.toRemove(), f.templates.toRemove())
 	}
 	s.removedReason = reason
@@ -64,7 +64,7 @@ func (f facts) remove() step {
 }
 
 // removedReason returns why the operator started as Removed, if it did and has stayed so.
-func (f facts) removedReason() string {
+func (f snapshot) removedReason() string {
 	if f.written.ManagementState == "" && f.RemovedReason != "" {
 		return text.Token(f.RemovedReason, "")
 	}
@@ -76,7 +76,7 @@ func (f facts) removedReason() string {
 
 // withWorkError adds the failure of the last attempt, if there is still work to do. A new process
 // has no error of its own yet, so the stored one stands until it has tried.
-func (f facts) withWorkError(s step) step {
+func (f snapshot) withWorkError(s decision) decision {
 	switch stored := f.stored(samplesv1.SamplesExist); {
 	case s.work.Action == None:
 		return s
@@ -88,13 +88,13 @@ func (f facts) withWorkError(s step) step {
 		return s
 	}
 	if slices.ContainsFunc(s.report.Findings, isProgress) {
-		s = s.withoutProgress().with(conditions.Finding{Effect: conditions.Progressing, Reason: reasonWriteFailed, Message: s.workError})
+		s = s.withoutProgress().with(conditions.Finding{Effect: conditions.Progressing, Reason: ReasonWriteFailed, Message: s.workError})
 	}
-	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: reasonWriteFailed, Message: s.workError, Since: f.since(samplesv1.SamplesExist, unknown)})
+	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: ReasonWriteFailed, Message: s.workError, Since: f.since(samplesv1.SamplesExist, unknown)})
 }
 
 // with adds findings to the report.
-func (s step) with(findings ...conditions.Finding) step {
+func (s decision) with(findings ...conditions.Finding) decision {
 	s.report.Findings = slices.Concat(s.report.Findings, findings)
 	if (conditions.Report{Findings: findings}).HoldsVersion() {
 		s.report.Remaining = 0 // the count of imports is not all that is left
@@ -103,7 +103,7 @@ func (s step) with(findings ...conditions.Finding) step {
 }
 
 // withoutProgress drops what is waited for, so that Progressing names what keeps it from coming.
-func (s step) withoutProgress() step {
+func (s decision) withoutProgress() decision {
 	s.report.Findings = slices.DeleteFunc(slices.Clone(s.report.Findings), isProgress)
 	return s
 }
