@@ -1,6 +1,7 @@
 package imageimport
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ const (
 	CauseInvalidImage  Cause = "InvalidImage"  // what the registry serves is no usable image
 	CauseQuota         Cause = "Quota"         // a limit of the namespace forbids the image
 	CauseUnknown       Cause = "Unknown"
+
+	CauseClientCertificate Cause = "ClientCertificate" // the registry wants a client certificate
 )
 
 // Remedy tells an admin what to do about the cause, in one sentence without a full stop.
@@ -40,6 +43,9 @@ func (c Cause) Remedy() string {
 	case CauseTLS:
 		return "TLS failed: add the registry's CA certificate to additionalTrustedCA in " + imageConfig +
 			", or replace its certificate if that has expired or is for another name"
+	case CauseClientCertificate:
+		return "The registry wants a client certificate, which imports do not present: " +
+			"let the cluster in with a pull secret instead, or use a mirror"
 	case CausePlainHTTP:
 		return "The registry speaks plain HTTP: give it TLS, set importPolicy.insecure on the tag, " +
 			"or add it to registrySources.insecureRegistries in " + imageConfig
@@ -80,6 +86,10 @@ func classify(reason, message, image string) Cause {
 	return classifyMessage(strings.ToLower(message))
 }
 
+// clientCertificateAlert matches a TLS alert from the registry, which is about the client's
+// certificate and not its own: "remote error: tls: bad certificate". Alert 116 is "certificate required".
+var clientCertificateAlert = regexp.MustCompile(`remote error: (tls: )?((\w+ )?certificate|alert\(116\))`)
+
 // classifyMessage tries the causes in order, since a message can fit several. A proxy's error
 // quotes the words of others, and plain HTTP is reported by the TLS client. With mirrors, one
 // message holds an error for each: "not found" is what the others say when only one has the image.
@@ -92,6 +102,10 @@ func classifyMessage(message string) Cause {
 		return CauseProxy
 	case says("is http only", "http response to https", "does not look like a tls handshake", "oversized record received"):
 		return CausePlainHTTP
+	case clientCertificateAlert.MatchString(message), says("no required ssl certificate"): // the last is nginx's
+		return CauseClientCertificate
+	case says("remote error: tls: "): // the registry broke the handshake off, so trusting its CA cannot help
+		return CauseRegistryError
 	case says("x509:", "tls: ", "certificate signed"):
 		return CauseTLS
 	case says("toomanyrequests", "too many requests", "rate limit"):

@@ -1,6 +1,7 @@
 package imageimport_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"os"
@@ -204,3 +205,97 @@ func TestCorpusAgreesWithTheModelOfTheServer(t *testing.T) {
 }
 
 func everyImage(string) bool { return true }
+
+// recordedStreams returns the streams in a file of the retries' recordings, in order.
+func recordedStreams(t *testing.T, name string) streams {
+	data, err := os.ReadFile(corpus.Glob(t, "retries/"+name)[0])
+	require.NoError(t, err)
+	var found streams
+	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
+		var object struct {
+			imagev1.ImageStream
+			Items streams
+		}
+		require.NoError(t, decoder.Decode(&object))
+		found = append(append(found, object.ImageStream), object.Items...)
+	}
+	return slices.DeleteFunc(found, func(s imagev1.ImageStream) bool { return s.Kind != "ImageStream" })
+}
+
+func TestCorpusUnskippedTagIsRetriedBeforeItIsDegraded(t *testing.T) {
+	recorded := recordedStreams(t, "unskipped.jsonl")
+	require.Len(t, recorded, 3)
+	pending, failed, repaired := recorded[0], recorded[1], recorded[2]
+	healthy := conditionstest.State{Available: true, Version: "1"}
+
+	for _, restart := range []bool{false, true} {
+		c := newController(t)
+		c.reconcile(pending)
+		c.reconcile(failed)
+		c.Advance(2 * time.Minute)
+		c.Expect(conditionstest.State{Progressing: true, Degraded: true})
+		c.source.Skip = []string{"sample"}
+		assert.Empty(t, c.reconcile(failed))
+		c.Advance(time.Hour)
+		c.Expect(healthy)
+
+		if restart {
+			c.Restart()
+			c.source.Retries = nil
+		}
+		c.source.Skip = nil
+		for _, answer := range []error{errConflict, nil} {
+			c.answer = func(*imagev1.ImageStreamImport) error { return answer }
+			assert.Equal(t, []string{"latest"}, c.reconcile(failed))
+			c.Expect(healthy)
+			c.Advance(time.Second)
+		}
+		c.reconcile(repaired)
+		c.Advance(time.Hour)
+		c.Expect(healthy)
+	}
+}
+
+func TestCorpusRefusedRequestIsSplit(t *testing.T) {
+	const barred = "127.0.0.1:25501"
+	c, stream := newController(t), recordedStreams(t, "refused-whole.json")[0]
+	c.answer = func(request *imagev1.ImageStreamImport) error {
+		for i, image := range request.Spec.Images {
+			if strings.HasPrefix(image.From.Name, barred) {
+				return notAllowed(i, barred)
+			}
+		}
+		return nil
+	}
+	assert.Equal(t, []string{"allowed barred", "allowed", "barred"}, c.reconcile(stream))
+
+	stream.Status.Tags[0].Conditions, stream.Status.Tags[0].Items = nil, []imagev1.TagEvent{{Generation: 2}}
+	c.reconcile(stream)
+	c.Advance(2 * time.Minute)
+	message := c.Condition(configv1.OperatorDegraded).Message
+	assert.NotContains(t, message, "two:allowed")
+	assert.Contains(t, message, `importing images from registry "`+barred+`" is forbidden`)
+	assert.Contains(t, message, imageimport.CauseBlocked.Remedy())
+}
+
+// The first two pairs are a stream before and after a retry that failed.
+func TestCorpusFailedRetryAddsSpecTagsAndChangesNone(t *testing.T) {
+	recorded := recordedStreams(t, "failed-retry-adds-spec-tags.jsonl")
+	for i, stream := range recorded {
+		before := specTags(&stream)
+		after, c := before, newController(t)
+		c.answer = func(request *imagev1.ImageStreamImport) error {
+			assert.Subset(t, afterImport(before, request.Spec, nil, everyImage), before)
+			after = afterImport(before, request.Spec, nil, func(string) bool { return false })
+			return nil
+		}
+		c.reconcile(stream)
+		if i == 0 || i == 2 {
+			want := specTags(&recorded[i+1])
+			require.Len(t, after, len(want))
+			for name, tag := range want {
+				assert.Equal(t, tag.From, after[name].From)
+			}
+		}
+	}
+}

@@ -4,8 +4,9 @@
 // in a registry. If that fails, it notes the error on the stream and does not try again.
 //
 // A [Source] says which streams matter. [Source.Report] turns the streams into a
-// conditions.Report, [Source.Tags] gives the state of each tag, and [Source.Retry] plans the
-// retries that OpenShift does not make.
+// conditions.Report, [Source.Tags] gives the state of each tag, and [Source.SendRetries] makes the
+// retries that OpenShift does not.
 //
-// Every function is pure, and its cost grows with the number of tags, however they refer to each other.
+// No function reads a clock, changes its input or does I/O of its own. The cost grows with the
+// number of tags, however they refer to each other.
 package imageimport

@@ -43,17 +43,18 @@ func ExampleSource_Tags() {
 	// openshift/jenkins:latest Failed usable=false cause="NotFound"
 }
 
-func ExampleSource_Retry() {
+func ExampleSource_SendRetries() {
 	streams, now := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}, fixture.FailedAt.Add(time.Hour)
-	var attempts imageimport.Attempts // kept from one reconcile to the next
+	var source imageimport.Source // its Retries are kept from one reconcile to the next
 
-	plan := imageimport.Source{}.Retry(streams, attempts, now)
-	attempts = plan.Attempts
-	for _, request := range plan.Imports {
-		fmt.Println("create an ImageStreamImport for", request.Name, "tag", request.Spec.Images[0].To.Name)
-	}
-	fmt.Println("ask again in", plan.Next.Sub(now), "about", len(attempts), "stream")
+	source.Retries = source.SendRetries(streams, now, func(request *imagev1.ImageStreamImport) error {
+		fmt.Println("create an ImageStreamImport for", request.Spec.Images[0].From.Name)
+		return nil // the error of your client's Create
+	})
+	fmt.Println("holds the version:", source.Report(streams).HoldsVersion())
+	fmt.Println("reconcile again in", source.Retries.Next.Sub(now))
 	// Output:
-	// create an ImageStreamImport for jenkins tag 2
-	// ask again in 2m0s about 1 stream
+	// create an ImageStreamImport for registry.example.com/jenkins:2
+	// holds the version: true
+	// reconcile again in 2m0s
 }

@@ -8,37 +8,91 @@ import (
 
 	imagev1 "github.com/openshift/api/image/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// request asks again for all that failed in the stream and is safe to ask for, and returns when
-// the earliest of it failed.
+// retryable is a failed tag, or a failed repository, that is safe to ask for again.
+type retryable struct {
+	key tagKey
+	// image is what to ask for. A repository's has no To.
+	image    imagev1.ImageImportSpec
+	failedAt time.Time
+}
+
+type failingStream struct {
+	stream     *imagev1.ImageStream
+	retryables []retryable
+}
+
+// failingStreams returns, sorted, the streams that have something to retry. Of two streams with one
+// name, the first counts.
+func (s Source) failingStreams(streams []imagev1.ImageStream, now time.Time) []failingStream {
+	var failing []failingStream
+	skip := newSkipList(s.Skip)
+	for i := range streams {
+		stream := &streams[i]
+		if skip.stream(namesOf(stream)) {
+			continue
+		}
+		if found := retryables(stream, readTags(stream, skip), now); len(found) > 0 {
+			failing = append(failing, failingStream{stream, found})
+		}
+	}
+	byName := func(a, b failingStream) int {
+		return cmp.Or(cmp.Compare(a.stream.Namespace, b.stream.Namespace), cmp.Compare(a.stream.Name, b.stream.Name))
+	}
+	slices.SortStableFunc(failing, byName)
+	return slices.CompactFunc(failing, func(a, b failingStream) bool { return byName(a, b) == 0 })
+}
+
+// retryables returns, sorted, all that failed in the stream and is safe to ask for.
 //
 // The server copies the source and import policy of whatever it imports into the spec tag of that
 // name. So a request repeats a spec tag exactly, or names a tag that is not in the spec.
-func request(stream *imagev1.ImageStream, streamTags []streamTag, now time.Time) (imagev1.ImageStreamImportSpec, time.Time) {
-	spec, failures := imagev1.ImageStreamImportSpec{Import: true}, []time.Time{now}
+func retryables(stream *imagev1.ImageStream, tags []streamTag, now time.Time) []retryable {
+	var found []retryable
 
 	// A repository may hold a tag of any name. Listing the spec tags beside it is no protection:
 	// one whose own import fails is left with the repository's source.
-	if whole, ok := repositoryState(stream, streamTags); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
-		spec.Repository = &imagev1.RepositoryImportSpec{From: dockerImage(stream.Spec.DockerImageRepository), ImportPolicy: repositoryPolicy(stream)}
-		failures = append(failures, whole.Since)
+	if whole, ok := repositoryState(stream, tags); ok && whole.State == Failed && len(stream.Spec.Tags) == 0 {
+		image := imagev1.ImageImportSpec{From: dockerImage(stream.Spec.DockerImageRepository), ImportPolicy: repositoryPolicy(stream)}
+		found = append(found, retryable{tagKey{stream.Namespace, stream.Name, ""}, image, whole.Since})
 	}
-	for _, e := range streamTags {
-		if !e.needsAttention() || e.phase == importing {
+	for _, tag := range tags {
+		if !tag.needsAttention() || tag.phase == importing {
 			continue
 		}
-		image, safe := imageRequest(stream, e)
+		image, safe := imageRequest(stream, tag)
 		if !safe {
 			continue
 		}
-		spec.Images = append(spec.Images, image)
-		if e.phase == failed { // an older error says nothing of when the last attempt was
-			failures = append(failures, e.failure().LastTransitionTime.Time)
+		// A tag that was edited after its error is being imported right now, however old the error is.
+		failedAt := now
+		if tag.phase == failed {
+			failedAt = tag.failure().LastTransitionTime.Time
+		}
+		found = append(found, retryable{tagKey{stream.Namespace, stream.Name, tag.name}, image, failedAt})
+	}
+	slices.SortStableFunc(found, func(a, b retryable) int { return cmp.Compare(a.key.name, b.key.name) })
+	return found
+}
+
+// newImport carries the stream's resourceVersion, so that it fails with a conflict rather than undo
+// a newer spec.
+func newImport(stream *imagev1.ImageStream, retryables ...retryable) *imagev1.ImageStreamImport {
+	request := &imagev1.ImageStreamImport{
+		TypeMeta:   metav1.TypeMeta{APIVersion: imagev1.GroupVersion.String(), Kind: "ImageStreamImport"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: stream.Namespace, Name: stream.Name, ResourceVersion: stream.ResourceVersion},
+		Spec:       imagev1.ImageStreamImportSpec{Import: true},
+	}
+	for _, r := range retryables {
+		if r.image.To == nil {
+			request.Spec.Repository = &imagev1.RepositoryImportSpec{From: r.image.From, ImportPolicy: r.image.ImportPolicy}
+		} else {
+			request.Spec.Images = append(request.Spec.Images, *r.image.DeepCopy())
 		}
 	}
-	slices.SortFunc(spec.Images, func(a, b imagev1.ImageImportSpec) int { return cmp.Compare(a.To.Name, b.To.Name) })
-	return spec, slices.MinFunc(failures, time.Time.Compare)
+	return request
 }
 
 // imageRequest asks for one tag, and says whether that is safe.

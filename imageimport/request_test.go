@@ -7,6 +7,7 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"pgregory.net/rapid"
 
 	"github.com/steadystate/steadystate/imageimport"
@@ -78,7 +79,13 @@ func TestNoRetryCanAlterASpecTag(t *testing.T) {
 		for range 20 {
 			stream := anyStream(t, names)
 			source := imageimport.Source{Skip: rapid.SliceOfN(rapid.SampledFrom([]string{"s:a", "s:b"}), 0, 2).Draw(t, "skip")}
-			for _, request := range source.Retry(streams{stream}, nil, fx.FailedAt.AddDate(1, 0, 0)).Imports {
+			now := fx.FailedAt.AddDate(1, 0, 0)
+			asked := source.Retry(streams{stream}, nil, now).Imports
+			source.SendRetries(streams{stream}, now, func(request *imagev1.ImageStreamImport) error {
+				asked = append(asked, *request)
+				return apierrors.NewBadRequest("refused, so that each tag is also asked for alone")
+			})
+			for _, request := range asked {
 				requests++
 				before := specTags(&stream)
 				after := afterImport(before, request.Spec, names, func(image string) bool { return rapid.Bool().Draw(t, image) })

@@ -1,97 +1,209 @@
 package imageimport_test
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
 	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/imageimport"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
-func TestRetryAsksForWhatFailed(t *testing.T) {
-	image := func(tag string) imagev1.ImageImportSpec {
-		return imagev1.ImageImportSpec{
-			From: corev1.ObjectReference{Kind: "DockerImage", Name: "registry.example.com/s:" + tag}, To: &corev1.LocalObjectReference{Name: tag},
+var errConflict = apierrors.NewConflict(imagev1.Resource("imagestream"), "s", errors.New("the image stream was updated"))
+
+// notAllowed is how the image API refuses a request with an image from a registry that is not allowed.
+func notAllowed(position int, registry string) error {
+	return apierrors.NewInvalid(schema.GroupKind{Group: imagev1.GroupName, Kind: "ImageStreamImport"}, "s", field.ErrorList{field.Forbidden(
+		field.NewPath("spec", "images").Index(position).Child("from", "name"),
+		fmt.Sprintf("importing images from registry %q is forbidden: registry %[1]q not allowed by whitelist", registry))})
+}
+
+// controller runs the loop: it sends the retries, and reports.
+type controller struct {
+	*conditionstest.Story
+	source imageimport.Source
+	// answer plays the server. Nil accepts everything.
+	answer func(*imagev1.ImageStreamImport) error
+}
+
+func newController(t *testing.T) *controller {
+	return &controller{Story: conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})}
+}
+
+// reconcile returns the tags of each request that it made.
+func (c *controller) reconcile(given ...imagev1.ImageStream) (requests []string) {
+	c.source.Retries = c.source.SendRetries(given, c.Now(), func(request *imagev1.ImageStreamImport) error {
+		var tags []string
+		for _, image := range request.Spec.Images {
+			tags = append(tags, image.To.Name)
+		}
+		requests = append(requests, strings.Join(tags, " "))
+		if c.answer == nil {
+			return nil
+		}
+		return c.answer(request)
+	})
+	c.Report(c.source.Report(given))
+	return requests
+}
+
+func (c *controller) wait() time.Duration { return c.source.Retries.Next.Sub(c.Now()) }
+
+// untilRetry follows Next until a request is made, and returns how long that took.
+func (c *controller) untilRetry(t *testing.T, stream imagev1.ImageStream) time.Duration {
+	start := c.Now()
+	for range 3 {
+		require.Positive(t, c.wait())
+		c.Advance(c.wait())
+		if len(c.reconcile(stream)) > 0 {
+			return c.Now().Sub(start)
 		}
 	}
-	withPolicy := image("a")
-	withPolicy.ImportPolicy = imagev1.TagImportPolicy{Scheduled: true, Insecure: true, ImportMode: imagev1.ImportModePreserveOriginal}
-	withPolicy.ReferencePolicy.Type = imagev1.LocalTagReferencePolicy
-	policy := func(s *imagev1.ImageStream) {
-		s.Spec.Tags[0].ImportPolicy, s.Spec.Tags[0].ReferencePolicy = withPolicy.ImportPolicy, withPolicy.ReferencePolicy
+	require.FailNow(t, "it wakes and does not retry")
+	return 0
+}
+
+func failedTags(names ...string) imagev1.ImageStream {
+	stream := fx.Stream("s")
+	for _, name := range names {
+		fx.Wants(name, 2)(&stream)
+		fx.NotFound(name)(&stream)
 	}
-	whole := &imagev1.RepositoryImportSpec{
-		From: corev1.ObjectReference{Kind: "DockerImage", Name: "registry.example.com/all"}, ImportPolicy: imagev1.TagImportPolicy{Insecure: true},
-	}
-	fromRepository := image("a")
-	fromRepository.From.Name, fromRepository.ImportPolicy.Insecure = "registry.example.com/all:a", true
-	insecure, done := fx.Annotated(imagev1.InsecureRepositoryAnnotation, "true"), checked("2029-01-01T00:00:00Z")
-	type spec = imagev1.ImageStreamImportSpec
+	return stream
+}
+
+func TestTheAnswerSetsTheNextRetry(t *testing.T) {
+	const minute = time.Minute
+	down := apierrors.NewServiceUnavailable("the server is down")
 	tests := []struct {
-		name string
-		tags []fx.Tag
-		want []spec
+		name    string
+		longest time.Duration
+		answers []error
+		want    []time.Duration
 	}{
-		{"every failed tag in one import, and no alias", []fx.Tag{fx.Wants("b", 2), fx.NotFound("b"), fx.Wants("a", 2), fx.NotFound("a"), fx.Alias("c", "a"), fx.Wants("d", 1)},
-			[]spec{{Import: true, Images: []imagev1.ImageImportSpec{image("a"), image("b")}}}},
-		{"the policies are kept", []fx.Tag{fx.Wants("a", 2), fx.NotFound("a"), policy}, []spec{{Import: true, Images: []imagev1.ImageImportSpec{withPolicy}}}},
-		{"a pending tag whose last attempt failed", []fx.Tag{fx.Wants("a", 3), fx.NotFound("a")}, []spec{{Import: true, Images: []imagev1.ImageImportSpec{image("a")}}}},
-		{"a failed repository", []fx.Tag{repository, done, insecure}, []spec{{Import: true, Repository: whole}}},
-		{"a failed tag of a repository, alone", []fx.Tag{repository, done, insecure, fx.Wants("pin", 2), fx.Has("pin", 2), fx.NotFound("a")},
-			[]spec{{Import: true, Images: []imagev1.ImageImportSpec{fromRepository}}}},
-		{"the stream's insecure annotation stays out of a spec tag", []fx.Tag{insecure, fx.Wants("a", 2), fx.NotFound("a")},
-			[]spec{{Import: true, Images: []imagev1.ImageImportSpec{image("a")}}}},
-		{"no repository beside a spec tag, even a skipped one", []fx.Tag{repository, checked("x509: bad"), fx.Wants("skipped", 2)}, nil},
-		{"nothing that would give a spec tag a source", []fx.Tag{repository, done, fx.NoSource("a"), fx.NotFound("a")}, nil},
-		{"no name that would get the whole request refused", []fx.Tag{repository, done, fx.NotFound(""), fx.NotFound("a+b"), fx.NotFound(".a")}, nil},
-		{"nothing for a skipped tag or a leftover error", []fx.Tag{fx.Wants("skipped", 2), fx.NotFound("skipped"), fx.NotFound("old")}, nil},
+		{"the wait doubles up to half an hour", 0, make([]error, 6), []time.Duration{2 * minute, 4 * minute, 8 * minute, 16 * minute, 30 * minute, 30 * minute}},
+		{"or up to the setting", 10 * minute, make([]error, 5), []time.Duration{2 * minute, 4 * minute, 8 * minute, 10 * minute, 10 * minute}},
+		{"a negative setting is the default", -1, make([]error, 1), []time.Duration{2 * minute}},
+		{"a conflict does not use up the turn", 0, []error{nil, errConflict, errConflict, nil}, []time.Duration{2 * minute, time.Second, time.Second, 4 * minute}},
+		{"a server that is down costs a minute", 0, []error{nil, nil, down, errors.New("EOF"), nil}, []time.Duration{2 * minute, 4 * minute, minute, minute, 8 * minute}},
+		{"a refusal backs off", 0, []error{notAllowed(0, "r"), notAllowed(0, "r")}, []time.Duration{2 * minute, 4 * minute}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			stream := fx.Stream("s", tt.tags...)
-			stream.ResourceVersion = "7"
-			attempts := imageimport.Attempts{{Namespace: "openshift", Name: "s"}: {Last: fx.FailedAt}}
-			var got []spec
-			for _, request := range (imageimport.Source{Skip: []string{"s:skipped"}}).Retry(streams{stream, stream}, attempts, fx.FailedAt.Add(time.Hour)).Imports {
-				assert.Equal(t, "openshift/s@7", request.Namespace+"/"+request.Name+"@"+request.ResourceVersion)
-				got = append(got, request.Spec)
+			c, answers := newController(t), append(slices.Clone(tt.answers), nil)
+			c.source.MaxRetryInterval = tt.longest
+			c.answer = func(*imagev1.ImageStreamImport) error {
+				answer := answers[0]
+				answers = answers[1:]
+				return answer
+			}
+			require.Len(t, c.reconcile(failedTags("a")), 1, "an old failure is due at once")
+			var got []time.Duration
+			for range tt.answers {
+				got = append(got, c.untilRetry(t, failedTags("a")))
 			}
 			assert.Empty(t, cmp.Diff(tt.want, got))
 		})
 	}
 }
 
-func TestRetryBacksOffAlthoughTheStreamNeverChanges(t *testing.T) {
-	source, broken := imageimport.Source{}, streams{fx.Jenkins(fx.NotFound("2"))}
-	now := fx.FailedAt
-	plan := source.Retry(broken, nil, now)
-	require.Empty(t, plan.Imports)
-	var waits []int
-	for range 8 {
-		waits = append(waits, int(plan.Next.Sub(now).Minutes()))
-		require.Empty(t, source.Retry(broken, plan.Attempts, plan.Next.Add(-time.Second)).Imports)
-		now = plan.Next
-		plan = source.Retry(broken, plan.Attempts, now)
-		require.Len(t, plan.Imports, 1)
+func TestTheFirstRetryWaitsAMinute(t *testing.T) {
+	failedIn := func(d time.Duration) imagev1.ImageStream {
+		stream := failedTags("a")
+		stream.Status.Tags[0].Conditions[0].LastTransitionTime.Time = newController(t).Now().Add(d)
+		return stream
 	}
-	assert.Equal(t, []int{1, 2, 4, 8, 16, 30, 30, 30}, waits)
-	assert.Len(t, source.Retry(broken, nil, now).Imports, 1, "after a restart an old failure is due at once")
-	assert.Equal(t, imageimport.RetryPlan{Attempts: imageimport.Attempts{}}, source.Retry(streams{fx.Jenkins(fx.Has("2", 2))}, plan.Attempts, now))
+	for name, stream := range map[string]imagev1.ImageStream{
+		"after a failure": failedIn(0),
+		"and no longer if the error is in the future": failedIn(24 * time.Hour),
+		"for a pending tag, however old its error":    fx.Stream("s", fx.Wants("a", 3), fx.NotFound("a")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newController(t)
+			plan := c.source.Retry(streams{stream}, nil, c.Now())
+			assert.Empty(t, plan.Imports)
+			assert.Equal(t, c.Now().Add(time.Minute), plan.Next)
+
+			assert.Empty(t, c.reconcile(stream))
+			assert.Equal(t, time.Minute, c.untilRetry(t, stream))
+		})
+	}
 }
 
-func TestRetryWakesForTheStreamThatIsDueFirst(t *testing.T) {
-	broken := func(name string) imagev1.ImageStream { return fx.Stream(name, fx.Wants("1", 2), fx.NotFound("1")) }
-	attempts := imageimport.Attempts{
-		{Namespace: "openshift", Name: "a"}: {Last: fx.FailedAt, Count: 3},
-		{Namespace: "openshift", Name: "b"}: {Last: fx.FailedAt, Count: 1},
-		{Namespace: "openshift", Name: "c"}: {Last: fx.FailedAt, Count: 2},
+func TestATagHasItsOwnBackoff(t *testing.T) {
+	c, stream := newController(t), failedTags("a", "b")
+	assert.Equal(t, []string{"a b"}, c.reconcile(stream))
+	c.source.Skip = []string{"s:b"}
+	assert.Empty(t, c.reconcile(stream))
+	c.source.Skip = nil
+	assert.Equal(t, []string{"b"}, c.reconcile(stream), "it is due as soon as it is no longer skipped")
+	stream.Spec.Tags[0].From.Name = "mirror.example.com/s:a"
+	assert.Equal(t, []string{"a"}, c.reconcile(stream), "or has failed with another source")
+	c.reconcile(fx.Stream("s"))
+	assert.Zero(t, c.source.Retries.Next)
+}
+
+func TestARefusedTagDoesNotHoldUpTheOthers(t *testing.T) {
+	imports := imagev1.Resource("imagestreamimports")
+	tests := []struct {
+		name    string
+		refusal error
+		cause   imageimport.Cause
+	}{
+		{"its registry is not allowed", notAllowed(0, "r"), imageimport.CauseBlocked},
+		{"it is over a quota", apierrors.NewForbidden(imports, "s", errors.New("exceeded quota: images")), imageimport.CauseQuota},
+		{"a webhook refuses it", apierrors.NewBadRequest("admission webhook: denied: not signed"), imageimport.CauseNotFound},
 	}
-	plan := imageimport.Source{}.Retry(streams{broken("a"), broken("b"), broken("c")}, attempts, fx.FailedAt)
-	assert.Equal(t, fx.FailedAt.Add(2*time.Minute), plan.Next)
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			// Each retry that is accepted fails with a new text, which changes the stream.
+			c, stream, version := newController(t), failedTags("a", "b", "barred", "c"), 1
+			c.answer = func(request *imagev1.ImageStreamImport) error {
+				if slices.ContainsFunc(request.Spec.Images, func(image imagev1.ImageImportSpec) bool { return image.To.Name == "barred" }) {
+					return tt.refusal
+				}
+				if request.ResourceVersion != fmt.Sprint(version) {
+					return errConflict
+				}
+				version++
+				return nil
+			}
+			for _, want := range [][]string{{"a b barred c", "a", "b", "barred", "c"}, {"b c"}, nil} {
+				stream.ResourceVersion = fmt.Sprint(version)
+				assert.Equal(t, want, c.reconcile(stream))
+				c.Advance(time.Second)
+			}
+			tags := c.source.Tags(streams{stream})
+			assert.Equal(t, tt.cause, tags[2].Cause)
+			assert.NotContains(t, tags[0].Message, "retry")
+			c.Advance(2 * time.Minute)
+			assert.Contains(t, c.Condition(configv1.OperatorDegraded).Message, tt.refusal.Error())
+
+			c.answer = nil
+			c.reconcile(stream)
+			assert.NotContains(t, c.Condition(configv1.OperatorDegraded).Message, tt.refusal.Error(), "it goes once a retry is accepted")
+		})
+	}
+}
+
+func TestARefusedRepositoryShowsInTheNextPass(t *testing.T) {
+	c, stream := newController(t), fx.Stream("s", repository, checked("2029-01-01T00:00:00Z"))
+	c.answer = func(*imagev1.ImageStreamImport) error { return notAllowed(0, "r") }
+	c.reconcile(stream)
+	assert.Equal(t, time.Second, c.wait())
+	assert.Equal(t, "=Failed!Blocked", summary(c.source.Tags(streams{stream})))
 }

@@ -3,6 +3,7 @@ package imageimport
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
 
@@ -22,7 +23,8 @@ type Source struct {
 	// Generations, an empty list of streams is healthy and does not hold the version.
 	Expect []string
 	// Skip lists what to leave out, by exact name: "stream" or "stream:tag".
-	// See [Source.UnusedSkips].
+	// See [Source.UnusedSkips]. Nil means that the operator has no skip list, so no remedy names one.
+	// If it has one that is empty, give an empty list.
 	Skip []string
 	// OnFailure is what a failed tag does. The default is [Block].
 	OnFailure FailureMode
@@ -41,6 +43,13 @@ type Source struct {
 
 	// Delays override the policy's. Recovery defaults to none, since import status does not flap.
 	Delays conditions.Delays
+
+	// Retries is what [Source.SendRetries] last returned. With it, a report also shows why a retry
+	// failed, and a failure's delay counts from when it is first reported, not from the error's time:
+	// a tag that is taken off the skip list gets a retry before its old error makes anything Degraded.
+	Retries *Retries
+	// MaxRetryInterval is the longest wait between two retries of a tag. The default is 30 minutes.
+	MaxRetryInterval time.Duration
 }
 
 // FailureMode is what a failed tag does to the status.
@@ -126,9 +135,17 @@ const maxErrorBytes = 600
 // failure is the finding that names a failing tag, its error and the remedy.
 func (s Source) failure(t Tag) conditions.Finding {
 	f := conditions.Finding{Effect: conditions.Degraded, Subject: t.String(), Reason: ReasonFailedImageImports}
-	f.Message = text.Cut(text.Line(t.Message), maxErrorBytes) + ". " + t.Cause.Remedy() + ", or put the stream on the skip list."
-	if t.State == Failed { // a pending tag's error is older than its attempt, which gets the whole delay
-		f.Message, f.Since = "import failed: "+f.Message, t.Since
+	remedy := t.Cause.Remedy()
+	if s.Skip != nil {
+		remedy += ", or put the stream on the skip list"
+	}
+	f.Message = text.Cut(text.Line(t.Message), maxErrorBytes) + ". " + remedy + "."
+	if t.State == Failed {
+		f.Message = "import failed: " + f.Message
+	}
+	// The error's time does not count where a new attempt may end it: a pending tag's, or a retry.
+	if t.State == Failed && s.Retries == nil {
+		f.Since = t.Since
 	}
 	if s.OnFailure == ReportOnly {
 		f.Effect = conditions.Note

@@ -81,6 +81,14 @@ func TestANewAttemptGetsTheWholeDelay(t *testing.T) {
 	assert.Contains(t, story.Condition("Degraded").Message, "gone an hour ago")
 }
 
+func TestTheRemedyNamesASkipListOnlyIfThereIsOne(t *testing.T) {
+	message := func(skip []string) string {
+		return imageimport.Source{Skip: skip, OnFailure: imageimport.Degrade}.Report(streams{fx.Jenkins(fx.NotFound("2"))}).Findings[0].Message
+	}
+	assert.NotContains(t, message(nil), "skip list")
+	assert.Contains(t, message([]string{}), "skip list")
+}
+
 func TestRemaining(t *testing.T) {
 	type source = imageimport.Source
 	given := streams{fx.Stream("s", fx.Wants("a", 1), fx.Wants("b", 1), fx.Alias("c", "a"), fx.Wants("d", 2), fx.NotFound("d"), fx.Wants("e", 1), fx.Has("e", 1))}

@@ -28,11 +28,11 @@ func (s Source) collectTags(streams []imagev1.ImageStream, wanted func(streamTag
 		case (expected[names.short] || expected[names.full] || len(s.Expect) == 0) && !s.applied(stream):
 			tags = append(tags, wholeStream(stream, Pending, ReasonNotApplied, "not updated for this release yet"))
 		case unsettled:
-			tags = append(tags, repository)
+			tags = append(tags, s.Retries.withError(repository))
 		}
 		for _, e := range streamTags {
 			if wanted(e) {
-				tags = append(tags, describe(stream, e))
+				tags = append(tags, s.Retries.withError(describe(stream, e)))
 			}
 		}
 	}

@@ -39,7 +39,7 @@ type Tag struct {
 	// the end of the chain, whose state the alias shares.
 	AliasOf string
 	// Reason and Message explain the state. For an import error they are the server's own,
-	// as they came: clean them up before printing.
+	// as they came: clean them up before printing. The error of a failed retry follows in Message.
 	Reason, Message string
 	// Cause is set if the tag has an import error, whatever its state.
 	Cause Cause

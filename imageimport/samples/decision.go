@@ -21,12 +21,13 @@ type decision struct {
 	imports imageimport.Source
 	streams []imagev1.ImageStream
 
-	due           scope
-	pending       []string // the streams that are waited for
-	failures      []imageimport.Tag
-	invalid       string // why the configuration cannot be used
-	workError     string
-	removedReason string
+	due            scope
+	pending        []string // the streams that are waited for
+	failures       []imageimport.Tag
+	invalid        string // why the configuration cannot be used
+	workError      string
+	removedReason  string
+	removedByAdmin bool
 }
 
 func (f snapshot) decide() decision {
@@ -59,19 +60,27 @@ func (f snapshot) remove() decision {
 		s = f.reportOnly(f.written.ManagementState, conditions.Finding{Effect: conditions.Progressing, Reason: ReasonRemovingSamples, Message: "removing the samples"})
 		s.work = f.work(Remove, f.streams.toRemove(), f.templates.toRemove())
 	}
-	s.removedReason = reason
+	s.removedReason, s.removedByAdmin = reason, f.removedByAdmin()
 	return s
 }
 
-// removedReason returns why the operator started as Removed, if it did and has stayed so.
+// removedByAdmin reports whether this code has seen the state change to Removed. A Config that
+// OpenShift's operator left Removed does not say who chose that.
+func (f snapshot) removedByAdmin() bool {
+	state := f.written.ManagementState
+	return state != "" && state != operatorv1.Removed || f.stored(samplesv1.SamplesExist).Message == setToRemoved
+}
+
+// removedReason returns why the operator started as Removed, if it did and has stayed so. After
+// Removed, Managed and Removed again there is none, even if the registry is still out of reach.
 func (f snapshot) removedReason() string {
-	if f.written.ManagementState == "" && f.RemovedReason != "" {
-		return text.Token(f.RemovedReason, "")
-	}
 	if c := f.stored(samplesv1.SamplesExist); c.Message == startedAsRemoved {
 		return text.Token(c.Reason, "")
 	}
-	return ""
+	if f.removedByAdmin() {
+		return ""
+	}
+	return text.Token(f.RemovedReason, "")
 }
 
 // withWorkError adds the failure of the last attempt, if there is still work to do. A new process

@@ -6,11 +6,15 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
+	samplesv1 "github.com/openshift/api/samples/v1"
 	templatev1 "github.com/openshift/api/template/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/imageimport"
 	"github.com/steadystate/steadystate/imageimport/samples"
 	fx "github.com/steadystate/steadystate/internal/fixture"
@@ -152,6 +156,84 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 			}
 			assert.Empty(o.t, o.result.RemovedReason)
 			assert.Equal(o.t, "CurrentlyRemoved", o.Condition(configv1.OperatorAvailable).Reason)
+		},
+		"nor through a restart after that choice": func(o *operator) {
+			o.work()
+			o.edit().ManagementState = operatorv1.Removed
+			o.work()
+			o.restartAs("2")
+			o.in.RemovedReason = samples.ReasonRegistryUnreachable
+			o.work()
+			assert.Empty(o.t, o.result.RemovedReason)
+		},
+		"the reason is kept when taking over a Config that is Removed": func(o *operator) {
+			o.edit().ManagementState = operatorv1.Removed
+			o.in.Config.Status = samplesv1.ConfigStatus{
+				ManagementState: operatorv1.Removed, Version: "0", Conditions: []samplesv1.ConfigCondition{{Type: samplesv1.SamplesExist, Status: "False"}},
+			}
+			o.in.RemovedReason = samples.ReasonRegistryUnreachable
+			o.work()
+			o.in.RemovedReason = ""
+			o.restartAs("2")
+			o.work()
+			assert.Equal(o.t, samples.ReasonRegistryUnreachable, o.result.RemovedReason)
+			assert.Equal(o.t, samples.ReasonRegistryUnreachable, o.Condition(configv1.OperatorDegraded).Reason)
+		},
+		"unreadable content is a fault, and holds an upgrade until it is read": func(o *operator) {
+			o.work()
+			o.restartAs("2")
+			shipped := o.in.Inventory
+			o.in.Inventory, o.in.ContentErr = samples.Inventory{}, errors.New("nodejs.json: unexpected end of JSON input")
+			o.look()
+			assert.Equal(o.t, samples.None, o.result.Work.Action)
+			o.Advance(2 * time.Minute)
+			o.Expect(stuck)
+			o.degradedSays(samples.ReasonUnreadableContent, "nodejs.json")
+			assert.Contains(o.t, o.result.Status.Conditions[0].Message, "nodejs.json")
+
+			o.in.Inventory, o.in.ContentErr = shipped, nil
+			o.work()
+			o.expect(state{Available: true, Version: "2"}, settled)
+		},
+		"it is a fault with no work due too, but not while Removed": func(o *operator) {
+			o.work()
+			o.in.ContentErr = errors.New("permission denied")
+			o.look()
+			o.Advance(2 * time.Minute)
+			o.Expect(degraded)
+			o.edit().ManagementState = operatorv1.Removed
+			o.work()
+			o.expect(steady, notWritten)
+		},
+		"a remedy names the Config's skip list, even if that is empty": func(o *operator) {
+			o.imports["nodejs"] = fx.NotFound("1")
+			o.work()
+			o.degradedSays(imageimport.ReasonFailedImageImports, "skip list")
+		},
+		"a stream that was taken off the skip list during a restart gets its retry, also after a conflict": func(o *operator) {
+			o.imports["nodejs"] = fx.NotFound("1")
+			o.work()
+			o.edit().SkippedImagestreams = []string{"nodejs"}
+			o.work()
+			o.Advance(time.Hour)
+			o.restartAs("1")
+			o.edit().SkippedImagestreams = nil
+
+			answers := []error{apierrors.NewConflict(imagev1.Resource("imagestream"), "nodejs", errors.New("it was just written")), nil}
+			for _, answer := range answers {
+				o.look()
+				assert.False(o.t, conditionstest.StateOf(o.Status()).Degraded)
+				if o.result.Work.Action != samples.None {
+					o.do()
+				}
+				requests := 0
+				o.in.Imports.Retries = o.result.Imports.SendRetries(o.result.Streams, o.Now(), func(*imagev1.ImageStreamImport) error {
+					requests++
+					return answer
+				})
+				assert.Equal(o.t, 1, requests)
+				o.Advance(time.Second)
+			}
 		},
 		"a removal says so if it had to leave the templates": func(o *operator) {
 			o.edit().ManagementState = operatorv1.Removed

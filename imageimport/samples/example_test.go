@@ -4,25 +4,11 @@ import (
 	"fmt"
 	"time"
 
+	imagev1 "github.com/openshift/api/image/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
 
 	"github.com/steadystate/steadystate/imageimport/samples"
 )
-
-// reconcile needs in.Config, in.Streams and in.Templates freshly read. The caller keeps in for the
-// next call, stores result.Status on the Config and hands result.Report to the reporter.
-func reconcile(in *samples.Input, do func(samples.Work) error) (result samples.Result, requeue bool) {
-	result = samples.Evaluate(*in, time.Now())
-	if result.Work.Action == samples.None {
-		in.WorkErr = nil
-		return result, false
-	}
-	in.WorkErr = do(result.Work)
-	if in.WorkErr == nil {
-		in.Done = result.Work
-	}
-	return result, true
-}
 
 func ExampleEvaluate() {
 	in := samples.Input{
@@ -30,15 +16,16 @@ func ExampleEvaluate() {
 		Release:   "4.21.0",
 		Inventory: samples.Inventory{Templates: []string{"django", "rails"}},
 	}
+	create := func(*imagev1.ImageStreamImport) error { return nil } // your client's Create
 	for {
-		result, requeue := reconcile(&in, func(work samples.Work) error {
-			fmt.Printf("%s %+v\n", work.Action, work.Templates)
-			return nil
-		})
-		in.Config.Status = result.Status
-		if !requeue {
+		result := samples.Evaluate(in, time.Now())
+		in.Config.Status = result.Status // store it, and hand result.Report to the reporter
+		in.Imports.Retries = result.Imports.SendRetries(result.Streams, time.Now(), create)
+		if result.Work.Action == samples.None {
 			break
 		}
+		fmt.Printf("%s %+v\n", result.Work.Action, result.Work.Templates)
+		in.Done = result.Work // or set in.WorkErr if it failed
 	}
 	fmt.Println(in.Config.Status.ManagementState, in.Config.Status.Version)
 	// Output:

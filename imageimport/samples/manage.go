@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
@@ -26,16 +27,39 @@ func (f snapshot) manage() decision {
 
 	s.invalid = f.validate()
 	if s.invalid != "" {
-		s.pending = nil
-		return s.withoutProgress().with(
-			conditions.Finding{Effect: conditions.Degraded, Reason: ReasonInvalidConfiguration, Message: s.invalid, Since: f.since(samplesv1.ConfigurationValid, no)},
-			conditions.Finding{Effect: conditions.Unfinished, Reason: ReasonInvalidConfiguration, Message: "the configuration is invalid: " + s.invalid})
+		return s.blocked(ReasonInvalidConfiguration, "the configuration is invalid: ", s.invalid, f.since(samplesv1.ConfigurationValid, no))
 	}
 
 	s.due = f.due()
+	if f.ContentErr != nil {
+		s.due = cmp.Or(s.due, whatDiffers)
+		s.workError = "the samples' content could not be read: " + f.ContentErr.Error()
+		return s.blocked(ReasonUnreadableContent, "", s.workError, f.since(samplesv1.SamplesExist, unknown))
+	}
+
 	s.work = f.writeWork(s.due)
 	if s.due != nothing {
-		s = s.with(writing("", "writing the samples"))
+		s = s.withoutErrorTimes().with(writing("", "writing the samples"))
+	}
+	return s
+}
+
+// blocked is Degraded and holds the version, for a fault that keeps any sample from being written.
+func (s decision) blocked(reason, prefix, message string, since time.Time) decision {
+	s.pending = nil
+	return s.withoutProgress().with(
+		conditions.Finding{Effect: conditions.Degraded, Reason: reason, Message: message, Since: since},
+		conditions.Finding{Effect: conditions.Unfinished, Reason: reason, Message: prefix + message})
+}
+
+// withoutErrorTimes keeps an import error from before a write from counting yet. A stream that was
+// taken off the skip list while the operator was down has had no retry for as long as it was skipped.
+func (s decision) withoutErrorTimes() decision {
+	s.report.Findings = slices.Clone(s.report.Findings)
+	for i, finding := range s.report.Findings {
+		if finding.Reason == imageimport.ReasonFailedImageImports {
+			s.report.Findings[i].Since = time.Time{}
+		}
 	}
 	return s
 }
@@ -47,6 +71,9 @@ func (f snapshot) checkImports() decision {
 	s.imports.Skip = slices.Concat(f.Imports.Skip, slices.DeleteFunc(slices.Clone(f.streams.skipped), func(name string) bool {
 		return strings.ContainsAny(name, ":/") // the Config skips whole streams only, by their bare names
 	}))
+	if s.imports.Skip == nil {
+		s.imports.Skip = []string{} // the Config has a skip list, which remedies should name
+	}
 	for _, stream := range f.Streams {
 		if contains(s.imports.Expect, stream.Name) {
 			s.streams = append(s.streams, stream)

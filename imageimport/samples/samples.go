@@ -43,15 +43,20 @@ type Input struct {
 	// ConfigErr is why the operator's own checks refuse the configuration, such as a registry that
 	// the cluster blocks. Its text should tell an admin the way out.
 	ConfigErr error
+	// ContentErr is why the samples that this release ships could not be read, so that Inventory may
+	// lack some. Nothing is then written, and the version is held.
+	ContentErr error
 	// CredentialsMissing is whether the samples' registry needs credentials that the cluster lacks.
 	CredentialsMissing bool
 	// RemovedReason says in one CamelCase word why the operator created the Config as Removed,
-	// such as [ReasonRegistryUnreachable]. It is read only while the Config's status has no
-	// management state, and is kept in that status until the state is no longer Removed.
+	// such as [ReasonRegistryUnreachable]. It is read at the first start, and when taking over a
+	// Config that other code left Removed: give the ClusterOperator's reason then. It is kept in the
+	// Config's status until the state is no longer Removed.
 	RemovedReason string
 
-	// Imports sets the source's name ("samples" by default), the failure mode, the delays and any
-	// further streams to skip or expect. The inventory and the Config's skip list are added to it.
+	// Imports sets the source's name ("samples" by default), the failure mode, the delays, the pace
+	// of retries and any further streams to skip or expect. The inventory and the Config's skip list
+	// are added to it. Keep what became of the retries in its Retries.
 	Imports imageimport.Source
 
 	// observed is set by Observe: a stream without a version annotation is then not held against it.
@@ -66,6 +71,7 @@ const (
 	ReasonCurrentlyUnmanaged         = "CurrentlyUnmanaged"
 	ReasonInvalidConfiguration       = "InvalidConfiguration"
 	ReasonImagePullCredentialsNeeded = "ImagePullCredentialsNeeded" //nolint:gosec // a reason, not a credential
+	ReasonUnreadableContent          = "UnreadableContent"
 	ReasonWriteFailed                = "WriteFailed"
 
 	// ReasonRegistryUnreachable is the reason, in its own spelling, that OpenShift's samples operator
@@ -87,7 +93,7 @@ type Result struct {
 	// Work is what the operator should do now.
 	Work Work
 	// Imports is the source that judged the streams, and Streams are those that it judged: none
-	// unless the samples are managed. Use the two for Tags and Retry.
+	// unless the samples are managed. Use the two for Tags and SendRetries.
 	Imports imageimport.Source
 	Streams []imagev1.ImageStream
 	// UnusedSkips are entries of the skip lists that name no sample, sorted. They are usually typos.

@@ -26,6 +26,7 @@ const (
 const (
 	reasonFirstWriteFailed = "FirstWriteFailed" // there were no samples before the attempt
 	startedAsRemoved       = "the samples operator started as Removed"
+	setToRemoved           = "managementState was set to Removed"
 )
 
 // nextStatus derives all seven conditions afresh. Where the API puts stream names in a reason,
@@ -67,6 +68,8 @@ func (f snapshot) samplesExist(s decision) samplesv1.ConfigCondition {
 		c.Status, c.Reason, c.Message = unknown, reasonFirstWriteFailed, s.workError
 	case s.removedReason != "":
 		c.Reason, c.Message = s.removedReason, startedAsRemoved
+	case s.removedByAdmin:
+		c.Message = setToRemoved
 	}
 	return c
 }
