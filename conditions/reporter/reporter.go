@@ -19,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/update"
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/syncer"
 )
 
@@ -80,7 +82,8 @@ type Reporter struct {
 	changeCalls, errorCalls callbacks
 }
 
-// New returns a Reporter, which does nothing until it is started.
+// New returns a Reporter, which does nothing until it is started. If the release is the build
+// placeholder 0.0.1-snapshot, New logs a warning with [slog.Default]; the release is still published.
 func New(client Client, config Config) (*Reporter, error) {
 	switch {
 	case client == nil || config.Name == "":
@@ -92,6 +95,10 @@ func New(client Client, config Config) (*Reporter, error) {
 	}
 	if err := config.Policy.Validate(); err != nil {
 		return nil, err
+	}
+	if status.IsPlaceholder(config.Policy.Release) {
+		slog.Warn("the release is a build placeholder, so an upgrade would wait for ever; outside development, build the manifests into the release",
+			"clusteroperator", config.Name, "release", config.Policy.Release)
 	}
 	config.Policy.Sources = slices.Clone(config.Policy.Sources)
 	config.Policy.RelatedObjects = slices.Clone(config.Policy.RelatedObjects)

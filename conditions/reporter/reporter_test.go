@@ -5,7 +5,9 @@ package reporter_test
 import (
 	"context"
 	"errors"
+	"log"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -360,4 +362,23 @@ func TestNewRefuses(t *testing.T) {
 			require.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestAPlaceholderReleaseIsLoggedOnce(t *testing.T) {
+	tests := stories{}
+	for release, want := range map[string]int{"0.0.1-snapshot": 1, "0.0.1-snapshot-kubernetes": 1, "4.21.0": 0} {
+		tests[release] = func(t *testing.T, r *rig) {
+			var logged strings.Builder
+			defer log.SetOutput(log.Writer())
+			log.SetOutput(&logged) // where slog writes by default
+
+			r.restart(release)
+			r.report()
+			r.after(time.Hour, state{Available: true, Version: release})
+			assert.Equal(t, want, strings.Count(logged.String(), "build placeholder"))
+			_, errs := r.heard()
+			assert.Empty(t, errs, "it is no failure")
+		}
+	}
+	tests.run(t)
 }
