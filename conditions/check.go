@@ -95,7 +95,7 @@ type Snapshot struct {
 	Upgrading bool
 	// Installing marks a cluster's install, in which faults and an incomplete status are normal.
 	// Without it, only a history that starts with no version has an install: it lasts until the
-	// operator is Available with one.
+	// operator is Available, and has a version or Progressing=False. That holds in an upgrade too.
 	Installing bool
 }
 

@@ -254,3 +254,9 @@ func TestCorpusHistory(t *testing.T) {
 		})
 	}
 }
+
+func TestCorpusAnOperatorThatJoinsInAnUpgrade(t *testing.T) {
+	stdout, stderr, status := auditWith("", append(corpus.Glob(t, "joining"), "--history")...)
+	assert.Contains(t, stdout, "No operator broke the contract on the way", stderr)
+	assert.Zero(t, status)
+}

@@ -62,6 +62,8 @@ func checkAnyHistory(history []Snapshot) violations {
 	found.checkRestamps(history)
 	found.checkVersionFlips(history)
 	found.checkLostVersion(history)
+
+	history = withOwnInstall(history)
 	found.checkHealth(history)
 	found.checkFlapping(history, configv1.OperatorAvailable)
 	found.checkFlapping(history, configv1.OperatorDegraded)
@@ -77,8 +79,28 @@ func fromFirstStatus(history []Snapshot) []Snapshot {
 	return history
 }
 
+// withOwnInstall marks the operator's own install, if its history starts without a version. An
+// operator that is new in 4.22 is installed during the upgrade to it, and is rightly unavailable
+// at first. The install ends when it is Available and has a version, or has stopped Progressing
+// without one.
+func withOwnInstall(history []Snapshot) []Snapshot {
+	if len(history) == 0 || operatorVersion(history[0].Status) != "" {
+		return history
+	}
+	history = slices.Clone(history)
+	for i, s := range history {
+		finished := operatorVersion(s.Status) != "" || s.condition(configv1.OperatorProgressing).Status == configv1.ConditionFalse
+		if finished && s.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue {
+			break
+		}
+		history[i].Installing = true
+	}
+	return history
+}
+
 // checkStatuses applies [Check] to each snapshot, and notes how long each breach lasted.
 func (v *violations) checkStatuses(history []Snapshot) {
+	history = withOwnInstall(history)
 	listed := map[Violation]bool{}
 	open := map[Violation]int{} // the breaches that have not ended, with their place in v
 	for i, s := range history {
@@ -119,7 +141,6 @@ const (
 // checkHealth finds the times at which an installed operator was unavailable or degraded.
 // Outside an upgrade, a status that is neither True nor False is left to [Check].
 func (v *violations) checkHealth(history []Snapshot) {
-	installed := afterFirstInstall(history)
 	for _, check := range []struct {
 		typ             conditionType
 		good, bad       configv1.ConditionStatus
@@ -133,25 +154,11 @@ func (v *violations) checkHealth(history []Snapshot) {
 		})
 		v.addRuns(history, inside, check.inside, check.typ, "in an upgrade")
 
-		outside := runs(installed, func(s Snapshot) bool {
+		outside := runs(history, func(s Snapshot) bool {
 			return !s.Installing && !s.inUpgrade() && s.condition(check.typ).Status == check.bad
 		})
-		v.addRuns(installed, outside, check.outside, check.typ, "outside an upgrade")
+		v.addRuns(history, outside, check.outside, check.typ, "outside an upgrade")
 	}
-}
-
-// afterFirstInstall returns the history from the end of the operator's own install, if it has one.
-func afterFirstInstall(history []Snapshot) []Snapshot {
-	if len(history) == 0 || operatorVersion(history[0].Status) != "" {
-		return history
-	}
-	done := slices.IndexFunc(history, func(s Snapshot) bool {
-		return operatorVersion(s.Status) != "" && s.condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue
-	})
-	if done < 0 {
-		return nil
-	}
-	return history[done:]
 }
 
 func (v *violations) checkFlapping(history []Snapshot, typ conditionType) {

@@ -2,6 +2,7 @@ package contract_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,12 +94,34 @@ func TestCheckHistory(t *testing.T) {
 	}
 }
 
-func TestAnOperatorsOwnInstallIsNoOutage(t *testing.T) {
-	available := turning("Available")
-	history := editedHistory(time.Minute, available("False"), available("True"), available("False"))[2:]
-	history[0].Status.Versions = nil
-	assert.Empty(t, conditions.CheckHistory(history[:2], 0))
-	assert.Equal(t, "error:unavailable-outside-upgrade", ids(conditions.CheckHistory(history, 0)))
+func TestAnOperatorsOwnInstallIsNoFault(t *testing.T) {
+	type edits = []snapshotEdit
+	available, progressing, degraded := turning("Available"), turning("Progressing"), turning("Degraded")
+	publish := func(s *conditions.Snapshot) { s.Status.Versions = clean().Versions }
+	arrives := func(s *conditions.Snapshot) { available("False")(s); progressing("True")(s); s.Status.Versions = nil }
+	tests := []struct {
+		name  string
+		edits edits
+		want  string // WHEN stands for "in" or "outside"
+	}{
+		{"it is unavailable at first", edits{publish, available("True")}, ""},
+		{"it is degraded, Unknown and flaps on the way", edits{degraded("Unknown"), degraded("True"), degraded("False"), degraded("True"), degraded("False"), publish, available("True")}, ""},
+		{"it serves before it has finished", edits{available("True"), available("False"), available("True"), publish}, ""},
+		{"an outage afterwards counts", edits{publish, available("True"), available("False")}, "error:unavailable-WHEN-upgrade"},
+		{"so does Degraded that outlasts it", edits{degraded("True"), publish, available("True")}, "error:degraded-WHEN-upgrade"},
+		{"one that never gives a version is not excused for ever", edits{available("True"), progressing("False"), available("False")}, "error:unavailable-WHEN-upgrade error:missing-version"},
+	}
+	for when, upgrading := range map[string]bool{"in": true, "outside": false} {
+		for _, tt := range tests {
+			t.Run(tt.name+", "+when+" an upgrade", func(t *testing.T) {
+				history := editedHistory(time.Minute, append(edits{arrives}, tt.edits...)...)[2:]
+				for i := range history {
+					history[i].Upgrading = upgrading
+				}
+				assert.Empty(t, cmp.Diff(strings.ReplaceAll(tt.want, "WHEN", when), ids(conditions.CheckHistory(history, 0))))
+			})
+		}
+	}
 }
 
 func TestViolationsHaveTheirTimes(t *testing.T) {
