@@ -72,7 +72,7 @@ const (
 	RuleDegradedOutsideUpgrade    Rule = contract.RuleDegradedOutsideUpgrade    // Degraded is True in neither an install nor an upgrade
 	RuleFlapping                  Rule = contract.RuleFlapping                  // Available or Degraded changed 4 times in 10 minutes
 	RuleProgressingTooLong        Rule = contract.RuleProgressingTooLong        // a version change took over 30 minutes
-	RuleNeverProgressing          Rule = contract.RuleNeverProgressing          // a version change took over 2 minutes without Progressing
+	RuleNeverProgressing          Rule = contract.RuleNeverProgressing          // a minor or major upgrade took over 3 minutes without Progressing
 	RuleProgressingInNodeUpdate   Rule = contract.RuleProgressingInNodeUpdate   // Progressing again, after its own update, while nodes update
 )
 

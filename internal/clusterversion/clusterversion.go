@@ -29,6 +29,8 @@ func UpdateLimit(operator string) time.Duration {
 // Update is an install or an upgrade.
 type Update struct {
 	Release string
+	// From is the release of the update before, if the history has one.
+	From    string
 	Install bool
 	// End is zero while the update goes on.
 	Start, End time.Time
@@ -49,6 +51,9 @@ func Updates(cv *configv1.ClusterVersion, published []string) []Update {
 	var updates []Update
 	for i, entry := range slices.Backward(cv.Status.History) {
 		update := Update{Release: entry.Version, Install: !installed, Start: entry.StartedTime.Time}
+		if len(updates) > 0 {
+			update.From = updates[len(updates)-1].Release
+		}
 		completed := entry.State == configv1.CompletedUpdate
 		switch {
 		case completed && entry.CompletionTime != nil:

@@ -193,3 +193,31 @@ func TestAnEmptyRecording(t *testing.T) {
 	require.Len(t, blank, 1)
 	assert.Contains(t, ids(blank[0].Violations), "missing-condition")
 }
+
+func TestAPatchUpgradeNeedsNoProgressing(t *testing.T) {
+	tests := []struct {
+		name, from, to string
+		wantError      bool
+	}{
+		{"a patch", "4.21.0", "4.21.3", false},
+		{"a patch that is rolled back", "4.21.3", "4.21.0", false},
+		{"from one nightly build to the next", "4.21.0-0.nightly-2026-01-01-000000", "4.21.0-0.nightly-2026-01-02-000000", false},
+		{"a minor upgrade", "4.21.3", "4.22.3", true},
+		{"a minor version that starts with the same digit", "4.1.0", "4.10.0", true},
+		{"a major upgrade", "4.0.0", "5.0.0", true},
+		{"versions that are no numbers", "old", "new", true},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			w := watchCluster(t, fmt.Sprintf("1 cv start=%[1]s; 2 a v=%[1]s; 3 cv done; 10 cv start=%[2]s wait=a; 15 a v=%[2]s; 15 cv done", tt.from, tt.to))
+			recorded := recordedErrors(conditions.CheckRecording(w.operators, w.versions, time.Time{}))
+			assert.Equal(t, tt.wantError, strings.Contains(recorded, "never-progressing"), "in a recording: %s", recorded)
+
+			history := editedHistory(5*time.Minute,
+				func(s *conditions.Snapshot) { s.Status.Versions[0].Version, s.Release = tt.from, tt.to },
+				func(s *conditions.Snapshot) { s.Status.Versions[0].Version = tt.to })
+			found := ids(conditions.CheckHistory(history, 0))
+			assert.Equal(t, tt.wantError, strings.Contains(found, "never-progressing"), "in a history: %s", found)
+		})
+	}
+}

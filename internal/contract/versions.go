@@ -5,13 +5,14 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
 )
 
 // silentLimit is how long OpenShift's CI lets a version change go without Progressing.
-const silentLimit = 2 * time.Minute
+const silentLimit = 3 * time.Minute
 
 func (v *violations) checkVersionFlips(history []Snapshot) {
 	current, flagged := map[string]string{}, map[string]bool{}
@@ -111,10 +112,20 @@ func (v *violations) checkSilentChanges(history []Snapshot) {
 	for _, r := range runs(history, Snapshot.behind) {
 		last := min(r.end, len(history)-1)
 		p := period{from: history[r.first].Time, to: history[last].Time, open: r.end == len(history)}
-		if v.checkSilence(p, history[r.first:last+1]) {
+		patch := isPatch(operatorVersion(history[r.first].Status), history[r.first].Release)
+		if !patch && v.checkSilence(p, history[r.first:last+1]) {
 			return
 		}
 	}
+}
+
+// isPatch reports whether an upgrade stays within one minor version, as 4.21.0 to 4.21.3 does.
+// That may change nothing for an operator, so OpenShift's CI asks for no Progressing
+// (openshift/origin#30626).
+func isPatch(from, to string) bool {
+	a, errFrom := utilversion.ParseGeneric(from)
+	b, errTo := utilversion.ParseGeneric(to)
+	return errFrom == nil && errTo == nil && a.Major() == b.Major() && a.Minor() == b.Minor()
 }
 
 // checkSilence reports whether it added an error for a wait, given the snapshots of its upgrade.
@@ -211,7 +222,7 @@ func (v *violations) checkWaits(history []Snapshot, waits []versionWait, limit t
 
 	for _, w := range waits {
 		upgrade := slices.DeleteFunc(slices.Clone(history), func(s Snapshot) bool { return !s.Upgrading || s.Release != w.upgrade.Release })
-		if v.checkSilence(w.period, upgrade) {
+		if !isPatch(w.upgrade.From, w.upgrade.Release) && v.checkSilence(w.period, upgrade) {
 			return
 		}
 	}
