@@ -71,7 +71,8 @@ func Updates(cv *configv1.ClusterVersion, published []string) []Update {
 
 // Awaited returns the operators whose new version the cluster-version operator is waiting for.
 // It names them only in the message of Progressing, which is where OpenShift's CI reads them too:
-// "Working towards 4.21.0: 9 of 11 done (81% complete), waiting on dns, network".
+// "Working towards 4.21.0: 9 of 11 done (81% complete), waiting on dns, network". Slow ones are
+// listed as "waiting on dns over 30 minutes and machine-config over 90 minutes which is longer than expected".
 func Awaited(cv *configv1.ClusterVersion) []string {
 	var names []string
 	for _, c := range cv.Status.Conditions {
@@ -79,7 +80,7 @@ func Awaited(cv *configv1.ClusterVersion) []string {
 		if !found || c.Type != configv1.OperatorProgressing || c.Status != configv1.ConditionTrue {
 			continue
 		}
-		for item := range strings.SplitSeq(list, ", ") {
+		for item := range strings.SplitSeq(strings.ReplaceAll(list, " and ", ", "), ", ") {
 			name, _, _ := strings.Cut(item, " ") // a slow one is followed by "over 30 minutes"
 			names = append(names, name)
 		}
