@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,6 +97,8 @@ func diagnose(err error, name string, v verb) error {
 	switch {
 	case err == nil:
 		return nil
+	case deniedByAdmission(err):
+		return refuse(ErrForbidden, content, fmt.Sprintf("admission control refuses to %s %q; do what its message asks", v, name))
 	case notServed(err):
 		return refuse(ErrNoCRD, maybeStartup, fmt.Sprintf("install the CRD of %q, at the version that the client uses", name))
 	case apierrors.IsNotFound(err) && v == verbCreate:
@@ -104,8 +107,6 @@ func diagnose(err error, name string, v verb) error {
 		return refuse(ErrGone, basisOfNotFound(err), fmt.Sprintf("create %q first, or use CreateIfMissing", name))
 	case apierrors.IsUnauthorized(err):
 		return refuse(ErrUnauthorized, maybeStartup, fmt.Sprintf("renew the token or certificate of the client that writes %q", name))
-	case apierrors.IsForbidden(err) && deniedByAdmission(err):
-		return refuse(ErrForbidden, content, fmt.Sprintf("admission control refuses to %s %q; do what its message asks", v, name))
 	case apierrors.IsForbidden(err) && mentions(err, fmt.Sprintf("cannot %s resource", v)):
 		return refuse(ErrForbidden, maybeStartup, fmt.Sprintf("%q needs the RBAC rule %s", name, rbacRule(err, v)))
 	case apierrors.IsForbidden(err):
@@ -140,9 +141,18 @@ func basisOfNotFound(err error) basis {
 	return certain
 }
 
-// deniedByAdmission has to read the text: a 403 from admission has the same reason as one from RBAC.
+// admissionDenial is how a webhook's or a policy's refusal starts. Further on, the same words may be
+// a part of the status that a schema error quotes.
+var admissionDenial = regexp.MustCompile(`^(admission webhook "|\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy ')`)
+
+// deniedByAdmission has to read the text, since the code tells nothing: a 403 may be RBAC's, and
+// webhooks and policies choose their own, by default 400 and 422. One that chooses a code which
+// means "try again", such as 429, is taken at its word.
 func deniedByAdmission(err error) bool {
-	return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", "exceeded quota", "because it is being terminated")
+	if apierrors.IsForbidden(err) {
+		return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", "exceeded quota", "because it is being terminated")
+	}
+	return admissionDenial.MatchString(statusOf(err).Message) && !retryable(err)
 }
 
 func rbacRule(err error, v verb) string {

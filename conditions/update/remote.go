@@ -74,7 +74,7 @@ func (r remote[T]) write(ctx context.Context, obj T) (T, error) {
 	stored, err := r.request(ctx, verbUpdate, func(ctx context.Context) (T, error) {
 		return r.client.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
 	})
-	if !apierrors.IsNotFound(err) {
+	if !apierrors.IsNotFound(err) || deniedByAdmission(err) {
 		return stored, diagnose(err, r.name, verbUpdate)
 	}
 	again, getErr := r.get(ctx)

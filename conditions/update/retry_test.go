@@ -115,6 +115,38 @@ func TestAdmissionIsNotRBAC(t *testing.T) {
 	}
 }
 
+func TestAdmissionChoosesItsOwnCode(t *testing.T) {
+	const (
+		webhook = `admission webhook "guard" denied the request: no`
+		policy  = `clusteroperators.config.openshift.io "x" is forbidden: ValidatingAdmissionPolicy 'guard' with binding 'guard' denied request: no`
+		invalid = `ClusterOperator.config.openshift.io "x" is invalid: status.conditions[0].reason: Invalid value: `
+	)
+	tests := []struct {
+		name, message string
+		code          int32
+		want          error
+	}{
+		{"a webhook's default", webhook, 400, update.ErrForbidden},
+		{"a webhook that validates", webhook, 422, update.ErrForbidden},
+		{"a webhook's 404 is no missing subresource", webhook, 404, update.ErrForbidden},
+		{"a policy's default", policy, 422, update.ErrForbidden},
+		{"a policy's 401 is not about credentials", policy, 401, update.ErrForbidden},
+		{"a policy's 413 is not etcd's", policy, 413, update.ErrForbidden},
+		{"a busy webhook is tried again", webhook, 429, context.DeadlineExceeded},
+		{"a schema error may quote a webhook", invalid + webhook, 422, update.ErrInvalid},
+		{"or a policy", invalid + policy, 422, update.ErrInvalid},
+	}
+	for _, tt := range tests {
+		bubble(t, tt.name, func(t *testing.T) {
+			s := newServer(t)
+			s.onWrite = always(&apierrors.StatusError{ErrStatus: metav1.Status{Code: tt.code, Message: tt.message}})
+			_, err := update.Status(t.Context(), s, "x", set("Mine"))
+			require.ErrorIs(t, err, tt.want)
+			assert.Equal(t, tt.code == 429, s.puts > 1, "only 429 is retried")
+		})
+	}
+}
+
 // slowWrites takes as long over each write as it is told, unless the request's context ends first.
 func slowWrites(s *hooked, takes func(n int) time.Duration) update.Client[*co] {
 	writes := 0
