@@ -57,6 +57,7 @@ status:
 	degraded := strings.Replace(ready, "Degraded, status: False", "Degraded, status: True", 1)
 	owned := strings.Replace(ready, "metadata: {", "metadata: {ownerReferences: [{kind: ClusterVersion}], ", 1)
 	outsider := strings.NewReplacer("dns", "aro", "4.10", "v7").Replace(degraded)
+	broken := strings.NewReplacer("Progressing", "Other").Replace
 	version := func(typ, status string) string {
 		return "---\nkind: ClusterVersion\nmetadata: {name: version}\nstatus:\n  desired: {version: 4.10}\n" +
 			"  conditions: [{type: " + typ + ", status: " + status + ", reason: Because}]\n"
@@ -78,6 +79,9 @@ status:
 		{"a ClusterVersion that is not upgradeable", ready + version("Upgradeable", "False"), "-", 0, "Upgradeable=False (Because)"},
 		{"a fault with no upgrade blocks none", degraded + version("Failing", "False"), "-", 1, "no upgrade is running\nOperator health: 0 healthy, 0 unavailable, 1 available but degraded\n\nNeeds attention:"},
 		{"an operator outside the release", owned + "---\n" + outsider + version("Failing", "False"), "-", 0, "not counted:\n  aro"},
+		{"its errors are counted apart", owned + "---\n" + broken(outsider), "-", 1, "0 available but degraded\nOutside the release: 1 operator broke the contract\n"},
+		{"a history's headline leaves it out", broken(owned) + "---\n" + broken(outsider), "--history -", 1, "1 of 1 operator broke the contract"},
+		{"and does not deny its errors", owned + "---\n" + broken(outsider), "--history -", 1, "No operator of the release broke the contract"},
 		{"an old upgrade", "", "testdata/upgrade.yaml", 1, "say with --now"},
 		{"a recording without --history", "", "testdata/recording.yaml", 0, "use --history"},
 		{"one state is a history too", ready, "--history -", 0, "the recording has no upgrade"},
@@ -208,6 +212,7 @@ func TestCorpusProgressAgreesWithOc(t *testing.T) {
 				want = "Progress: " + oc[1] + " of 33 updated, " + oc[2] + " updating, " + oc[3] + " waiting"
 			}
 			assert.Contains(t, stdout, want)
+			assert.NotRegexp(t, `waiting, \d+ blocked`, stdout, "oc's three figures add up to 33")
 			assert.Equal(t, strings.Contains(string(printed), "Stalled"), strings.Contains(stdout, "Blocking the upgrade"))
 			_, belowHeadline, _ := strings.Cut(stdout, "\n")
 			for line := range strings.Lines(belowHeadline) {

@@ -20,9 +20,10 @@ func (a audit) snapshotPage() []byte {
 	if a.upgrading() {
 		p.line(a.progress())
 	}
-	if faulty := a.that(operator.hasErrors); len(faulty) > 0 {
-		p.line("Contract: broken by " + count(len(faulty), "operator"))
+	if n, _ := a.breaches(); n > 0 {
+		p.line("Contract: broken by " + count(n, "operator"))
 	}
+	a.outsideBreaches(&p)
 	a.attention(&p)
 	p.section("Errors, for each operator's authors to fix:", a.errors())
 	p.WriteString("\n")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/versioning"
 )
@@ -79,11 +78,44 @@ func (a audit) health() string {
 		n[versioning.OutcomeReady]+n[versioning.OutcomeUpdating], n[versioning.OutcomeNotAvailable], n[versioning.OutcomeDegraded])
 }
 
+// progress counts each operator of the release once. One that has the release is updated even if it has a fault.
 func (a audit) progress() string {
-	updated := a.that(func(o operator) bool {
-		arrived := o.Standing == versioning.StandingSettled || o.Standing == versioning.StandingBlocking
-		return arrived && conditions.Version(o.Operator.Status) == a.cluster.Release
-	})
-	return fmt.Sprintf("Progress: %d of %d updated, %d updating, %d waiting", len(updated), len(a.that(operator.inRelease)),
-		len(a.standing(versioning.StandingUpdating)), len(a.standing(versioning.StandingWaiting)))
+	var updated, updating, waiting, blocked int
+	members := a.that(operator.inRelease)
+	for _, o := range members {
+		switch {
+		case o.Standing == versioning.StandingUpdating:
+			updating++
+		case o.Standing == versioning.StandingWaiting:
+			waiting++
+		case o.Standing == versioning.StandingBlocking && a.offRelease(o):
+			blocked++
+		default:
+			updated++
+		}
+	}
+	line := fmt.Sprintf("Progress: %d of %d updated, %d updating, %d waiting", updated, len(members), updating, waiting)
+	if blocked > 0 {
+		line += fmt.Sprintf(", %d blocked", blocked)
+	}
+	return line
+}
+
+// breaches counts the operators that broke the contract, in the release and outside it.
+func (a audit) breaches() (inside, outside int) {
+	for _, o := range a.that(operator.hasErrors) {
+		if o.inRelease() {
+			inside++
+		} else {
+			outside++
+		}
+	}
+	return inside, outside
+}
+
+// outsideBreaches adds a line for the operators that have errors but are in none of the other figures.
+func (a audit) outsideBreaches(p *page) {
+	if _, n := a.breaches(); n > 0 {
+		p.line("Outside the release: " + count(n, "operator") + " broke the contract")
+	}
 }

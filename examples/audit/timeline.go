@@ -35,6 +35,7 @@ func (a audit) historyPage() []byte {
 	var p page
 	p.line(a.historyHeadline())
 	p.line("At the end: " + strings.Replace(a.headline(), "The", "the", 1))
+	a.outsideBreaches(&p)
 
 	axis := a.axis()
 	row := func(name, marks string) {
@@ -56,8 +57,11 @@ func (a audit) historyPage() []byte {
 
 func (a audit) historyHeadline() string {
 	who := "No operator"
-	if n := len(a.that(operator.hasErrors)); n > 0 {
-		who = fmt.Sprintf("%d of %s", n, count(len(a.operators), "operator"))
+	switch inside, outside := a.breaches(); {
+	case inside > 0:
+		who = fmt.Sprintf("%d of %s", inside, count(len(a.that(operator.inRelease)), "operator"))
+	case outside > 0:
+		who = "No operator of the release"
 	}
 	history := a.longestHistory()
 	var releases []string
