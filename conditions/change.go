@@ -7,6 +7,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
@@ -41,7 +42,7 @@ func (c Change) String() string {
 // Diff lists the changes from one status to another: the four conditions first, then the versions.
 func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 	var changes []Change
-	for _, typ := range coreTypes() {
+	for _, typ := range status.CoreTypes() {
 		was, _ := Find(before.Conditions, typ)
 		is, _ := Find(after.Conditions, typ)
 		change := Change{Condition: typ, From: string(was.Status), To: string(is.Status), Reason: is.Reason, Message: is.Message}
@@ -69,6 +70,6 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 
 // sameStatus compares all that Evaluate can change.
 func sameStatus(a, b configv1.ClusterOperatorStatus) bool {
-	return slices.EqualFunc(a.Conditions, b.Conditions, sameCondition) &&
+	return slices.EqualFunc(a.Conditions, b.Conditions, status.Equal) &&
 		slices.Equal(a.Versions, b.Versions) && slices.Equal(a.RelatedObjects, b.RelatedObjects) && bytes.Equal(a.Extension.Raw, b.Extension.Raw)
 }

@@ -1,12 +1,17 @@
 package conditions
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
+	"github.com/steadystate/steadystate/internal/tracker"
 )
 
 // Result is the outcome of [Policy.Evaluate].
@@ -34,44 +39,134 @@ type Result struct {
 // [Policy.Validate] finds. Status is then the previous one. Text from a cluster is cleaned up
 // and never causes an error.
 func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) (Result, error) {
-	d, err := decide(&p, recall(previous, now), now, reports)
+	e, err := evaluate(&p, tracker.Open(previous, now), now, reports)
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: encode(&d, word(&d, messageLimit(&p)), p.Retire), Next: d.next()}
+	result := Result{Status: e.status(render(&e, messageLimit(&p)), p.Retire), Next: e.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
 	return result, nil
 }
 
-// decide runs the stages that decide; docs/architecture.md has the picture.
-// Each returns new values, and changes none that it is given.
-func decide(p *Policy, was *memory, clock time.Time, reports []Report) (decision, error) {
-	in, err := accept(p, reports)
+// evaluation is all that was decided, before it is put into words.
+type evaluation struct {
+	tracker.Input
+	publication
+	// components have their waits. If the operator as a whole has any, it is the last.
+	components []component
+	extras     extras
+	// expiry is when the next report expires.
+	expiry time.Time
+	// noReports is whether no source has reported yet.
+	noReports bool
+	// versionAssumed marks a resource that keeps no version. It is taken to be at the release.
+	versionAssumed bool
+}
+
+// evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
+func evaluate(p *Policy, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
+	now := status.WholeSeconds(clock)
+	in, err := validate(p, reports)
 	switch {
 	case err != nil:
-		return decision{}, err
-	case len(in.roster) == 0:
-		return decision{}, errors.New("no source is declared and none reported")
-	case timer.Stamp(clock).IsZero():
-		return decision{}, errors.New("the time is zero")
+		return evaluation{}, err
+	case len(in.sources) == 0:
+		return evaluation{}, errors.New("no source is declared and none reported")
+	case now.IsZero():
+		return evaluation{}, errors.New("the time is zero")
 	}
 
-	claims := gatherVersions(in.release, in.reports)
-	seer := observer{was, claims, p.Delays, clock}
-	members := seer.observe(in.roster)
-	at := &moment{
-		was: was, now: timer.Stamp(clock), started: timer.Stamp(p.Started), release: in.release, delays: p.Delays.resolve(),
-		publication: publish(was, members, claims, p),
-		legacy:      inherit(was, in.release),
+	versions := gatherVersions(in.release, in.reports)
+	components := observer{was, versions, p.Delays, clock}.observe(in.sources)
+	published := publish(was, components, versions, p)
+	e := evaluation{
+		Input: tracker.Input{
+			Previous: was, Now: now, Started: status.WholeSeconds(p.Started), Delays: p.Delays.resolve(),
+			Release: in.release, Pending: published.published != in.release,
+		},
+		publication: published,
+		components:  components,
+		expiry:      nextExpiry(in.reports, clock),
+		noReports:   len(reports) == 0,
 	}
-	outcomes := make([]outcome, len(members))
-	for i := range members {
-		outcomes[i] = step(&members[i], at)
+	e.extras = keepRelated(in.extras, was, e.anyBlind())
+	return enforceLimits(e.withWaits(), &in), nil
+}
+
+// withWaits moves the timers of all components to the present.
+func (e evaluation) withWaits() evaluation {
+	seen := make([]*tracker.Component, len(e.components))
+	for i, c := range e.components {
+		seen[i] = c.Component
 	}
-	outcomes = withOperator(outcomes, timeRelease(outcomes, at), was)
-	d := decision{moment: at, outcomes: keepUnhealthy(outcomes, at), expiry: nextExpiry(in.reports, clock), noReports: len(reports) == 0}
-	d.extras = keepRelated(in.extras, was, d.anyBlind())
-	return fit(d, &in), nil
+	each, operator := tracker.Track(e.Input, seen)
+	e.components = slices.Clone(e.components)
+	for i := range each {
+		e.components[i].waits = each[i]
+	}
+	return e.withOperatorWaits(operator)
+}
+
+// operatorName is what messages call the operator as a whole.
+const operatorName = "operator"
+
+// withOperatorWaits adds waits that belong to no source.
+func (e evaluation) withOperatorWaits(waits tracker.Waits) evaluation {
+	if len(waits) == 0 {
+		return e
+	}
+	operator := component{Component: &tracker.Component{Owner: timer.Operator(), Name: operatorName}}
+	if last := len(e.components) - 1; last >= 0 && e.components[last].Owner == timer.Operator() {
+		e.components, operator = e.components[:last], e.components[last]
+	}
+	operator.waits = slices.Concat(operator.waits, waits)
+	e.components = append(slices.Clip(e.components), operator)
+	return e
+}
+
+func (e *evaluation) anyBlind() bool {
+	return slices.ContainsFunc(e.components, func(c component) bool { return c.Blind() })
+}
+
+// turned reports whether a timer makes the condition unhealthy.
+func (e *evaluation) turned(typ conditionType) bool {
+	return slices.ContainsFunc(e.components, func(c component) bool { return c.waits.Turned(typ) })
+}
+
+// next returns the first deadline. With the same reports, nothing changes before it.
+func (e *evaluation) next() time.Time {
+	next := e.expiry
+	for _, c := range e.components {
+		for _, w := range c.waits {
+			next = status.Earliest(next, w.Deadline)
+		}
+	}
+	return next
+}
+
+// status builds the status to store: the four conditions, then the other conditions, then the timers by type.
+func (e *evaluation) status(four [4]condition, retire []conditionType) configv1.ClusterOperatorStatus {
+	rest := merge(e.Previous, e.extras, retire, e.Now)
+	list := make([]condition, 0, max(len(e.Previous.Status.Conditions), len(four)))
+	for _, c := range four {
+		c.LastTransitionTime = transitionTime(e.Previous.Condition(c.Type), c.Status, e.Now)
+		list = append(list, c)
+	}
+	list = append(list, rest.conditions...)
+
+	firstTimer := len(list)
+	for _, c := range e.components {
+		for _, w := range c.waits {
+			list = timer.Append(list, c.Owner, w.Timer)
+		}
+	}
+	slices.SortFunc(list[firstTimer:], byType)
+	return configv1.ClusterOperatorStatus{
+		Conditions:     list,
+		Versions:       e.versions,
+		RelatedObjects: rest.related,
+		Extension:      runtime.RawExtension{Raw: bytes.Clone(rest.extension)},
+	}
 }

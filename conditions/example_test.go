@@ -62,3 +62,20 @@ func ExampleCheck() {
 	// missing-condition: there is no Degraded condition
 	// missing-version: Available is True without an operator version, so upgrades wait for ever
 }
+
+func ExamplePolicy_Explain() {
+	now := time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+	report := conditions.Report{Source: "certificates", Findings: []conditions.Finding{{Effect: conditions.Degraded, Reason: "CertificateExpired"}}}
+
+	explanations, err := conditions.Policy{Release: "4.21.0"}.Explain(configv1.ClusterOperatorStatus{}, now, report)
+	if err != nil {
+		panic(err)
+	}
+	for _, e := range explanations {
+		for _, wait := range e.Waits {
+			fmt.Printf("%s: %s, %s until %s; then %s\n", e.Source, wait.Kind, wait.State, wait.Deadline.Format(time.TimeOnly), wait.Then)
+		}
+	}
+	// Output:
+	// certificates: Fault, Waiting until 12:02:00; then it makes Degraded=True
+}

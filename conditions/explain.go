@@ -9,7 +9,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/order"
 	"github.com/steadystate/steadystate/internal/timer"
+	"github.com/steadystate/steadystate/internal/tracker"
 )
 
 // Explanation says what one source or part does to the status, and what it will do next.
@@ -44,6 +46,21 @@ type Wait struct {
 	Then string
 }
 
+// WaitState is where a wait stands.
+type WaitState string
+
+const (
+	// StateWaiting means that the fault is reported, but its delay has not run out.
+	StateWaiting WaitState = "Waiting"
+	// StateShown means that the fault has lasted, and its condition is unhealthy.
+	StateShown WaitState = "Shown"
+	// StateRecovering means that the fault has gone, but not yet for the whole recovery window.
+	StateRecovering WaitState = "Recovering"
+	// StateFrozen means that the wait can neither run out nor end for now, mostly because the source is
+	// blind. Its time goes on counting.
+	StateFrozen WaitState = "Frozen"
+)
+
 // WaitKind is what a [Wait] is for. Later releases may add kinds.
 type WaitKind string
 
@@ -65,7 +82,7 @@ const (
 // one explanation for each source, sorted by name, each followed by its parts. A last one, with
 // an empty Source, has the waits of the operator as a whole, if there are any.
 func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) ([]Explanation, error) {
-	d, err := decide(&p, recall(previous, now), now, reports)
+	e, err := evaluate(&p, tracker.Open(previous, now), now, reports)
 	if err != nil {
 		return nil, err
 	}
@@ -77,95 +94,92 @@ func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, 
 			byName[name{r.Source, part.Source}] = Explanation{Source: r.Source, Part: part.Source}
 		}
 	}
-	for _, o := range d.outcomes {
-		e := explain(o)
-		byName[name{e.Source, e.Part}] = e
+	for _, c := range e.components {
+		told := explain(c)
+		byName[name{told.Source, told.Part}] = told
 	}
 	return slices.SortedFunc(maps.Values(byName), compareExplanations), nil
 }
 
 func compareExplanations(a, b Explanation) int {
-	return cmp.Or(trueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
+	return cmp.Or(order.TrueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 }
 
-func explain(o outcome) Explanation {
-	e := Explanation{Source: o.source, Part: cmp.Or(o.part, o.owner.Part), Blind: o.blind(), HoldsVersion: o.holdsVersion()}
+func explain(c component) Explanation {
+	e := Explanation{Source: c.source, Part: cmp.Or(c.part, c.Owner.Part), Blind: c.Blind(), HoldsVersion: c.HoldsVersion()}
 	if e.HoldsVersion {
-		e.Why = whyHeld(o.member)
+		e.Why = whyHeld(c)
 	}
-	for _, w := range slices.SortedFunc(slices.Values(o.waits), func(a, b wait) int { return a.Compare(b.ID) }) {
-		if w.Kind != timer.Held {
-			e.Waits = append(e.Waits, explainWait(o.member, w))
+	for _, w := range slices.SortedFunc(slices.Values(c.waits), func(a, b tracker.Wait) int { return a.Compare(b.ID) }) {
+		if w.Kind.Spec().Wait != "" {
+			e.Waits = append(e.Waits, explainWait(c, w))
 		}
 	}
 	return e
 }
 
-func whyHeld(m *member) string {
+func whyHeld(c component) string {
 	switch {
-	case m.absent:
+	case c.Absent:
 		return "it has not reported"
-	case m.err != nil:
-		return message.Short("it could not be checked: " + m.err.Error())
-	case m.sourceBlind:
+	case c.Failed:
+		return message.Short("it could not be checked: " + c.err.Error())
+	case c.SourceBlind:
 		return "its source is blind"
 	}
-	return message.Short(message.Brief(m.awaited()))
+	return message.Short(message.Brief(c.Awaited))
 }
 
-func explainWait(m *member, w wait) Wait {
-	told := Wait{Kind: waitKind(w.Kind), State: w.state, Condition: w.Kind.Turns(), Reason: w.shownReason(), Since: w.Since, Deadline: w.deadline}
-	if w.Kind == timer.Progress && m.role == Optional {
-		return Wait{Kind: WaitProgress, State: w.state, Since: w.Since, Then: "it keeps Progressing True until it finishes, and never stalls"}
-	}
-	if w.state == StateWaiting && w.deadline.Sub(w.Since) >= longestDelay {
-		told.Deadline, told.Then = time.Time{}, "it never shows, since its delay has no end"
+func explainWait(c component, w tracker.Wait) Wait {
+	told := Wait{Kind: WaitKind(w.Kind.Spec().Wait), State: stateOf(w), Since: w.Since()}
+	if w.Kind == timer.Progress && !c.Required {
+		told.Then = "it keeps Progressing True until it finishes, and never stalls"
 		return told
 	}
-	unhealthy := string(told.Condition) + "=False"
-	if told.Condition == configv1.OperatorDegraded {
-		unhealthy = "Degraded=True"
+	told.Condition, told.Reason = w.Kind.Turns(), shownReason(w)
+	if told.State == StateWaiting && w.Deadline.Sub(w.Since()) >= longestDelay {
+		told.Then = "it never shows, since its delay has no end"
+		return told
 	}
-	switch {
-	case w.state == StateWaiting:
-		told.Then = "it makes " + unhealthy
-	case w.state == StateShown:
-		told.Then = "it keeps " + unhealthy + " until it is over"
-	case w.state == StateRecovering && w.Fired:
-		told.Then = "it stops keeping " + unhealthy + ", unless it comes back"
-	case w.state == StateRecovering:
-		told.Then = "it is forgotten, unless it comes back"
-	case w.Fired:
-		told.Then = "it keeps " + unhealthy + " until its source can see again"
-	case w.Kind == timer.Release:
-		told.Then = "it cannot run out while a source that holds the release is Degraded"
-	case !m.blind():
-		told.Then = "it cannot run out while a rollout excuses the fault"
-	default:
-		told.Then = "it cannot run out until its source can see again"
-	}
+	told.Deadline, told.Then = w.Deadline, whatFollows(w)
 	return told
 }
 
-func waitKind(kind timer.Kind) WaitKind {
-	switch kind {
-	case timer.Outage:
-		return WaitOutage
-	case timer.Blocker:
-		return WaitNotUpgradeable
-	case timer.Error:
-		return WaitError
-	case timer.Progress:
-		return WaitProgress
-	case timer.Absence:
-		return WaitAbsence
-	case timer.OutageStreak, timer.FaultStreak, timer.BlockerStreak:
-		return WaitStreak
-	case timer.Release:
-		return WaitRelease
-	case timer.Limit:
-		return WaitLimit
-	default:
-		return WaitFault
+func stateOf(w tracker.Wait) WaitState {
+	switch {
+	case w.Paused() != timer.Running:
+		return StateFrozen
+	case !w.Cleared().IsZero():
+		return StateRecovering
+	case w.Fired():
+		return StateShown
 	}
+	return StateWaiting
+}
+
+var pauses = map[timer.Pause]string{
+	timer.WhileBlind:          "until its source can see again",
+	timer.WhileExcused:        "while a rollout excuses the fault",
+	timer.WhileHolderDegraded: "while a source that holds the release is Degraded",
+}
+
+func whatFollows(w tracker.Wait) string {
+	unhealthy := string(w.Kind.Turns()) + "=False"
+	if w.Kind.Turns() == configv1.OperatorDegraded {
+		unhealthy = "Degraded=True"
+	}
+	pause, paused := pauses[w.Paused()]
+	switch {
+	case paused && w.Fired():
+		return "it keeps " + unhealthy + " " + pause
+	case paused:
+		return "it cannot run out " + pause
+	case w.State() == timer.Firing:
+		return "it keeps " + unhealthy + " until it is over"
+	case w.State() == timer.Recovering:
+		return "it stops keeping " + unhealthy + ", unless it comes back"
+	case !w.Cleared().IsZero():
+		return "it is forgotten, unless it comes back"
+	}
+	return "it makes " + unhealthy
 }

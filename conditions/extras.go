@@ -1,20 +1,24 @@
 package conditions
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/tracker"
 )
 
-// extras are what the policy and the reports put into the status beside the verdict.
+// extras are what the policy and the reports put into the status beside the four conditions.
 type extras struct {
 	// related is nil if nobody lists any.
 	related []configv1.ObjectReference
@@ -78,7 +82,7 @@ func gatherConditions(p *Policy, reports []*Report) ([]condition, error) {
 }
 
 func validateFurther(c condition, ready bool) error {
-	if isCore(c.Type) || IsTimer(c.Type) || ready && isReadiness(c.Type) {
+	if status.IsCore(c.Type) || IsTimer(c.Type) || ready && isReadiness(c.Type) {
 		return errors.New("is computed by the library; give findings instead")
 	}
 	if problems := validation.IsQualifiedName(string(c.Type)); len(problems) > 0 {
@@ -122,4 +126,85 @@ func canonicalObject(raw []byte) ([]byte, error) {
 
 func compareRelated(a, b configv1.ObjectReference) int {
 	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// keepRelated removes a related object that is no longer listed only once nobody is blind: until
+// then, it may be a blind component's.
+func keepRelated(given extras, was *tracker.Previous, anyBlind bool) extras {
+	if given.related == nil {
+		return given
+	}
+	given.related = slices.Clone(given.related)
+	if anyBlind {
+		given.related = append(given.related, was.Status.RelatedObjects...)
+	}
+	slices.SortFunc(given.related, compareRelated)
+	given.related = slices.Compact(given.related)
+	return given
+}
+
+// merge lays the extras that are given over those that are stored. What others wrote stays, such as
+// a condition of their own, until the policy retires it.
+func merge(was *tracker.Previous, given extras, retire []conditionType, now time.Time) extras {
+	related := given.related
+	if related == nil {
+		related = slices.Clone(was.Status.RelatedObjects)
+	}
+	return extras{
+		related:    related,
+		conditions: mergeConditions(was.Status.Conditions, given.conditions, retire, now),
+		extension:  mergeExtension(was.Status.Extension.Raw, given.extension),
+	}
+}
+
+// mergeConditions keeps the stored order, and adds new types at the end. It mends what would make
+// the server refuse the whole status: a zero time, and a type given twice.
+func mergeConditions(stored, given []condition, retire []conditionType, now time.Time) []condition {
+	if len(given) == 0 && !slices.ContainsFunc(stored, isOthers) {
+		return nil
+	}
+	wanted := map[conditionType]condition{}
+	for _, c := range given {
+		wanted[c.Type] = c
+	}
+	var list []condition
+	seen := map[conditionType]bool{}
+	for _, was := range stored {
+		if !isOthers(was) || seen[was.Type] {
+			continue
+		}
+		c, isGiven := wanted[was.Type]
+		if !isGiven && slices.Contains(retire, was.Type) {
+			continue
+		}
+		if !isGiven {
+			c = was
+		}
+		c.LastTransitionTime = transitionTime(was, c.Status, now)
+		list, seen[c.Type] = append(list, c), true
+	}
+	for _, c := range given {
+		if !seen[c.Type] {
+			c.LastTransitionTime.Time = now
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func isOthers(c condition) bool { return !status.IsCore(c.Type) && !IsTimer(c.Type) }
+
+// mergeExtension keeps the stored spelling of the same JSON, so that it needs no write.
+func mergeExtension(stored, given []byte) []byte {
+	if given == nil {
+		return stored
+	}
+	if string(given) == "null" {
+		return nil
+	}
+	canonical, err := canonicalObject(stored)
+	if err == nil && bytes.Equal(canonical, given) {
+		return stored
+	}
+	return given
 }

@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
@@ -18,12 +19,7 @@ type (
 
 // Find returns a copy of the first condition of that type, and whether there is one.
 func Find(list []configv1.ClusterOperatorStatusCondition, typ configv1.ClusterStatusConditionType) (configv1.ClusterOperatorStatusCondition, bool) {
-	for i := range list {
-		if list[i].Type == typ {
-			return list[i], true
-		}
-	}
-	return condition{}, false
+	return status.Find(list, typ)
 }
 
 // Set returns the list with c in place of any conditions of its type, and whether that changed it.
@@ -31,14 +27,14 @@ func Find(list []configv1.ClusterOperatorStatusCondition, typ configv1.ClusterSt
 // the old time is zero, and otherwise stays. The list passed in is not modified.
 func Set(list []configv1.ClusterOperatorStatusCondition, c configv1.ClusterOperatorStatusCondition, now time.Time) ([]configv1.ClusterOperatorStatusCondition, bool) {
 	was, _ := Find(list, c.Type)
-	c.LastTransitionTime = transitionTime(was, c.Status, timer.Stamp(now))
+	c.LastTransitionTime = transitionTime(was, c.Status, status.WholeSeconds(now))
 
 	position := slices.IndexFunc(list, func(old condition) bool { return old.Type == c.Type })
 	if position < 0 {
 		return append(slices.Clip(list), c), true
 	}
 	after, duplicated := Remove(list[position+1:], c.Type)
-	if !duplicated && sameCondition(was, c) {
+	if !duplicated && status.Equal(was, c) {
 		return list, false
 	}
 	return slices.Concat(list[:position], []condition{c}, after), true
@@ -53,31 +49,16 @@ func Remove(list []configv1.ClusterOperatorStatusCondition, typ configv1.Cluster
 	return slices.DeleteFunc(slices.Clone(list), func(c condition) bool { return c.Type == typ }), true
 }
 
-// transitionTime is the rule "Times move with the status": it moves only when the status does, or to repair a zero time.
-func transitionTime(was condition, status configv1.ConditionStatus, now time.Time) metav1.Time {
-	since := timer.Stamp(was.LastTransitionTime.Time)
-	if was.Status == status && !since.IsZero() {
+// transitionTime moves only when the status does, or to repair a zero time. A new message leaves it alone.
+func transitionTime(was condition, is configv1.ConditionStatus, now time.Time) metav1.Time {
+	since := status.WholeSeconds(was.LastTransitionTime.Time)
+	if was.Status == is && !since.IsZero() {
 		return metav1.Time{Time: since}
 	}
 	return metav1.Time{Time: now}
 }
 
-func sameCondition(a, b condition) bool {
-	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message &&
-		a.LastTransitionTime.Unix() == b.LastTransitionTime.Unix()
-}
-
 func byType(a, b condition) int { return cmp.Compare(a.Type, b.Type) }
-
-// coreTypes are the conditions that Evaluate owns, in the order that it writes them.
-func coreTypes() [4]conditionType {
-	return [4]conditionType{configv1.OperatorAvailable, configv1.OperatorProgressing, configv1.OperatorDegraded, configv1.OperatorUpgradeable}
-}
-
-func isCore(typ conditionType) bool {
-	types := coreTypes()
-	return slices.Contains(types[:], typ)
-}
 
 // IsTimer reports whether a condition type is one of this library's timers. Use it to leave
 // timers out of what you show. To learn what they mean, use [Policy.Explain].

@@ -1,9 +1,12 @@
 package conditions
 
 import (
+	"cmp"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 // Policy is what stays the same between evaluations. Only Release is required.
@@ -18,6 +21,12 @@ type Policy struct {
 	// RelatedObjects are those that never change. Together with the reports' they replace those
 	// in the status. If neither the policy nor a report has any, the status keeps its own.
 	RelatedObjects []configv1.ObjectReference
+	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
+	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
+	Ready bool
+
+	// The fields from here on are rarely needed.
+
 	// Retire lists condition types that an earlier release wrote, to be removed.
 	Retire []configv1.ClusterStatusConditionType
 	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.
@@ -32,9 +41,6 @@ type Policy struct {
 	// KeepVersions keeps a stored operand version that no report gives, instead of removing it.
 	// Set it if a source cannot tell when its list of versions is complete.
 	KeepVersions bool
-	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
-	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
-	Ready bool
 }
 
 const longestMessage = 32 << 10
@@ -44,4 +50,49 @@ func messageLimit(p *Policy) int {
 		return 4 << 10
 	}
 	return min(max(p.MaxMessageBytes, 256), longestMessage)
+}
+
+// Delays say how long something must last before it shows. A zero field takes the default,
+// [NoDelay] means at once, and other values are rounded up to whole seconds.
+type Delays struct {
+	// Unavailable is the wait before Available turns False. An outage does not turn Degraded
+	// True any sooner than this either. The default is 1 minute.
+	Unavailable time.Duration
+	// Degraded is the wait before a fault or an error turns Degraded True. The default is 2 minutes.
+	Degraded time.Duration
+	// Recovery is how long a fault must stay away to count as gone for Degraded.
+	// The default is 30 seconds.
+	Recovery time.Duration
+	// Stall is how long a source may keep Progressing True without progress, or stay absent,
+	// before Degraded turns True. The default is 20 minutes.
+	Stall time.Duration
+}
+
+// NoDelay is the delay that does not wait, since zero stands for the default.
+const NoDelay time.Duration = -1
+
+const defaultStall = 20 * time.Minute
+
+// or fills the unset delays from others.
+func (d Delays) or(others Delays) Delays {
+	return Delays{
+		Unavailable: cmp.Or(d.Unavailable, others.Unavailable),
+		Degraded:    cmp.Or(d.Degraded, others.Degraded),
+		Recovery:    cmp.Or(d.Recovery, others.Recovery),
+		Stall:       cmp.Or(d.Stall, others.Stall),
+	}
+}
+
+// resolve returns the waits in force, in which zero means at once.
+func (d Delays) resolve() timer.Delays {
+	d = d.or(Delays{Unavailable: time.Minute, Degraded: 2 * time.Minute, Recovery: 30 * time.Second, Stall: defaultStall})
+	return timer.Delays{Unavailable: roundUp(d.Unavailable), Degraded: roundUp(d.Degraded), Recovery: roundUp(d.Recovery), Stall: roundUp(d.Stall)}
+}
+
+// longestDelay stands for "never" and leaves room to round without overflow.
+const longestDelay = 100 * 365 * 24 * time.Hour
+
+// roundUp rounds a delay up to what stored times can express.
+func roundUp(d time.Duration) time.Duration {
+	return (min(max(d, 0), longestDelay) + time.Second - 1).Truncate(time.Second)
 }

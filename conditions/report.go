@@ -5,6 +5,9 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/timer"
+	"github.com/steadystate/steadystate/internal/tracker"
 )
 
 // Report is all that one source sees now. It replaces the source's earlier reports.
@@ -22,9 +25,11 @@ type Report struct {
 	// stay, and it holds the version. An error that lasts is Degraded. Findings beside it still
 	// count. Role and Delays are not remembered from earlier reports, so set them here too.
 	Err error
-
 	// Role says how much the operator depends on this source. The default is Essential.
 	Role Role
+
+	// The fields from here on are rarely needed.
+
 	// Parts are things that come and go, such as one router for each IngressController. Each has its
 	// name in Source, and timers of its own. List all of them in every report: one that is no longer
 	// listed has left, and takes its faults along. While the source is blind, so are its parts.
@@ -68,6 +73,20 @@ const (
 	Optional Role = "Optional"
 )
 
+// roleRule is what a role means.
+type roleRule struct {
+	// essential is whether an outage makes the operator unavailable.
+	essential bool
+	// required is whether it can hold the version, and so stall.
+	required bool
+}
+
+var roleRules = map[Role]roleRule{
+	Essential:  {essential: true, required: true},
+	Supporting: {required: true},
+	Optional:   {},
+}
+
 // Finding is one thing that is not as it should be.
 type Finding struct {
 	// Effect is what the finding does to the status. An empty or unknown one counts as Degraded.
@@ -79,6 +98,9 @@ type Finding struct {
 	// Message tells the admin what is wrong and what to do. Leave out elapsed times, since
 	// every new text is a write. Findings with the same reason and message share a line.
 	Message string
+
+	// The fields from here on are rarely needed.
+
 	// Since, if known, is when the fault began. A source's findings with the same delay share one
 	// wait, which counts from the first of them, even if that one has gone. To give each thing a
 	// wait of its own, make it a part. After a restart, Since also tells a new fault from the old one.
@@ -118,6 +140,25 @@ const (
 	Note Effect = "Note"
 )
 
+// effectRule is what an effect means.
+type effectRule struct {
+	// timers are the kinds that wait on such a finding, in the order in which they may fire.
+	timers []timer.Kind
+	// work is what it says of its source. Anything but Done holds the version.
+	work tracker.Work
+	// rank says how well it tells what its source is waiting for. Only the best are named.
+	rank int
+}
+
+var effectRules = map[Effect]effectRule{
+	Unavailable:    {timers: []timer.Kind{timer.Outage, timer.Fault}, work: tracker.Unfinished, rank: 1},
+	Degraded:       {timers: []timer.Kind{timer.Fault}},
+	Progressing:    {work: tracker.Changing, rank: 3},
+	Unfinished:     {work: tracker.Unfinished, rank: 2},
+	NotUpgradeable: {timers: []timer.Kind{timer.Blocker}},
+	Note:           {},
+}
+
 // HoldsVersion reports whether r, or one of its parts, keeps a new version from being published.
 // It does not look at Expires.
 func (r Report) HoldsVersion() bool {
@@ -131,7 +172,7 @@ func (r Report) HoldsVersion() bool {
 }
 
 func (f Finding) holdsVersion() bool {
-	return f.Effect == Progressing || f.Effect == Unfinished || f.Effect == Unavailable
+	return effectRules[f.Effect].work != tracker.Done
 }
 
 func roleOfPart(own, source Role) Role {

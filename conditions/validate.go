@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // Validate returns the error that [Policy.Evaluate] would for this policy and these reports.
@@ -13,27 +15,28 @@ import (
 // name of one of them and a known role. Its parts need distinct names and have no parts. Its
 // further conditions and its extension must be valid, and no other report may give the same.
 func (p Policy) Validate(reports ...Report) error {
-	_, err := accept(&p, reports)
+	_, err := validate(&p, reports)
 	return err
 }
 
 // input is a policy and reports that have no mistake in them.
 type input struct {
 	release string
-	roster  roster
+	sources []source
 	// reports include the parts.
 	reports []*Report
 	parts   int
 	extras  extras
 }
 
-// accept is the rule "Errors are for mistakes in the program".
-func accept(p *Policy, reports []Report) (input, error) {
+// validate finds the mistakes in the program, such as a report from a source that is not declared.
+// Nothing that comes from a cluster is one.
+func validate(p *Policy, reports []Report) (input, error) {
 	release := storedString(p.Release)
 	if strings.TrimSpace(release) == "" {
 		return input{}, errors.New("the policy has no release")
 	}
-	set, err := newRoster(p.Sources, reports)
+	sources, err := pairSources(p.Sources, reports)
 	if err != nil {
 		return input{}, err
 	}
@@ -44,15 +47,15 @@ func accept(p *Policy, reports []Report) (input, error) {
 		}
 	}
 	more, err := gatherExtras(p, all)
-	return input{release, set, all, len(all) - len(reports), more}, err
+	return input{release, sources, all, len(all) - len(reports), more}, err
 }
 
 func validateReport(r *Report) error {
-	if r.Role != Essential && r.Role != Supporting && r.Role != Optional {
+	if _, known := roleRules[r.Role]; !known {
 		return fmt.Errorf("the role %q is unknown; use conditions.Essential, Supporting or Optional", r.Role)
 	}
 	for i := range r.Findings {
-		if on := r.Findings[i].On; on != "" && !isCore(on) {
+		if on := r.Findings[i].On; on != "" && !status.IsCore(on) {
 			return fmt.Errorf("a note is on %q, which is not one of the four conditions", on)
 		}
 	}
@@ -77,4 +80,51 @@ func validateParts(parts []Report) error {
 		}
 	}
 	return nil
+}
+
+const maxSources = 1024
+
+// source is a declared source with its report, or with nil while it is absent.
+type source struct {
+	name   string
+	report *Report
+}
+
+// pairSources pairs the declared sources with their reports. If none is declared, those that reported are the set.
+func pairSources(declared []string, reports []Report) ([]source, error) {
+	if len(declared) == 0 {
+		declared = make([]string, len(reports))
+		for i := range reports {
+			declared[i] = reports[i].Source
+		}
+	}
+	if len(declared) > maxSources {
+		return nil, fmt.Errorf("%d sources are more than the limit of %d", len(declared), maxSources)
+	}
+
+	set, position := make([]source, len(declared)), make(map[string]int, len(declared))
+	for i, name := range declared {
+		if name == "" {
+			return nil, errors.New("a source has no name")
+		}
+		set[i].name, position[name] = name, i
+		if len(position) <= i {
+			return nil, fmt.Errorf("source %q is given twice", name)
+		}
+	}
+	for i := range reports {
+		name := reports[i].Source
+		place, known := i, true // reports mostly come in the declared order
+		if i >= len(set) || set[i].name != name {
+			place, known = position[name]
+		}
+		if !known {
+			return nil, fmt.Errorf("source %q is not among the policy's sources", name)
+		}
+		if set[place].report != nil {
+			return nil, fmt.Errorf("source %q reported twice", name)
+		}
+		set[place].report = &reports[i]
+	}
+	return set, nil
 }

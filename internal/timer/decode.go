@@ -8,11 +8,12 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
 // Decode returns the timers among the conditions, and passes over those that it does not understand.
-// A time after now counts as now: a clock that ran ahead must not postpone a verdict.
+// A time after now counts as now: a clock that ran ahead must not keep a fault from showing.
 func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
 	first := slices.IndexFunc(list, func(c condition) bool { return Is(string(c.Type)) })
 	if first < 0 {
@@ -34,8 +35,8 @@ func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
 	for _, e := range recoveries {
 		set := timers.Of(e.owner)
 		i, known := set.index(e.timer.ID)
-		if known && e.timer.Since.After(set[i].Gone) {
-			set[i].Gone = e.timer.Since
+		if known && e.timer.since.After(set[i].cleared) {
+			set[i] = set[i].Resume().Clear(e.timer.since)
 		}
 	}
 	return timers
@@ -78,27 +79,30 @@ func decodeEntry(c condition, now time.Time) (entry, bool) {
 	rest, recovering := strings.CutSuffix(rest, recoveringTag)
 	id, known := decodeID(rest)
 
-	t := Timer{ID: id, Fired: c.Status == configv1.ConditionTrue, Since: Stamp(c.LastTransitionTime.Time), Details: decodeDetails(c.Message)}
-	if t.Fired || id.Kind == Progress {
+	since := status.WholeSeconds(c.LastTransitionTime.Time)
+	wellFormed := !since.IsZero() && (c.Status == configv1.ConditionTrue || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
+	if !known || !wellFormed || recovering && !id.Kind.Spec().Recovers {
+		return entry{}, false
+	}
+
+	since = status.Earliest(since, now)
+	t := withDetails(Start(id, since), c.Message)
+	if c.Status == configv1.ConditionTrue && id.Kind.Spec().Fires {
+		t = t.Fire(since)
+	}
+	if t.Fired() || id.Kind == Progress {
 		t.Reason = text.Reason(c.Reason, "Unknown")
 	}
-	if t.Since.After(now) {
-		t.Since = now
-	}
-	wellFormed := !t.Since.IsZero() && (t.Fired || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
-	if id.Kind == id.Kind.Streak() || id.Kind == Held { // these never fire
-		t.Fired, t.Reason = false, ""
-	}
-	return entry{owner, t, recovering}, known && wellFormed && (!recovering || id.Kind.Recovers())
+	return entry{owner, t, recovering}, true
 }
 
 // decodeID reads KIND[.SECONDSs].
 func decodeID(s string) (ID, bool) {
 	name, delay, hasDelay := strings.Cut(s, ".")
-	kind := Kind(name)
+	kind := kindNamed(name)
 	if !hasDelay {
-		return kind.Usual(), kind.Turns() != "" || kind == Held
+		return kind.Usual(), kind != None
 	}
 	id := ID{kind, seconds(strings.TrimSuffix(delay, "s"))}
-	return id, kind.perDelay() && spellDelay(id.Delay) == "."+delay
+	return id, kind.Spec().PerDelay && spellDelay(id.Delay) == "."+delay
 }

@@ -19,12 +19,11 @@ type Details struct {
 	Release string
 	// Restarts counts the restarts of the operator that have started the wait again.
 	Restarts int
-	// Overdue marks a timer that has run out, but does not show: someone else has made its
-	// condition healthy, or its owner is optional. It fires as soon as it may.
-	Overdue bool
 }
 
-func (d Details) encode() string {
+// encodeDetails spells the details, and what of the state a condition's status cannot say.
+func encodeDetails(t Timer) string {
+	d := t.Details
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
@@ -41,7 +40,7 @@ func (d Details) encode() string {
 	if d.Restarts > 0 {
 		fields = append(fields, "restarts="+strconv.Itoa(d.Restarts))
 	}
-	if d.Overdue {
+	if t.RanOut() && !t.Fired() {
 		fields = append(fields, "overdue=1")
 	}
 	if len(fields) == 0 {
@@ -50,32 +49,33 @@ func (d Details) encode() string {
 	return " [" + strings.Join(fields, " ") + "]"
 }
 
-// decodeDetails passes over fields that it does not understand.
-func decodeDetails(message string) Details {
-	var d Details
+// withDetails returns t with what its message says. It passes over fields that it does not understand.
+func withDetails(t Timer, message string) Timer {
 	message, hasDetails := strings.CutSuffix(message, "]")
 	if !hasDetails {
-		return d
+		return t
 	}
 	_, fields, _ := strings.Cut(message, " [")
 	for field := range strings.FieldsSeq(fields) {
 		name, value, _ := strings.Cut(field, "=")
 		switch name {
 		case "remaining":
-			d.Low = number(value)
+			t.Low = number(value)
 		case "longest":
-			d.Longest = seconds(value)
+			t.Longest = seconds(value)
 		case "release":
-			d.Release = hashOrNone(value)
+			t.Release = hashOrNone(value)
 		case "revision":
-			d.Revision = hashOrNone(value)
+			t.Revision = hashOrNone(value)
 		case "restarts":
-			d.Restarts = number(value)
+			t.Restarts = number(value)
 		case "overdue":
-			d.Overdue = number(value) > 0
+			if number(value) > 0 {
+				t = t.Suppress()
+			}
 		}
 	}
-	return d
+	return t
 }
 
 func hashOrNone(s string) string {

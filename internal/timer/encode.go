@@ -26,24 +26,24 @@ func Append(list []configv1.ClusterOperatorStatusCondition, owner Owner, t Timer
 	c := condition{
 		Type:               spell(owner, t.ID, ""),
 		Status:             configv1.ConditionTrue,
-		LastTransitionTime: metav1.Time{Time: t.Since},
+		LastTransitionTime: metav1.Time{Time: t.since},
 		Reason:             t.Reason,
 		Message:            "Timer: the delay has passed",
 	}
-	if !t.Fired {
+	if !t.Fired() {
 		c.Status, c.Message = configv1.ConditionFalse, "Timer: waiting for the delay to pass"
 		if t.Kind != Progress {
 			c.Reason = reasonWaiting
 		}
 	}
-	c.Message += t.encode()
-	if t.Gone.IsZero() {
+	c.Message += encodeDetails(t)
+	if t.cleared.IsZero() {
 		return append(list, c)
 	}
 	return append(list, c, condition{
 		Type:               spell(owner, t.ID, recoveringTag),
 		Status:             configv1.ConditionFalse,
-		LastTransitionTime: metav1.Time{Time: t.Gone},
+		LastTransitionTime: metav1.Time{Time: t.cleared},
 		Reason:             reasonWaiting,
 		Message:            "Timer: waiting to see that the fault stays away",
 	})
@@ -53,7 +53,7 @@ func spell(owner Owner, id ID, tag string) configv1.ClusterStatusConditionType {
 	if owner.Part != "" {
 		tag += "." + owner.Part
 	}
-	return configv1.ClusterStatusConditionType(prefix + "." + string(id.Kind) + spellDelay(id.Delay) + tag + "/" + owner.Source)
+	return configv1.ClusterStatusConditionType(prefix + "." + id.Kind.Spec().Name + spellDelay(id.Delay) + tag + "/" + owner.Source)
 }
 
 func spellDelay(delay time.Duration) string {

@@ -1,116 +1,164 @@
-// Package timer is the stored format of the state machine's memory. A timer is kept as an extra
-// condition in the status; docs/compatibility.md specifies how it is spelt.
+// Package timer is the state machine's memory: the kinds of timer, their states, and how each is
+// stored as an extra condition in the status. Package tracker decides when they move.
 package timer
 
 import (
-	"cmp"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/status"
 )
 
-// Kind is what a timer waits on. The values are stored data.
-type Kind string
+// State is where a timer stands. Only the methods of [Timer] change it:
+//
+//	Start          Fire              Suppress
+//	────> Pending ─────> Firing ───────────────> Overdue ──Fire──> Firing
+//	        │ ▲           │ ▲                      │ ▲
+//	  Clear ▼ │ Resume    ▼ │                      ▼ │
+//	      Clearing      Recovering           OverdueClearing
+//
+// Restart leads back to Pending. Pause stops a timer in any state until Resume.
+type State int
 
-// The kinds.
 const (
-	Outage   Kind = "unavailable"
-	Fault    Kind = "degraded"
-	Error    Kind = "error"
-	Blocker  Kind = "notupgradeable"
-	Progress Kind = "progressing"
-	Absence  Kind = "absent"
-
-	// A streak is how long its owner has had one fault or another. It never fires itself.
-	OutageStreak  Kind = "unavailable-streak"
-	FaultStreak   Kind = "degraded-streak"
-	BlockerStreak Kind = "notupgradeable-streak"
-
-	// Release is how long a release that is not published has made no progress.
-	Release Kind = "release"
-	// Held only records that its owner has held that release, and how near it came to finishing.
-	Held Kind = "held"
-	// Limit has fired while the reports are more than a status can hold.
-	Limit Kind = "limit"
+	// Pending means that its fault is there, and its delay has not run out.
+	Pending State = iota
+	// Firing means that its delay has run out, and it makes its condition unhealthy.
+	Firing
+	// Overdue means that its delay has run out, but it may not show: someone has made its
+	// condition healthy by hand, or its owner is optional. It fires as soon as it may.
+	Overdue
+	// Clearing is Pending with a fault that has gone, but not yet for the whole Recovery delay.
+	Clearing
+	// Recovering is the same for Firing. Its condition is still unhealthy.
+	Recovering
+	// OverdueClearing is the same for Overdue.
+	OverdueClearing
 )
 
-// Turns returns the condition that a fired timer of this kind makes unhealthy, or "" for none.
-func (k Kind) Turns() configv1.ClusterStatusConditionType {
-	switch k {
-	case Outage, OutageStreak:
-		return configv1.OperatorAvailable
-	case Blocker, BlockerStreak:
-		return configv1.OperatorUpgradeable
-	case Fault, Error, Progress, Absence, FaultStreak, Release, Limit:
-		return configv1.OperatorDegraded
-	}
-	return ""
-}
+// Pause is why a timer can neither fire nor end for now. Its time goes on counting.
+type Pause int
 
-// Streak returns the kind of streak for the same condition.
-func (k Kind) Streak() Kind {
-	switch k.Turns() {
-	case configv1.OperatorAvailable:
-		return OutageStreak
-	case configv1.OperatorUpgradeable:
-		return BlockerStreak
-	default:
-		return FaultStreak
-	}
-}
+const (
+	// Running means that it is not paused.
+	Running Pause = iota
+	// WhileBlind means that its owner has not reported, or could not look.
+	WhileBlind
+	// WhileExcused means that a rollout excuses its fault.
+	WhileExcused
+	// WhileHolderDegraded means that what holds the release is Degraded by a timer of its own.
+	WhileHolderDegraded
+)
 
-// Recovers reports whether timers of this kind outlive a short gap in their fault.
-func (k Kind) Recovers() bool { return k == Fault || k == Error || k == FaultStreak }
-
-// OnFault reports whether timers of this kind wait on findings or an error.
-func (k Kind) OnFault() bool { return k.perDelay() || k == Error }
-
-// perDelay reports whether an owner has a timer of this kind for each delay among its findings.
-func (k Kind) perDelay() bool { return k == Outage || k == Fault || k == Blocker }
-
-// UsualDelay in an ID stands for the owner's own delay, so that changing that delay keeps the timer.
-const UsualDelay time.Duration = -1
-
-// ID tells the timers of one owner apart.
-type ID struct {
-	Kind  Kind
-	Delay time.Duration
-}
-
-// Usual returns the ID of the timer of this kind that waits the owner's own delay.
-func (k Kind) Usual() ID { return ID{k, UsualDelay} }
-
-// Compare orders IDs by kind, then delay.
-func (id ID) Compare(other ID) int {
-	if id.Kind != other.Kind {
-		return cmp.Compare(id.Kind, other.Kind)
-	}
-	return cmp.Compare(id.Delay, other.Delay)
-}
-
-// Timer is the memory of one wait.
+// Timer is the memory of one wait. Its methods return a changed copy.
 type Timer struct {
 	ID
-	// Fired is whether the wait is over.
-	Fired bool
-	// Since is when the wait began or, once fired, when it ended.
-	Since time.Time
-	// Gone is when its fault went away, if that is not yet known to be for good.
-	Gone time.Time
 	// Reason is that of its fault. It is empty if the timer was stored before it fired.
 	Reason string
 	Details
+
+	state   State
+	pause   Pause
+	since   time.Time
+	cleared time.Time
 }
 
+// Start returns a pending timer that counts from since.
+func Start(id ID, since time.Time) Timer { return Timer{ID: id, since: since} }
+
+// Fire makes the timer turn its condition, from now on unless it does so already.
+func (t Timer) Fire(now time.Time) Timer {
+	if !t.Fired() {
+		t.since = now
+	}
+	t.state, t.pause, t.cleared = Firing, Running, time.Time{}
+	return t
+}
+
+// Suppress keeps a timer that has run out from turning its condition.
+func (t Timer) Suppress() Timer {
+	t.state = Overdue
+	if !t.cleared.IsZero() {
+		t.state = OverdueClearing
+	}
+	return t
+}
+
+// Clear notes that the fault is gone, since now unless it was gone before.
+func (t Timer) Clear(now time.Time) Timer {
+	switch t.state {
+	case Pending:
+		t.state = Clearing
+	case Firing:
+		t.state = Recovering
+	case Overdue:
+		t.state = OverdueClearing
+	case Clearing, Recovering, OverdueClearing:
+	}
+	t.pause, t.cleared = Running, status.Earliest(t.cleared, now)
+	return t
+}
+
+// Resume notes that the fault is there. It undoes Clear and Pause.
+func (t Timer) Resume() Timer {
+	switch t.state {
+	case Clearing:
+		t.state = Pending
+	case Recovering:
+		t.state = Firing
+	case OverdueClearing:
+		t.state = Overdue
+	case Pending, Firing, Overdue:
+	}
+	t.pause, t.cleared = Running, time.Time{}
+	return t
+}
+
+// Pause keeps the timer in its state.
+func (t Timer) Pause(why Pause) Timer {
+	t.pause = why
+	return t
+}
+
+// Restart makes the timer pending, and count from since.
+func (t Timer) Restart(since time.Time) Timer {
+	t.state, t.pause, t.since, t.cleared = Pending, Running, since, time.Time{}
+	return t
+}
+
+// Backdate makes a timer that has not fired count from since, if that is earlier.
+func (t Timer) Backdate(since time.Time) Timer {
+	if !t.Fired() {
+		t.since = status.Earliest(t.since, since)
+	}
+	return t
+}
+
+// State returns where the timer stands.
+func (t Timer) State() State { return t.state }
+
+// Paused returns why the timer is paused, or Running.
+func (t Timer) Paused() Pause { return t.pause }
+
+// Since returns when the wait began or, once the timer has fired, when it did.
+func (t Timer) Since() time.Time { return t.since }
+
+// Cleared returns when the fault went away. It is zero while the fault is there.
+func (t Timer) Cleared() time.Time { return t.cleared }
+
+// Fired reports whether the timer makes its condition unhealthy.
+func (t Timer) Fired() bool { return t.state == Firing || t.state == Recovering }
+
+// RanOut reports whether its delay is over, be it shown or not.
+func (t Timer) RanOut() bool { return t.state != Pending && t.state != Clearing }
+
 // Turned reports whether the timer makes that condition unhealthy.
-func (t *Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
-	return t.Fired && t.Kind.Turns() == typ
+func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
+	return t.Fired() && t.Kind.Turns() == typ
 }
 
 // Behind reports whether the timer makes that condition unhealthy or, for Progressing, keeps it True.
-func (t *Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
+func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
 	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
 }
-
-// Stamp returns t as the API server stores it: in whole seconds and UTC.
-func Stamp(t time.Time) time.Time { return time.Unix(t.Unix(), 0).UTC() }

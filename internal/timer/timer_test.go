@@ -17,6 +17,42 @@ import (
 
 var now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
+var whole = cmp.AllowUnexported(timer.Timer{})
+
+func with(t timer.Timer, reason string, details timer.Details) timer.Timer {
+	t.Reason, t.Details = reason, details
+	return t
+}
+
+func TestTransitions(t *testing.T) {
+	began, gone := now.Add(-time.Hour), now.Add(-time.Second)
+	pending := timer.Start(timer.Fault.Usual(), began)
+	type view struct {
+		State          timer.State
+		Pause          timer.Pause
+		Since, Cleared time.Time
+	}
+	tests := []struct {
+		name string
+		got  timer.Timer
+		want view
+	}{
+		{"firing sets the time", pending.Fire(now), view{State: timer.Firing, Since: now}},
+		{"firing again keeps it", pending.Fire(gone).Clear(gone).Fire(now), view{State: timer.Firing, Since: gone}},
+		{"clearing again keeps its time", pending.Clear(gone).Clear(now), view{State: timer.Clearing, Since: began, Cleared: gone}},
+		{"a fired timer recovers", pending.Fire(began).Clear(now), view{State: timer.Recovering, Since: began, Cleared: now}},
+		{"resuming undoes a clear and a pause", pending.Suppress().Clear(gone).Pause(timer.WhileBlind).Resume(), view{State: timer.Overdue, Since: began}},
+		{"a pause keeps the state", pending.Clear(gone).Pause(timer.WhileBlind), view{timer.Clearing, timer.WhileBlind, began, gone}},
+		{"a restart leads back to pending", pending.Fire(began).Clear(gone).Restart(now), view{State: timer.Pending, Since: now}},
+		{"only a timer that has not fired is backdated", pending.Fire(now).Backdate(gone), view{State: timer.Firing, Since: now}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			assert.Empty(t, cmp.Diff(tt.want, view{tt.got.State(), tt.got.Paused(), tt.got.Since(), tt.got.Cleared()}))
+		})
+	}
+}
+
 func TestRoundTrip(t *testing.T) {
 	before := now.Add(-time.Hour)
 	longest := timer.SourceOwner(strings.Repeat("Ü", 100)).OfPart("customer")
@@ -25,12 +61,13 @@ func TestRoundTrip(t *testing.T) {
 		owner timer.Owner
 		timer timer.Timer
 	}{
-		{"a waiting timer", timer.SourceOwner("a"), timer.Timer{ID: timer.Outage.Usual(), Since: before}},
-		{"the longest type", longest, timer.Timer{ID: timer.ID{Kind: timer.Fault, Delay: 876000 * time.Hour}, Fired: true, Since: before, Gone: now, Reason: "A_b"}},
-		{"a delay of zero", longest, timer.Timer{ID: timer.ID{Kind: timer.Blocker}, Since: before}},
-		{"every detail", timer.Operator(), timer.Timer{ID: timer.Release.Usual(), Since: before,
-			Details: timer.Details{Low: 3, Revision: timer.Hash("r"), Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1, Overdue: true}}},
-		{"the limit", timer.Operator(), timer.Timer{ID: timer.Limit.Usual(), Fired: true, Since: before, Reason: "LimitExceeded"}},
+		{"a pending timer", timer.SourceOwner("a"), timer.Start(timer.Outage.Usual(), before)},
+		{"the longest type", longest, with(timer.Start(timer.ID{Kind: timer.Fault, Delay: 876000 * time.Hour}, before).Fire(before).Clear(now), "A_b", timer.Details{})},
+		{"a delay of zero", longest, timer.Start(timer.ID{Kind: timer.Blocker}, before)},
+		{"an overdue timer whose fault has gone", longest, timer.Start(timer.Error.Usual(), before).Suppress().Clear(now)},
+		{"every detail", timer.Operator(), with(timer.Start(timer.Release.Usual(), before).Suppress(), "",
+			timer.Details{Low: 3, Revision: timer.Hash("r"), Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1})},
+		{"the limit", timer.Operator(), with(timer.Start(timer.Limit.Usual(), before).Fire(before), "LimitExceeded", timer.Details{})},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -38,13 +75,13 @@ func TestRoundTrip(t *testing.T) {
 			for _, c := range encoded {
 				assert.Empty(t, validation.IsQualifiedName(string(c.Type)))
 			}
-			assert.Empty(t, cmp.Diff(timer.All{{Owner: tt.owner, Set: timer.Set{tt.timer}}}, timer.Decode(encoded, now)))
+			assert.Empty(t, cmp.Diff(timer.All{{Owner: tt.owner, Set: timer.Set{tt.timer}}}, timer.Decode(encoded, now), whole))
 		})
 	}
 }
 
 func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
-	plain := timer.All{{Owner: timer.Owner{Source: "a"}, Set: timer.Set{{ID: timer.Fault.Usual(), Since: now}}}}
+	plain := timer.All{{Owner: timer.Owner{Source: "a"}, Set: timer.Set{timer.Start(timer.Fault.Usual(), now)}}}
 	var none timer.All
 	tests := []struct {
 		name, typ, status, message string
@@ -63,7 +100,7 @@ func TestDecodePassesOverWhatItDoesNotUnderstand(t *testing.T) {
 			c := configv1.ClusterOperatorStatusCondition{
 				Type: configv1.ClusterStatusConditionType(tt.typ), Status: configv1.ConditionStatus(tt.status), Message: tt.message, LastTransitionTime: metav1.Time{Time: now},
 			}
-			assert.Empty(t, cmp.Diff(tt.want, timer.Decode([]configv1.ClusterOperatorStatusCondition{c}, now), cmpopts.EquateEmpty()))
+			assert.Empty(t, cmp.Diff(tt.want, timer.Decode([]configv1.ClusterOperatorStatusCondition{c}, now), cmpopts.EquateEmpty(), whole))
 		})
 	}
 }

@@ -1,0 +1,225 @@
+package conditions
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
+	"github.com/steadystate/steadystate/internal/tracker"
+)
+
+// component is one source or part: what the tracker is told of it, and what is needed to word the result.
+type component struct {
+	*tracker.Component
+	// part is empty for a source, and for a part that is known only by its timers.
+	source, part string
+	findings     []Finding // cleaned
+	// err is why it failed.
+	err error
+	// waits are what the tracker decided.
+	waits tracker.Waits
+}
+
+func (c component) has(effect Effect) bool {
+	return slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Effect == effect })
+}
+
+// remark is something that the library has to say about the component itself.
+func (c component) remark(reason, words string) message.Cause {
+	return message.Cause{Subject: c.Name, Reason: reason, Message: text.Clean(words)}
+}
+
+// observer turns reports into components. It is the one place that reads roles and effects.
+type observer struct {
+	was      *tracker.Previous
+	versions reportedVersions
+	delays   Delays // the policy's
+	clock    time.Time
+}
+
+// observe returns the components that have something to say, or had. The others change nothing.
+func (o observer) observe(sources []source) []component {
+	timed := make(map[string]bool, len(o.was.Timers))
+	for _, owned := range o.was.Timers {
+		timed[owned.Owner.Source] = true
+	}
+	components := make([]component, 0, len(timed))
+	for _, s := range sources {
+		quiet := s.report != nil && len(s.report.Parts) == 0 && o.healthy(s.report)
+		if quiet && (len(timed) == 0 || !timed[timer.SourceOwner(s.name).Source]) {
+			continue
+		}
+		c := o.source(s)
+		components = append(append(components, c), o.parts(c, s.report)...)
+	}
+	return components
+}
+
+// healthy reports whether a source or part has nothing to say for itself.
+func (o observer) healthy(r *Report) bool {
+	return len(r.Findings) == 0 && r.Err == nil && !r.expiredAt(o.clock) && len(o.versions.doubts(r)) == 0
+}
+
+func (o observer) source(s source) component {
+	if s.report == nil {
+		c := newComponent(s.name, "", Essential, o.delays)
+		c.Absent = true
+		return c
+	}
+	return o.read(s.report, newComponent(s.name, "", s.report.Role, s.report.Delays.or(o.delays)))
+}
+
+func newComponent(source, part string, role Role, delays Delays) component {
+	owner := timer.SourceOwner(source)
+	if part != "" {
+		owner = owner.OfPart(part)
+	}
+	return component{source: source, part: part, Component: &tracker.Component{
+		Owner: owner, Name: cmp.Or(message.Name(cmp.Or(part, source)), "source"), Delays: delays.resolve(),
+		Essential: roleRules[role].essential, Required: roleRules[role].required,
+	}}
+}
+
+// parts returns the parts of a source, whose report r may be nil. Each has its own waits, so one
+// router's rollout does not excuse another's outage. A part that is no longer listed takes its
+// faults along. While the source is blind, so are its parts.
+func (o observer) parts(source component, r *Report) []component {
+	if r == nil {
+		return o.unlistedParts(source, nil)
+	}
+	var parts []component
+	for i := range r.Parts {
+		part := &r.Parts[i]
+		if o.healthy(part) && len(o.was.Timers.Of(source.Owner.OfPart(part.Source))) == 0 {
+			continue
+		}
+		c := newComponent(r.Source, part.Source, roleOfPart(part.Role, r.Role), part.Delays.or(r.Delays).or(o.delays))
+		c.SourceBlind = source.Blind()
+		parts = append(parts, o.read(part, c))
+	}
+	if source.Blind() || r.OmitsHealthyParts {
+		return append(parts, o.unlistedParts(source, parts)...)
+	}
+	return parts
+}
+
+// unlistedParts returns the parts that are known only by their timers. They are blind if their source
+// is, and otherwise healthy.
+func (o observer) unlistedParts(source component, listed []component) []component {
+	isListed := map[timer.Owner]bool{}
+	for _, part := range listed {
+		isListed[part.Owner] = true
+	}
+	var parts []component
+	for _, owned := range o.was.Timers.PartsOf(source.Owner) {
+		if !isListed[owned.Owner] {
+			parts = append(parts, component{source: source.source, Component: &tracker.Component{
+				Owner: owned.Owner, Name: source.Name, Delays: source.Delays, SourceBlind: source.Blind(),
+				Essential: source.Essential, Required: source.Required,
+			}})
+		}
+	}
+	return parts
+}
+
+// read fills in a new component from its report.
+func (o observer) read(r *Report, c component) component {
+	c.findings = slices.Concat(r.Findings, o.versions.doubts(r))
+	for i, f := range c.findings {
+		c.findings[i] = clean(f, c.Name)
+		c.Faults = append(c.Faults, faultsOf(c.findings[i], c.Component)...)
+	}
+	c.Work, c.Awaited = workOf(c.findings)
+	c.Remaining = max(r.Remaining, 0)
+	if r.Revision != "" {
+		c.Revision = timer.Hash(r.Revision)
+	}
+
+	var since time.Time
+	c.err = r.Err
+	if r.Err == nil && r.expiredAt(o.clock) {
+		c.err, since = errors.New("its last report is too old; see the operator's log"), status.WholeSeconds(r.Expires)
+	}
+	if c.err != nil {
+		cause := c.remark(ReasonSourceError, "could not be checked: "+c.err.Error())
+		c.Failed, c.Faults = true, append(c.Faults, tracker.Fault{Timer: timer.Error.Usual(), Cause: cause, Since: since})
+	}
+	return c
+}
+
+// faultsOf returns a fault for each timer that waits on the finding. The first waits the finding's
+// own delay, if it has one, and none fires before the one before it: an outage is not Degraded before
+// it is Unavailable. Only an essential component's outage makes the operator unavailable.
+func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
+	var faults []tracker.Fault
+	var delay time.Duration
+	for i, kind := range effectRules[f.Effect].timers {
+		delay = max(delay, c.Delays.Of(kind.Usual()))
+		if i == 0 && f.Delay != 0 {
+			delay = roundUp(f.Delay)
+		}
+		if kind != timer.Outage || c.Essential {
+			faults = append(faults, tracker.Fault{
+				Timer: c.Delays.ID(kind, delay), Cause: f.cause(), Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout,
+			})
+		}
+	}
+	return faults
+}
+
+// workOf returns how far the findings say that a component is, and those that best say what it waits for.
+func workOf(findings []Finding) (tracker.Work, []message.Cause) {
+	work, best := tracker.Done, 0
+	for _, f := range findings {
+		work, best = max(work, effectRules[f.Effect].work), max(best, effectRules[f.Effect].rank)
+	}
+	var awaited []message.Cause
+	for _, f := range findings {
+		if f.holdsVersion() && effectRules[f.Effect].rank == best {
+			awaited = append(awaited, f.cause())
+		}
+	}
+	return work, awaited
+}
+
+func (f Finding) cause() message.Cause {
+	return message.Cause{Subject: f.Subject, Reason: f.Reason, Message: f.Message}
+}
+
+// clean mends a finding rather than refuse it, since its text may come from a cluster. The reason
+// "no/such_type" becomes "NoSuchType", and control characters become spaces.
+func clean(f Finding, subject string) Finding {
+	if _, known := effectRules[f.Effect]; !known {
+		f.Effect = Degraded
+	}
+	if f.ExactReason {
+		f.Reason = text.Reason(f.Reason, string(f.Effect))
+	} else {
+		f.Reason = text.Token(f.Reason, string(f.Effect))
+	}
+	f.Message = cmp.Or(text.Clean(f.Message), f.Reason)
+	f.Subject = cmp.Or(text.Line(f.Subject), subject)
+	return f
+}
+
+// expiredAt reports whether a report is too old. If a controller reports with Expires five minutes
+// ahead and then hangs, it counts as having an error from that time on.
+func (r *Report) expiredAt(clock time.Time) bool {
+	return !r.Expires.IsZero() && !clock.Before(r.Expires)
+}
+
+// nextExpiry returns when the next report expires, or zero.
+func nextExpiry(reports []*Report, clock time.Time) time.Time {
+	var next time.Time
+	for _, r := range reports {
+		if r.Err == nil && r.Expires.After(clock) {
+			next = status.Earliest(next, r.Expires)
+		}
+	}
+	return next
+}

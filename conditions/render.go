@@ -1,0 +1,320 @@
+package conditions
+
+import (
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
+	"github.com/steadystate/steadystate/internal/tracker"
+)
+
+// The reasons that the library gives by itself. They stay the same in every release, so alerts
+// and CI exceptions can match them. All other reasons come from findings.
+const (
+	// ReasonAsExpected is on any healthy condition.
+	ReasonAsExpected = "AsExpected"
+	// ReasonInstalling is on Available=False until the first release is published.
+	ReasonInstalling = "Installing"
+	// ReasonAwaitingSources is on Progressing=True while only blind sources hold the release.
+	ReasonAwaitingSources = "AwaitingSources"
+	// ReasonProgressStalled is on Degraded=True when a change has made no progress for too long.
+	ReasonProgressStalled = "ProgressStalled"
+	// ReasonSourceAbsent is on Degraded=True when a declared source has not reported for too long.
+	ReasonSourceAbsent = "SourceAbsent"
+	// ReasonSourceError is on Degraded=True when a source's error has lasted.
+	ReasonSourceError = "SourceError"
+	// ReasonInvalidVersion is on Progressing and Degraded when a version entry is empty or disputed.
+	ReasonInvalidVersion = "InvalidVersion"
+	// ReasonLimitExceeded is on Degraded=True when the reports are more than a status can hold.
+	ReasonLimitExceeded = "LimitExceeded"
+	// ReasonGenerationNotSeen is on Ready=False while a source has yet to see a resource's new generation.
+	ReasonGenerationNotSeen = "GenerationNotSeen"
+)
+
+// renderer puts an evaluation into words. It only reads.
+type renderer struct {
+	*evaluation
+	// limit is the most bytes in a message.
+	limit int
+	// namedBlind are the components whose absence or error is shown.
+	namedBlind map[timer.Owner]bool
+}
+
+// render returns the four conditions, without their times. Each is always there, True or False,
+// with a reason and a message: OpenShift reads Unknown as broken.
+func render(e *evaluation, limit int) [4]condition {
+	r := renderer{e, limit, namedBlind(e.components)}
+	return [4]condition{r.flagPlaceholder(r.available()), r.progressing(), r.degraded(), r.upgradeable()}
+}
+
+// flagPlaceholder adds a warning to Available if the release is the placeholder that OpenShift's
+// tooling should have replaced. It is published all the same, since development builds use it.
+func (r *renderer) flagPlaceholder(c condition) condition {
+	const warning = " (0.0.1-snapshot is a build placeholder, which no cluster waits for)"
+	if status.IsPlaceholder(r.Release) && !strings.HasSuffix(c.Message, warning) {
+		c.Message = text.Cut(c.Message, r.limit-len(warning)) + warning
+	}
+	return c
+}
+
+// available is False until the first release is published. After that it is False only for an
+// outage that has lasted, and returns as soon as the outage ends.
+func (r *renderer) available() condition {
+	c := condition{Type: configv1.OperatorAvailable, Status: configv1.ConditionFalse}
+	switch {
+	case r.turned(c.Type):
+		return r.unhealthy(c)
+	case !r.installed:
+		return saying(c, ReasonInstalling, "Version "+message.Name(r.Release)+" is not installed yet")
+	}
+	c.Status = configv1.ConditionTrue
+	if r.published == "" {
+		return r.healthy(c, "Available while version "+message.Name(r.Release)+" is being installed")
+	}
+	return r.healthy(c, r.atVersion("Available"))
+}
+
+func (r *renderer) degraded() condition {
+	if r.turned(configv1.OperatorDegraded) {
+		return r.unhealthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue})
+	}
+	return r.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
+}
+
+func (r *renderer) upgradeable() condition {
+	if r.turned(configv1.OperatorUpgradeable) {
+		return r.unhealthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionFalse})
+	}
+	return r.healthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionTrue}, "Nothing blocks an upgrade")
+}
+
+// progressing is True while the release is not published. A Progressing finding also turns it True,
+// and it then stays so until that component no longer holds the version.
+func (r *renderer) progressing() condition {
+	c := condition{Type: configv1.OperatorProgressing, Status: configv1.ConditionTrue}
+	causes, failing := r.changes()
+	if len(causes) == 0 && !r.Pending {
+		c.Status = configv1.ConditionFalse
+		return r.healthy(c, r.atVersion("Settled"))
+	}
+	if kept, ok := r.keptWording(c); ok && r.nothingNew(c.Type) {
+		return kept
+	}
+	if len(causes) == 0 {
+		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, r.activity(failing)))
+	}
+	return saying(c, message.Reason(causes, r.Previous.Reason(c.Type)), message.Short(r.activity(failing)+message.Brief(causes)))
+}
+
+// awaitingSources names the blind components that hold a release. What was named stays so over a restart.
+func (r *renderer) awaitingSources(c condition, activity string) string {
+	var failed, absent []string
+	for _, comp := range r.components {
+		if comp.Failed && comp.HoldsVersion() {
+			failed = append(failed, comp.Name)
+		}
+		if comp.Absent {
+			absent = append(absent, comp.Name)
+		}
+	}
+	slices.Sort(failed)
+	slices.Sort(absent)
+	if len(failed) > 0 {
+		return message.Short(activity + text.List(failed, 3) + " could not be checked")
+	}
+	kept, ok := r.keptWording(c)
+	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && (r.noReports || r.anyUnseenError()) {
+		return kept.Message
+	}
+	return message.Short(activity + "waiting for " + text.List(absent, 3) + " to report")
+}
+
+// anyUnseenError reports whether a component had an error when it was last seen, and is absent now.
+func (r *renderer) anyUnseenError() bool {
+	return slices.ContainsFunc(r.components, func(comp component) bool {
+		return slices.ContainsFunc(comp.waits, func(w tracker.Wait) bool {
+			return w.Kind == timer.Error && w.Paused() != timer.Running && w.Cleared().IsZero()
+		})
+	})
+}
+
+// atVersion ends a message with the published version, unless that is only assumed.
+func (r *renderer) atVersion(start string) string {
+	if r.versionAssumed && r.held {
+		return start
+	}
+	return start + " at version " + message.Name(r.published)
+}
+
+// changes returns what keeps Progressing True, and whether one of those components is Degraded too.
+func (r *renderer) changes() (causes []message.Cause, failing bool) {
+	for _, comp := range r.components {
+		for _, w := range comp.waits {
+			if w.Kind != timer.Progress {
+				continue
+			}
+			causes = append(causes, w.Causes...)
+			if w.Paused() != timer.Running {
+				causes = append(causes, comp.remark(r.Previous.Reason(configv1.OperatorProgressing), "not seen to finish"))
+			}
+			failing = failing || comp.waits.Turned(configv1.OperatorDegraded)
+		}
+	}
+	return causes, failing
+}
+
+// activity is how the Progressing message begins.
+func (r *renderer) activity(failing bool) string {
+	doing, failed := "Updating to ", "Error updating to "
+	switch r.published {
+	case "":
+		doing, failed = "Installing ", "Error installing "
+	case r.Release:
+		doing, failed = "Applying a change at ", "Error applying a change at "
+	}
+	if failing {
+		doing = failed
+	}
+	return doing + message.Name(r.Release) + ": "
+}
+
+// healthy words a healthy condition from the notes, or else with the given message. While a
+// component is briefly out of sight its notes are too, so the wording stays.
+func (r *renderer) healthy(c condition, otherwise string) condition {
+	if slices.ContainsFunc(r.components, func(comp component) bool { return comp.Blind() && !r.overdue(comp) }) {
+		if kept, ok := r.keptWording(c); ok {
+			return kept
+		}
+	}
+	notes := r.notes(c.Type)
+	if len(notes) == 0 {
+		return saying(c, ReasonAsExpected, otherwise)
+	}
+	return r.describing(c, notes)
+}
+
+func (r *renderer) notes(typ conditionType) []message.Cause {
+	var notes []message.Cause
+	for _, comp := range r.components {
+		for _, f := range comp.findings {
+			shown := f.On == typ || f.On == "" && typ != configv1.OperatorUpgradeable
+			if f.Effect == Note && shown {
+				notes = append(notes, f.cause())
+			}
+		}
+	}
+	return notes
+}
+
+// unhealthy words a condition from the waits that turn it.
+func (r *renderer) unhealthy(c condition) condition {
+	if r.nothingNew(c.Type) {
+		if kept, ok := r.keptWording(c); ok {
+			return kept
+		}
+	}
+	causes := make([]message.Cause, 0, len(r.components))
+	for _, comp := range r.components {
+		for _, w := range comp.waits {
+			if w.Turned(c.Type) {
+				causes = append(causes, complaints(comp, w)...)
+			}
+		}
+	}
+	return r.describing(c, causes)
+}
+
+// complaints returns what there is to say about a wait that has fired.
+func complaints(comp component, w tracker.Wait) []message.Cause {
+	reason := shownReason(w)
+	if stateOf(w) != StateShown {
+		return []message.Cause{comp.remark(reason, "last seen with "+reason+", and not yet known to have recovered")}
+	}
+	if w.Kind != timer.Progress {
+		return w.Causes
+	}
+	late := make([]message.Cause, len(w.Causes))
+	for i, c := range w.Causes {
+		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + comp.Name + " has not finished in the time allowed)"}
+	}
+	return late
+}
+
+// shownReason is the reason that a wait gives its condition.
+func shownReason(w tracker.Wait) string {
+	if w.Kind == timer.Progress {
+		return ReasonProgressStalled
+	}
+	return w.Reason
+}
+
+// describing words a condition from its causes. With two faults the reason stays that of the first
+// while it lasts, because alerts restart when a reason changes.
+func (r *renderer) describing(c condition, causes []message.Cause) condition {
+	words := message.Describe(causes, r.limit)
+	if c.Type == configv1.OperatorProgressing {
+		words = message.Short(words)
+	}
+	return saying(c, message.Reason(causes, r.Previous.Reason(c.Type)), words)
+}
+
+func saying(c condition, reason, words string) condition {
+	c.Reason, c.Message = reason, words
+	return c
+}
+
+// nothingNew lets wording outlast a restart. Timers store no text, so wording a condition
+// afresh while a component is out of sight would lose the detail. It reports whether a wait
+// behind the condition is only recomponented, and none has joined, left or changed its reason.
+func (r *renderer) nothingNew(typ conditionType) bool {
+	recomponented, continued := false, 0
+	for _, comp := range r.components {
+		for _, w := range comp.waits {
+			if !w.Behind(typ) {
+				continue
+			}
+			was, _ := r.Previous.Timers.Of(comp.Owner).Get(w.ID)
+			switch {
+			case w.Inherited && (w.Kind == timer.Progress || w.Reason == r.Previous.Reason(typ)):
+			case was.Behind(typ) && was.Reason == w.Reason:
+				continued++
+			default:
+				return false
+			}
+			recomponented = recomponented || len(w.Causes) == 0 && !r.overdue(comp)
+		}
+	}
+	return recomponented && continued == r.Previous.Behind(typ)
+}
+
+// overdue reports whether a blind component, or its source, has been so for long enough to be named in Degraded.
+func (r *renderer) overdue(comp component) bool {
+	return r.namedBlind[comp.Owner] || r.namedBlind[timer.Owner{Source: comp.Owner.Source}]
+}
+
+func namedBlind(components []component) map[timer.Owner]bool {
+	named := map[timer.Owner]bool{}
+	for _, comp := range components {
+		for _, w := range comp.waits {
+			if stateOf(w) == StateShown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
+				named[comp.Owner] = true
+			}
+		}
+	}
+	return named
+}
+
+// keptWording returns c with its previous wording, if it had this status and was worded.
+func (r *renderer) keptWording(c condition) (condition, bool) {
+	was := r.Previous.Condition(c.Type)
+	c = saying(c, text.Reason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
+	if c.Type == configv1.OperatorProgressing {
+		c.Message = message.Short(c.Message)
+	}
+	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
+}

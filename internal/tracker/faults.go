@@ -1,0 +1,159 @@
+package tracker
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/order"
+	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+// findingKinds has, for each condition that faults turn, the kind of timer that waits on findings.
+var findingKinds = [...]timer.Kind{timer.Outage, timer.Fault, timer.Blocker}
+
+// faultGroup is the faults of a component that share one timer.
+type faultGroup struct {
+	id     timer.ID
+	causes []message.Cause
+	// since is the earliest time that one of them is known to have held without an excuse. It is not after now.
+	since time.Time
+	// began is the earliest time that one of them gives, excused or not. It is zero if one gives none.
+	began time.Time
+	// excused is whether the rollout that is under way keeps their timer from running.
+	excused bool
+}
+
+// groupFaults lets faults with the same delay share a wait. If pod A crashes at 12:00, and at 12:01
+// it recovers and pod B crashes, the wait counts from 12:00.
+//
+// A rollout excuses what is normal in it, such as a Recreate Deployment without pods. rolling is
+// whether the component is within its time for a change or for a pending release, and changing
+// whether that is a change that it reported.
+func groupFaults(c tracked, rolling, changing bool, now time.Time) []faultGroup {
+	var groups []faultGroup
+	position := map[timer.ID]int{}
+	for _, f := range c.Faults {
+		i, known := position[f.Timer]
+		if !known {
+			i = len(groups)
+			position[f.Timer] = i
+			groups = append(groups, faultGroup{id: f.Timer, since: now, began: now, excused: !pastExcusing(c.stored, f.Timer, changing)})
+		}
+		group := &groups[i]
+		group.causes = append(group.causes, f.Cause)
+		if f.Since.Before(group.began) { // also if it is zero
+			group.began = f.Since
+		}
+		excused := rolling && f.NormalInRollout && f.Timer.Kind.Spec().Excusable
+		if !excused {
+			group.excused, group.since = false, status.Earliest(group.since, f.Since)
+		}
+	}
+	return groups
+}
+
+// pastExcusing reports whether a timer must go on in a rollout. A rollout does not excuse a fault
+// that is shown already, and a new release alone does not excuse one that was there before it.
+func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
+	t, known := stored.Get(id)
+	wasThere := known && t.Cleared().IsZero()
+	return t.RanOut() || wasThere && !changing
+}
+
+// trackFaults runs a timer for each group that is not excused, and clears the component's other fault timers.
+func trackFaults(c tracked, in *Input) Waits {
+	var waits, gone Waits
+	for _, f := range c.faults {
+		if !f.excused {
+			waits = append(waits, awaitDelay(c, f, in))
+		}
+	}
+	for _, t := range c.stored {
+		running := slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.id == t.ID && !f.excused })
+		if t.Kind.Spec().OnFault && !running {
+			gone = append(gone, awaitRecovery(c.Component, t, in.Now)...)
+		}
+	}
+	return append(waits, bestRemembered(gone)...)
+}
+
+// awaitDelay makes a fault wait for its delay. With 2 minutes, a crash that is reported at 12:00
+// shows at 12:02 if it is still reported then, or at 12:01 if it began at 11:59.
+func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
+	t, known := c.stored.Get(f.id)
+	if !known || !t.Fired() && (c.recovered(t, in.Now) || beganAfterRestart(c, f, in.Previous)) {
+		t = timer.Start(f.id, f.since)
+	}
+	t = t.Backdate(f.since)
+	t.Reason = message.Reason(f.causes, in.Previous.Reason(f.id.Kind.Turns()))
+	return run(t, f.causes, t.Since().Add(c.Delays.Of(f.id)), in.Now)
+}
+
+// beganAfterRestart reports whether a fault is a new one. Nobody saw the old one end, but the
+// fault's own time says that there was room for it to.
+func beganAfterRestart(c tracked, f faultGroup, was *Previous) bool {
+	absence, wasAbsent := was.Timers.Of(timer.Owner{Source: c.Owner.Source}).Get(timer.Absence.Usual())
+	recovered := absence.Since()
+	if f.id.Kind.Spec().Recovers {
+		recovered = recovered.Add(c.Delays.Recovery)
+	}
+	return wasAbsent && f.began.After(recovered)
+}
+
+// awaitRecovery returns the wait of a timer whose fault is not reported now, or none if it is over.
+// A fault must stay away to be gone: with a Recovery of 30 seconds, one that vanishes for 29 goes
+// on with its old wait. And blind is not healthy: if nobody saw the fault end, its timer stays.
+func awaitRecovery(c *Component, t timer.Timer, now time.Time) Waits {
+	if c.Blind() {
+		return Waits{paused(t, timer.WhileBlind)}
+	}
+	t = t.Clear(now)
+	if !t.Kind.Spec().Recovers || c.recovered(t, now) {
+		return nil
+	}
+	return Waits{{Timer: t, Deadline: t.Cleared().Add(c.Delays.Recovery)}}
+}
+
+// timersPerKind bounds a component's timers, even if its findings have 1,000 different delays. It
+// has this many of each kind for faults that are reported, and as many for those that are only
+// remembered. A streak covers the ones left out.
+const timersPerKind = 8
+
+// mostUrgent keeps the faults that are shown already, or will be first.
+func mostUrgent(c tracked, faults []faultGroup) []faultGroup {
+	due := func(f faultGroup) time.Time {
+		t, _ := c.stored.Get(f.id)
+		if t.Fired() {
+			return time.Time{}
+		}
+		return status.Earliest(t.Since(), f.since).Add(c.Delays.Of(f.id))
+	}
+	return firstOfEachKind(faults, func(f faultGroup) timer.Kind { return f.id.Kind }, func(a, b faultGroup) int {
+		return cmp.Or(order.TrueFirst(!a.excused, !b.excused), due(a).Compare(due(b)), a.id.Compare(b.id))
+	})
+}
+
+// bestRemembered keeps the waits that have fired, and then those with the shortest delays.
+func bestRemembered(gone Waits) Waits {
+	return firstOfEachKind(gone, func(w Wait) timer.Kind { return w.Kind }, func(a, b Wait) int {
+		return cmp.Or(order.TrueFirst(a.Fired(), b.Fired()), a.Compare(b.ID))
+	})
+}
+
+func firstOfEachKind[T any](items []T, kindOf func(T) timer.Kind, compare func(a, b T) int) []T {
+	if len(items) <= timersPerKind {
+		return items
+	}
+	var kept []T
+	counts := map[timer.Kind]int{}
+	for _, item := range slices.SortedFunc(slices.Values(items), compare) {
+		counts[kindOf(item)]++
+		if counts[kindOf(item)] <= timersPerKind {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

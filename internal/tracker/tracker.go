@@ -1,0 +1,229 @@
+// Package tracker decides what time does to faults. It takes the timers of the previous status and
+// what each component sees now, and returns the timers to store, each with its deadline.
+//
+// It knows nothing of reports, roles or effects: package conditions turns those into [Component]s,
+// and puts the result into words. Everything here is pure.
+//
+// A component is a source or a part. It is blind while its faults may be incomplete, as after an
+// error. A streak is one fault after another with no recovery in between.
+package tracker
+
+import (
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/steadystate/steadystate/internal/message"
+	"github.com/steadystate/steadystate/internal/timer"
+)
+
+type conditionType = configv1.ClusterStatusConditionType
+
+// The reasons that the tracker gives or reads. Package conditions exports them.
+const (
+	reasonStalled         = "ProgressStalled"
+	reasonAbsent          = "SourceAbsent"
+	reasonAwaitingSources = "AwaitingSources"
+)
+
+// Input is what holds for all components in one evaluation.
+type Input struct {
+	Previous *Previous
+	// Now and Started are in whole seconds. Started is when this process began, if that is known.
+	Now, Started time.Time
+	// Release is the wanted version, and Pending whether it is still to be published.
+	Release string
+	Pending bool
+	// Delays are the policy's.
+	Delays timer.Delays
+}
+
+// Component is one source or part as it is seen now.
+type Component struct {
+	Owner timer.Owner
+	// Name is what messages call it.
+	Name   string
+	Delays timer.Delays
+
+	// A component is blind in one of three ways.
+	Absent      bool // it is a source that has not reported
+	Failed      bool // it could not look, or its report has expired
+	SourceBlind bool // it is a part, and its source is blind
+
+	// Essential is whether its outage makes the operator unavailable.
+	Essential bool
+	// Required is whether it can hold the version, and so stall.
+	Required bool
+
+	Faults []Fault
+	Work   Work
+	// Awaited says what it is waiting for, unless its work is done.
+	Awaited []message.Cause
+	// Remaining is how much of its change is left, or zero. Revision is the hash of that change's name.
+	Remaining int
+	Revision  string
+}
+
+// Blind reports whether the component's faults may be incomplete.
+func (c *Component) Blind() bool { return c.Absent || c.Failed || c.SourceBlind }
+
+// HoldsVersion reports whether the component keeps a new version from being published.
+func (c *Component) HoldsVersion() bool { return c.Required && (c.Blind() || c.Work != Done) }
+
+func (c *Component) isPart() bool { return c.Owner.Part != "" }
+
+// Work is how far a component is from what is wanted. Of several, the last in this list counts.
+type Work int
+
+const (
+	// Done means that it is as wanted.
+	Done Work = iota
+	// Unfinished means that it is not, but nothing proves a change.
+	Unfinished
+	// Changing means that a change is under way.
+	Changing
+)
+
+// Fault is something that turns a condition if it lasts.
+type Fault struct {
+	// Timer is the one that waits on it.
+	Timer timer.ID
+	Cause message.Cause
+	// Since is when it began, if that is known.
+	Since time.Time
+	// NormalInRollout is whether a healthy change causes it too.
+	NormalInRollout bool
+}
+
+// Wait is a timer as it stands now.
+type Wait struct {
+	timer.Timer
+	// Deadline is when it changes by itself, if it does.
+	Deadline time.Time
+	// Causes are what is reported for it now. There are none while it is cleared or paused.
+	Causes []message.Cause
+	// Inherited marks a wait that stands for a condition that other code left unhealthy.
+	Inherited bool
+}
+
+// Waits are those of one owner.
+type Waits []Wait
+
+// Turned reports whether one of the waits makes the condition unhealthy.
+func (waits Waits) Turned(typ conditionType) bool {
+	return slices.ContainsFunc(waits, func(w Wait) bool { return w.Turned(typ) })
+}
+
+// find returns the wait for that timer, and whether there is one.
+func (waits Waits) find(id timer.ID) (Wait, bool) {
+	i := slices.IndexFunc(waits, func(w Wait) bool { return w.ID == id })
+	if i < 0 {
+		return Wait{}, false
+	}
+	return waits[i], true
+}
+
+// Track moves every timer to the present. It returns the waits of each component, in their order,
+// and those of the operator as a whole.
+func Track(in Input, components []*Component) (each []Waits, operator Waits) {
+	inherited := in.Previous.unexplained(in.Release)
+	all := make([]tracked, len(components), len(components)+1)
+	for i, c := range components {
+		all[i] = step(tracked{Component: c, stored: in.Previous.Timers.Of(c.Owner)}, &in, inherited)
+	}
+	whole := tracked{Component: &Component{Owner: timer.Operator()}, stored: in.Previous.Timers.Of(timer.Operator())}
+	all = keepUnhealthy(append(all, whole.with(trackRelease(all, &in)...)), &in, inherited)
+
+	each = make([]Waits, len(all))
+	for i := range all {
+		each[i] = all[i].waits
+	}
+	return each[:len(components)], each[len(components)]
+}
+
+// tracked is a component with what has been decided for it so far. Each step returns a new one.
+type tracked struct {
+	*Component
+	stored timer.Set
+	// faults are all that it reports now, also those that a rollout excuses.
+	faults []faultGroup
+	waits  Waits
+	// advanced is whether it has just made progress towards the pending release.
+	advanced bool
+}
+
+// step moves the timers of one component. It knows nothing of the others.
+func step(c tracked, in *Input, inherited []conditionType) tracked {
+	progress, moving := trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
+	changing := progress.Reason == reasonChanging
+	rolling := moving && !progress.RanOut() && (changing || in.Pending) // a blind component's hold can outlast its release
+
+	c.faults = mostUrgent(c, groupFaults(c, rolling, changing, in.Now))
+	c.waits = trackFaults(c, in)
+	if moving {
+		c.waits = append(c.waits, progress)
+	}
+	if c.Absent {
+		c.waits = append(c.waits, trackAbsence(c, in))
+	}
+	return recordHold(trackStreaks(c, in), in)
+}
+
+// with returns the component with these waits in place of any for the same timers.
+// A fired one also ends the streak for its condition, which has nothing left to wait for.
+func (c tracked) with(waits ...Wait) tracked {
+	if len(waits) == 0 {
+		return c
+	}
+	replaced := map[timer.ID]bool{}
+	for _, w := range waits {
+		replaced[w.ID] = true
+		if w.Fired() {
+			replaced[w.Kind.Spec().Streak.Usual()] = true
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(c.waits), func(w Wait) bool { return replaced[w.ID] })
+	c.waits = slices.Concat(kept, waits)
+	return c
+}
+
+// timer returns the component's stored timer of that kind, or else one that starts now.
+func (c tracked) timer(kind timer.Kind, now time.Time) (t timer.Timer, stored bool) {
+	t, stored = c.stored.Get(kind.Usual())
+	if !stored {
+		t = timer.Start(kind.Usual(), now)
+	}
+	return t, stored
+}
+
+// recovered reports whether the timer's fault has stayed away for the whole Recovery delay.
+func (c *Component) recovered(t timer.Timer, now time.Time) bool {
+	return !t.Cleared().IsZero() && !now.Before(t.Cleared().Add(c.Delays.Recovery))
+}
+
+// run returns the wait of a timer whose causes are reported. It fires once due has come, and then stays so.
+func run(t timer.Timer, causes []message.Cause, due, now time.Time) Wait {
+	if !t.RanOut() && due.After(now) {
+		return Wait{Timer: t.Resume(), Deadline: due, Causes: causes}
+	}
+	return Wait{Timer: t.Fire(now), Causes: causes}
+}
+
+// paused returns the wait of a timer that can neither fire nor end for now.
+func paused(t timer.Timer, why timer.Pause) Wait { return Wait{Timer: t.Pause(why)} }
+
+// Limit returns the operator's wait for reports that are more than a status can hold, if there is
+// one. The causes show at once. They are not over while a component is blind, since its report
+// may be the large one.
+func Limit(in Input, causes []message.Cause, anyBlind bool) Waits {
+	t, stored := tracked{stored: in.Previous.Timers.Of(timer.Operator())}.timer(timer.Limit, in.Now)
+	switch {
+	case len(causes) > 0:
+		t.Reason = causes[0].Reason
+		return Waits{run(t, causes, in.Now, in.Now)}
+	case stored && anyBlind:
+		return Waits{paused(t, timer.WhileBlind)}
+	}
+	return nil
+}
