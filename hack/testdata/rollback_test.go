@@ -1,9 +1,13 @@
-// Package rollback is copied into a release by compat.sh, and runs that release's code on today's format.
-package rollback
+// Package compat is copied into a release by compat.sh, and sets that release's code beside today's.
+package compat
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,26 +19,55 @@ import (
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
-func TestAReleaseSurvivesFormat2(t *testing.T) {
-	data, err := os.ReadFile("format2.json")
-	require.NoError(t, err)
-	var stored configv1.ClusterOperatorStatus
-	require.NoError(t, json.Unmarshal(data, &stored))
+var checkout = flag.String("checkout", "", "the folder of today's code")
 
-	policy := conditions.Policy{Release: "1", Sources: []string{"parts", "streak", "done", "optional", "absent"}}
-	now := time.Date(2030, time.January, 1, 0, 3, 10, 0, time.UTC)
-	var healthy []conditions.Report
-	for _, name := range policy.Sources {
-		healthy = append(healthy, conditions.Report{Source: name})
+var (
+	// A source whose name is hashed has an underscore, and cannot be named in a policy from its timer.
+	timerOfSource = regexp.MustCompile(`^steadystate\.[^/]+/([a-z0-9.-]+)$`)
+	// Every release knows these timers.
+	format1Timer = regexp.MustCompile(`^steadystate\.(unavailable|degraded|error|progressing|absent|notupgradeable)(\.\d+s)?/[a-z0-9.-]+$`)
+)
+
+func TestRollback(t *testing.T) {
+	samples, err := filepath.Glob(filepath.Join(*checkout, "conditions", "testdata", "format*.json"))
+	require.NoError(t, err)
+	require.NotEmpty(t, samples)
+	for _, sample := range samples {
+		t.Run(filepath.Base(sample), func(t *testing.T) {
+			data, err := os.ReadFile(sample)
+			require.NoError(t, err)
+			var stored configv1.ClusterOperatorStatus
+			require.NoError(t, json.Unmarshal(data, &stored))
+			survives(t, stored)
+		})
 	}
+}
+
+// survives starts the release on a stored status, a second after its last change.
+func survives(t *testing.T, stored configv1.ClusterOperatorStatus) {
+	policy := conditions.Policy{Release: "1"}
+	var now time.Time
+	var healthy []conditions.Report
+	for _, c := range stored.Conditions {
+		if !c.LastTransitionTime.Time.Before(now) {
+			now = c.LastTransitionTime.Add(time.Second)
+		}
+		if match := timerOfSource.FindStringSubmatch(string(c.Type)); match != nil && !slices.Contains(policy.Sources, match[1]) {
+			policy.Sources = append(policy.Sources, match[1])
+			healthy = append(healthy, conditions.Report{Source: match[1]})
+		}
+	}
+	require.NotEmpty(t, healthy, "the sample has timers")
 
 	restarted, err := policy.Evaluate(stored, now)
 	require.NoError(t, err)
-	assert.Equal(t, conditionstest.StateOf(stored), conditionstest.StateOf(restarted.Status), "nothing improves before the sources report")
-	for _, typ := range []configv1.ClusterStatusConditionType{"steadystate.degraded.480s/streak", "steadystate.absent/absent", "steadystate.progressing/optional"} {
-		was, _ := conditions.Find(stored.Conditions, typ)
-		is, kept := conditions.Find(restarted.Status.Conditions, typ)
-		assert.True(t, kept && is.LastTransitionTime.Equal(&was.LastTransitionTime), "%s keeps its time", typ)
+	was, is := conditionstest.StateOf(stored), conditionstest.StateOf(restarted.Status)
+	assert.Equal(t, was, is, "nothing changes before the sources report")
+	for _, timer := range stored.Conditions {
+		if format1Timer.MatchString(string(timer.Type)) {
+			kept, found := conditions.Find(restarted.Status.Conditions, timer.Type)
+			assert.True(t, found && kept.LastTransitionTime.Equal(&timer.LastTransitionTime), "%s keeps its time", timer.Type)
+		}
 	}
 
 	recovering, err := policy.Evaluate(restarted.Status, now, healthy...)
