@@ -1,5 +1,7 @@
 MODULES := . examples/operator test
 BIN := $(CURDIR)/.bin
+# This workspace gives the root module the newer versions of the test module.
+WORKSPACE := $(BIN)/go.work
 
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
@@ -8,23 +10,24 @@ APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
 # Every test of every module. The root module's run twice: on its own versions, in full, and on the test
 # module's versions, with the race detector, under which the long ones are shorter.
-test: $(BIN)/go.work
+test:
 	go test -timeout 30m ./...
-	packages=$$(go list ./...) && GOWORK=$< go test -race -timeout 30m $$packages
+	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test
+	packages=$$(go list ./...) && GOWORK=$(WORKSPACE) go test -race -timeout 30m $$packages
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
 
 # The library and its baselines in one run. COUNT=5 repeats each benchmark.
 COUNT ?= 1
 bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
-	go test ./imageimport -run '^$$' -bench . -count $(COUNT)
+	go test ./imageimport ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
 
 FUZZTIME ?= 30s
 fuzz:
 	go test ./conditions -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
-	go test ./examples/internal/input -run '^$$' -fuzz FuzzSieve -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
+	go test ./examples/internal/input -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
 lint: $(GOLANGCI_LINT)
 	set -e; for module in $(MODULES); do \
@@ -54,11 +57,6 @@ install-check:
 # The root module's tests against the newest k8s.io release, which may need a newer Go.
 newest-k8s:
 	hack/newest-k8s.sh
-
-# A workspace gives the root module the newer versions of the test module.
-$(BIN)/go.work: go.mod test/go.mod
-	mkdir -p $(BIN) && rm -f $@
-	cd $(BIN) && GOWORK=$@ go work init $(CURDIR) $(CURDIR)/test
 
 $(BIN)/golangci-lint-%:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*

@@ -8,6 +8,7 @@ require (
 	github.com/openshift/api v0.0.0-20250710004639-926605d3338b
 	github.com/stretchr/testify v1.10.0
 	go.yaml.in/yaml/v3 v3.0.2
+	golang.org/x/text v0.23.0
 	k8s.io/api v0.33.2
 	k8s.io/apimachinery v0.33.2
 	pgregory.net/rapid v1.2.0
@@ -26,7 +27,6 @@ require (
 	github.com/pmezard/go-difflib v1.0.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	golang.org/x/net v0.38.0 // indirect
-	golang.org/x/text v0.23.0 // indirect
 	gopkg.in/inf.v0 v0.9.1 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	k8s.io/klog/v2 v2.130.1 // indirect

@@ -1,5 +1,5 @@
 // Audit says how a cluster's operators stand, from what oc get prints, and checks them against the
-// ClusterOperator contract. See docs/checker.md, or run it with --help.
+// ClusterOperator contract. Run it with --help for its flags.
 package main
 
 import (

@@ -64,11 +64,13 @@ func TestADump(t *testing.T) {
 	}
 }
 
-func TestASkipEntryThatReachesAnotherNamespaceIsAWarning(t *testing.T) {
+func TestASkipEntryWithANamespaceLeavesOtherNamespacesAlone(t *testing.T) {
 	namesake := fx.Jenkins()
 	namesake.Namespace = "team"
-	_, stderr, _ := explainWith(document(t, namesake), "--release", "1", "--skip", "team/jenkins", "-", sample)
-	assert.Contains(t, stderr, "applies to the streams of that name in openshift, team")
+	stdout, stderr, _ := explainWith(document(t, namesake), "--release", "1", "--skip", "team/jenkins", "-", sample)
+	assert.Empty(t, stderr)
+	assert.Contains(t, stdout, "oc import-image --namespace=openshift jenkins:2")
+	assert.NotContains(t, stdout, "--namespace=team")
 }
 
 func TestAnUnreadStreamIsNamedBeforeTheAnswer(t *testing.T) {

@@ -103,10 +103,8 @@ func findOperator(set *input.Set, name string) (co configv1.ClusterOperator, fou
 
 func judgeImports(opts options, set *input.Set) imports {
 	streams := streamsIn(set, opts.streamNamespace)
-	skips, warnings := resolveSkips(opts.imports.Skip, streams)
 	source := opts.imports
-	source.Skip = skips
-	judged := imports{streams: streams, warnings: warnings}
+	judged := imports{streams: streams}
 
 	var unused []string
 	switch config := samplesConfig(set); {
@@ -129,7 +127,7 @@ func judgeImports(opts options, set *input.Set) imports {
 		unused = source.UnusedSkips(streams)
 	}
 	for _, entry := range unused {
-		judged.warnings = append(judged.warnings, unusedSkip(entry))
+		judged.warnings = append(judged.warnings, fmt.Sprintf("the skip entry %q matches nothing, so it has no effect; check its spelling", entry))
 	}
 	return judged
 }

@@ -1,5 +1,5 @@
 // Explain computes a ClusterOperator from image streams and workloads, as oc get prints them.
-// See docs/commands.md, or run it with --help.
+// Run it with --help for its flags.
 package main
 
 import (

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/steadystate/steadystate/examples/internal/input"
+	"github.com/steadystate/steadystate/examples/internal/input/files"
 	"github.com/steadystate/steadystate/internal/text"
 )
 
@@ -54,7 +55,7 @@ func (c Command) ReadHistory(paths []string) (*input.History, error) {
 
 // reader shows its progress on a terminal until done is called, unless someone is typing the input there.
 func (c Command) reader(paths []string) (reader input.Reader, done func()) {
-	reader = input.Reader{Stdin: c.Stdin, Progress: &input.Progress{}, Workloads: c.Workloads}
+	reader = input.Reader{Stdin: c.Stdin, Progress: &files.Progress{}, Workloads: c.Workloads}
 	if !isTerminal(c.Stderr) || slices.Contains(paths, "-") && isTerminal(c.Stdin) {
 		return reader, func() {}
 	}
@@ -101,7 +102,7 @@ func Incomplete(unread []string) string {
 func NothingIn(paths []string, what string) error {
 	names := make([]string, len(paths))
 	for i, path := range paths {
-		names[i] = input.Name(path)
+		names[i] = files.Name(path)
 	}
 	return fmt.Errorf("%s: no %s found", text.List(names, 5), what)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/steadystate/steadystate/examples/internal/input"
+	"github.com/steadystate/steadystate/examples/internal/input/files"
 )
 
 func TestFlagsAreSpeltAsWithOC(t *testing.T) {
@@ -60,7 +61,7 @@ func TestProgress(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var terminal strings.Builder
-				progress := &input.Progress{}
+				progress := &files.Progress{}
 				progress.Files.Store(12)
 				progress.Bytes.Store(34e6)
 				stop := showProgress(&terminal, "audit", progress)

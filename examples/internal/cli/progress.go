@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/steadystate/steadystate/examples/internal/input"
+	"github.com/steadystate/steadystate/examples/internal/input/files"
 )
 
 // isTerminal takes a reader or a writer.
@@ -20,7 +20,7 @@ func isTerminal[S any](stream S) bool {
 }
 
 // showProgress keeps one line up to date from a second on. stop erases it.
-func showProgress(terminal io.Writer, name string, progress *input.Progress) (stop func()) {
+func showProgress(terminal io.Writer, name string, progress *files.Progress) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/examples/internal/input/files"
 )
 
 func gzipped(t *testing.T, content string) string {
@@ -106,30 +108,24 @@ func TestABombIsRefusedEarly(t *testing.T) {
 	var header strings.Builder
 	require.NoError(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "a.log", Size: 2 << 30}))
 	nested := streamYAML
-	for range maxLayers + 1 {
+	for range 7 {
 		nested = gzipped(t, nested)
 	}
-	// One case uses up the whole allowance. The others start near its end, which is far cheaper.
-	nearlySpent := budget{unpackedAhead: unpackLead - 16<<20, parsedAhead: parseLead - 1<<20}
 	log := flood(header.String(), "\x00")
-	tests := []struct {
-		name, content string
-		budget        budget
-	}{
-		{"a log that nobody reads", log, budget{}},
-		{"an unwanted object", flood(role, " "), nearlySpent},
-		{"wanted objects", flood("", "---\n"+streamYAML), budget{parsedAhead: nearlySpent.parsedAhead}},
-		{"a bomb in another", gzipped(t, tarred(t, "inner.tgz", log)), nearlySpent},
-		{"layer upon layer of gzip", nested, budget{}},
+	tests := []struct{ name, content string }{
+		{"a log that nobody reads", log},
+		{"an unwanted object", flood(role, " ")},
+		{"wanted objects", flood("", "---\n"+streamYAML)},
+		{"a bomb in another", gzipped(t, tarred(t, "inner.tgz", log))},
+		{"layer upon layer of gzip", nested},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			s := Reader{}.newSearch([]Kind{ImageStream}, false)
-			s.budget = tt.budget
-			_, _, err := s.read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})})
+			reader := Reader{Progress: &files.Progress{}}
+			_, err := reader.Read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})}, ImageStream)
 			require.ErrorContains(t, err, "bomb.gz: ")
 			require.ErrorContains(t, err, "refused as an archive bomb")
-			assert.Less(t, s.Progress.Bytes.Load(), int64(1<<20), "of %d", len(tt.content))
+			assert.Less(t, reader.Progress.Bytes.Load(), int64(1<<20), "of %d", len(tt.content))
 		})
 	}
 }

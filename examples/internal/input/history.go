@@ -7,6 +7,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/examples/internal/input/decode"
 )
 
 // State is an object as it was at one point of a recording.
@@ -31,9 +33,9 @@ type History struct {
 //
 // States keep the order of their file, and those of several files are merged by resourceVersion.
 // A state that was printed twice, as when a watch is started again, counts once. Only
-// --output-watch-events marks a deletion; without it, one shows when the name returns with a new UID.
+// --output-watch-events uniqueFields a deletion; without it, one shows when the name returns with a new UID.
 func (r Reader) ReadHistory(paths []string) (*History, error) {
-	set, records, err := r.newSearch([]Kind{ClusterOperator, ClusterVersion}, true).read(paths)
+	set, records, err := r.read(paths, []Kind{ClusterOperator, ClusterVersion}, true)
 	if err != nil {
 		return nil, err
 	}
@@ -47,45 +49,42 @@ func (r Reader) ReadHistory(paths []string) (*History, error) {
 func states[V any, P interface {
 	*V
 	metav1.Object
-}](all []record) []State[V] {
-	records := slices.DeleteFunc(slices.Clone(all), func(r record) bool {
-		_, matches := r.object.(P)
+}](all []decode.Record) []State[V] {
+	records := slices.DeleteFunc(slices.Clone(all), func(r decode.Record) bool {
+		_, matches := r.Object.(P)
 		return !matches
 	})
 	var sequence []State[V]
-	add := func(r record, deleted bool) {
-		if typed, ok := r.object.(P); ok {
+	add := func(r decode.Record, deleted bool) {
+		if typed, ok := r.Object.(P); ok {
 			state := State[V]{Object: *typed, Deleted: deleted}
-			P(&state.Object).SetManagedFields(r.writes)
+			P(&state.Object).SetManagedFields(r.Writes)
 			sequence = append(sequence, state)
 		}
 	}
-	latest := map[string]record{}
+	latest := map[string]decode.Record{}
 	for _, r := range merged(records) {
-		before, seen := latest[r.object.GetName()]
-		if seen && before.deleted == r.deleted && reflect.DeepEqual(before.object, r.object) {
+		before, seen := latest[r.Object.GetName()]
+		if seen && before.Deleted == r.Deleted && reflect.DeepEqual(before.Object, r.Object) {
 			continue
 		}
-		if seen && !before.deleted && differ(before.object.GetUID(), r.object.GetUID()) {
+		if seen && !before.Deleted && decode.Differ(before.Object.GetUID(), r.Object.GetUID()) {
 			add(before, true)
 		}
-		add(r, r.deleted)
-		latest[r.object.GetName()] = r
+		add(r, r.Deleted)
+		latest[r.Object.GetName()] = r
 	}
 	return sequence
 }
 
 // merged puts the records of several files in the server's order, if each says where it belongs.
-func merged(records []record) []record {
-	severalFiles := slices.ContainsFunc(records, func(r record) bool { return r.path != records[0].path })
-	unnumbered := slices.ContainsFunc(records, func(r record) bool { return revision(r.object) == 0 })
+func merged(records []decode.Record) []decode.Record {
+	severalFiles := slices.ContainsFunc(records, func(r decode.Record) bool { return r.Path != records[0].Path })
+	unnumbered := slices.ContainsFunc(records, func(r decode.Record) bool { return revision(r.Object) == 0 })
 	if !severalFiles || unnumbered {
 		return records
 	}
-	return slices.SortedStableFunc(slices.Values(records), func(a, b record) int {
-		return cmp.Compare(revision(a.object), revision(b.object))
+	return slices.SortedStableFunc(slices.Values(records), func(a, b decode.Record) int {
+		return cmp.Compare(revision(a.Object), revision(b.Object))
 	})
 }
-
-// differ is whether two values are both known, and not the same.
-func differ[S ~string](a, b S) bool { return a != "" && b != "" && a != b }

@@ -103,7 +103,7 @@ func TestFormsThatAreRead(t *testing.T) {
 		{"CRLF and a BOM", "\uFEFF" + crlf, a, ""},
 		{"two files with a BOM, joined", "\uFEFF" + streamYAML + "\uFEFF---\n" + streamYAML, a, ""},
 		{"UTF-16 from PowerShell", inUTF16("\uFEFF"+crlf, binary.LittleEndian), a, ""},
-		{"big-endian UTF-16 without a BOM", inUTF16(streamJSON, binary.BigEndian), a, ""},
+		{"big-endian UTF-16", inUTF16("\uFEFF"+streamJSON, binary.BigEndian), a, ""},
 		{"a Windows code page in a comment", "# caf\xe9\n" + streamYAML, a, ""},
 		{"unquoted tags stay as typed", streamYAML + "  - name: 1.10\n  - name: 010\n  - name: 1e3\n  - name: true\n  - name: 2020-01-02\n", a + ":1.10:010:1e3:true:2020-01-02", ""},
 		{"also in JSON", strings.Replace(streamJSON, `"x"`, "1.10", 1), "ImageStream/a:1.10", ""},
@@ -158,7 +158,9 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"YAML cut between a list's items", upTo(ocList, "tag: x\n"), "cut off"},
 		{"YAML cut before the tags", "kind: ImageStream\nmetadata: {name: a, uid: 0a}\nspec:\n  lookupPolicy: {}\n", "cut off"},
 		{"YAML cut in the metadata", "kind: ImageStream\nmetadata:\n  creationTimestamp: '2019-01-08T06:32:42Z'\n  name: a\n", "cut off"},
-		{"UTF-16 cut in a character", inUTF16("\uFEFFa: b", binary.LittleEndian) + "c", "cut off"},
+		{"UTF-16 cut in a character", inUTF16("\uFEFF"+upTo(streamJSON, `"spe`), binary.LittleEndian) + "c", "cut off"},
+		{"UTF-16 without a byte order mark", inUTF16(streamJSON, binary.BigEndian), "not text"},
+		{"UTF-32", "\xff\xfe\x00\x00{\x00\x00\x00}\x00\x00\x00", "not text"},
 		{"documents joined without ---", streamYAML + streamYAML, `line 8: the key "apiVersion" is there twice`},
 		{"a field of the wrong type", streamYAML + "    generation: soon\n", "ImageStream a: spec.tags.generation cannot be a string"},
 		{"a misspelt source", streamYAML + "    from: {kind: dockerimage}\n", `tag x is from a "dockerimage"; use DockerImage`},
@@ -168,12 +170,12 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"a stray line after JSON", streamJSON + "\nreal 0m1s\n", `line 2 is not YAML or JSON: "real 0m1s"`},
 		{"a line indented with a tab", "kind: ImageStream\nmetadata:\n\tname: a\n", `that line is "name: a"`},
 		{"a table after a prompt", "$ oc get co\nNAME   VERSION\ndns    4.1\n", "add -o yaml"},
-		{"a flood of text that does not say its kind", strings.Repeat("a: "+strings.Repeat("b", 996)+"\n", maxUnknown/900) + streamJSON, "too large to read in this layout"},
+		{"a flood of text that does not say its kind", strings.Repeat("a: "+strings.Repeat("b", 996)+"\n", 20000) + streamJSON, "too large to read in this layout"},
 		{"an alias bomb", bomb.String(), "aliases expand"},
 		{"an alias that contains itself", "a: &a [*a]\n", "contains itself"},
 		{"deep YAML", "a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
 		{"deep JSON", strings.Repeat(`{"a":`, 10000), "levels deep"},
-		{"a flood of values", streamYAML + "a: [" + strings.Repeat(",", maxValues), "too many values"},
+		{"a flood of values", streamYAML + "a: [" + strings.Repeat(",", 16<<20), "too many values"},
 		{"the start of an archive", "\x1f\x8b\x08\x00", "cut off or damaged"},
 		{"xz", "\xfd7zXZ\x00\x00", "packed with xz"},
 		{"binary data", "\x7fELF\x02\x00", "binary"},
@@ -196,7 +198,7 @@ func TestYAMLsOwnSpellings(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{streamYAML, streamJSON, bare, ocList, "a: &a {<<: [*a]}", "items: [[], ~]", inUTF16(ocList, binary.LittleEndian)} {
+	for _, seed := range []string{streamYAML, streamJSON, bare, ocList, "a: &a {<<: [*a]}", "items: [[], ~]", inUTF16("\uFEFF"+ocList, binary.LittleEndian)} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

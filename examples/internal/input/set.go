@@ -2,13 +2,16 @@ package input
 
 import (
 	"cmp"
-	"reflect"
+	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/steadystate/steadystate/examples/internal/input/files"
 )
 
 // Set is the objects read, each once.
@@ -71,56 +74,63 @@ func (s *Set) ClusterVersion() *configv1.ClusterVersion {
 	return &all[max(named, 0)]
 }
 
-// newest keeps one copy of each object that still exists. If the newer of two cannot be told, a
-// file that was named beats one in a folder, and otherwise the later one read wins.
-func newest(records []record) (objects []metav1.Object, warnings []string) {
-	var kept []record
-	positions := map[identity]int{}
-	for _, r := range records {
-		id := r.identity()
-		position, seen := positions[id]
-		if !seen {
-			positions[id] = len(kept)
-			kept = append(kept, r)
-			continue
-		}
-		old := kept[position]
-		age, subject := compareAge(r.object, old.object), string(id.kind)+" "+id.name
-		if old.path != r.path && differ(old.object.GetUID(), r.object.GetUID()) {
-			warnings = append(warnings, r.path+": "+subject+" has another UID than in "+old.path+
-				": it was recreated, or is from another cluster; only one copy is used")
-		}
-		switch {
-		case age < 0, age == 0 && old.named() && !r.named():
-			continue
-		case age == 0 && !r.deleted && !old.deleted && !reflect.DeepEqual(r.object, old.object):
-			warnings = append(warnings, r.path+": "+subject+" differs from a copy read earlier, and replaces it")
-		}
-		kept[position] = r
+// takenAt is when the dump was taken. For one that does not say, it is the last time in its objects,
+// so that a duration may come out too short but never too long.
+func takenAt(d files.Dump, objects []metav1.Object) time.Time {
+	last := d.Taken
+	if !d.Seen || !last.IsZero() {
+		return last
 	}
-	for _, r := range kept {
-		if !r.deleted {
-			objects = append(objects, r.object)
+	for _, obj := range objects {
+		for _, t := range timesIn(obj) {
+			if t.After(last) {
+				last = t.Time
+			}
 		}
 	}
-	return objects, warnings
+	return last
 }
 
-func compareAge(a, b metav1.Object) int {
-	if revisionA, revisionB := revision(a), revision(b); revisionA != 0 && revisionB != 0 && revisionA != revisionB {
-		return cmp.Compare(revisionA, revisionB)
+func timesIn(obj metav1.Object) []metav1.Time {
+	times := []metav1.Time{obj.GetCreationTimestamp()}
+	var conditions []configv1.ClusterOperatorStatusCondition
+	switch o := obj.(type) {
+	case *configv1.ClusterOperator:
+		conditions = o.Status.Conditions
+	case *configv1.ClusterVersion:
+		conditions = o.Status.Conditions
+	case *imagev1.ImageStream:
+		for _, tag := range o.Status.Tags {
+			for _, c := range tag.Conditions {
+				times = append(times, c.LastTransitionTime)
+			}
+		}
 	}
-	if a.GetUID() != b.GetUID() || a.GetGeneration() == 0 || b.GetGeneration() == 0 {
-		return 0
+	for _, c := range conditions {
+		times = append(times, c.LastTransitionTime)
 	}
-	return cmp.Compare(a.GetGeneration(), b.GetGeneration())
+	return times
 }
 
-// revision is the resourceVersion as a number, or 0 if it is not one.
-func revision(obj metav1.Object) uint64 {
-	n, err := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
-	if err != nil {
-		return 0
+// notes keeps the first of many lines, and counts the rest.
+type notes struct {
+	first []string
+	more  int
+}
+
+func (n *notes) add(line string) {
+	const kept = 50
+	if len(n.first) < kept {
+		n.first = append(n.first, line)
+	} else {
+		n.more++
 	}
-	return n
+}
+
+// summary names a few: "a, b and 3 more".
+func (n notes) summary(few int) string {
+	if len(n.first) <= few {
+		return strings.Join(n.first, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(n.first[:few], ", "), len(n.first)-few+n.more)
 }

@@ -1,8 +1,9 @@
-package input
+package decode
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 // collectDocument also opens a Template that a server stored, if the file was named and it stands alone.
 // Those of a must-gather or a list hold streams that were never created.
 func (f *file) collectDocument(n *yaml.Node) error {
-	if f.named() && Kind(scalar(lookUp(n, "kind"))) == template {
+	if f.Named && Kind(scalar(lookUp(n, "kind"))) == Template {
 		return f.collectTemplate(n)
 	}
 	return f.collect(n, "")
@@ -37,7 +38,7 @@ func (f *file) collect(n *yaml.Node, listed Kind) error {
 	switch {
 	case eventType(n) != "":
 		return f.collectEvent(n)
-	case Kind(kind) == template && lookUp(n, "metadata", "uid") == nil:
+	case Kind(kind) == Template && lookUp(n, "metadata", "uid") == nil:
 		return f.collectTemplate(n)
 	case top["items"] != nil && (isList || kind == ""):
 		n, listed = top["items"], Kind(itemKind)
@@ -64,7 +65,7 @@ func eventType(n *yaml.Node) watch.EventType {
 }
 
 func (f *file) collectEvent(n *yaml.Node) error {
-	f.watched = true
+	f.Recording = true
 	typ, object := eventType(n), lookUp(n, "object")
 	switch typ {
 	case watch.Bookmark:
@@ -83,7 +84,7 @@ func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 		return nil
 	}
 	obj := info.blank()
-	err := decode(n, obj)
+	err := unmarshal(n, obj)
 	if err == nil {
 		err = checkWhole(obj)
 	}
@@ -94,7 +95,7 @@ func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 	if typed, ok := obj.(interface{ GetObjectKind() schema.ObjectKind }); ok {
 		typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: info.group, Version: "v1", Kind: string(info.kind)})
 	}
-	r := record{place: f.place, kind: info.kind, object: obj, deleted: deleted, writes: writeTimes(obj)}
+	r := Record{Path: f.Path, Named: f.Named, Kind: info.kind, Object: obj, Deleted: deleted, Writes: writeTimes(obj)}
 	obj.SetManagedFields(nil) // oc get hides them, and a must-gather does not
 	f.records = append(f.records, r)
 	return nil
@@ -137,4 +138,39 @@ func checkWhole(obj metav1.Object) error {
 		return errors.New(missing + "; is the file cut off?")
 	}
 	return nil
+}
+
+var parameterUse = regexp.MustCompile(`\$\{\w+\}`)
+
+// collectTemplate takes a Template's ImageStreams, with the parameters that have a value filled in.
+func (f *file) collectTemplate(n *yaml.Node) error {
+	const longestValue = 255 // no name is longer, and a long value could multiply the file's size
+	values := map[string]string{}
+	for _, parameter := range elements(lookUp(n, "parameters")) {
+		if value := scalar(lookUp(parameter, "value")); value != "" && len(value) <= longestValue {
+			values["${"+scalar(lookUp(parameter, "name"))+"}"] = value
+		}
+	}
+	for _, object := range elements(lookUp(n, "objects")) {
+		if Kind(scalar(lookUp(object, "kind"))) != ImageStream {
+			continue
+		}
+		fillIn(object, values)
+		if err := f.collectObject(resolve(object), "", false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fillIn(n *yaml.Node, values map[string]string) {
+	n.Value = parameterUse.ReplaceAllStringFunc(n.Value, func(use string) string {
+		if value, known := values[use]; known {
+			return value
+		}
+		return use
+	})
+	for _, child := range n.Content {
+		fillIn(child, values)
+	}
 }

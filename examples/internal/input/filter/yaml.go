@@ -1,11 +1,13 @@
-package input
+package filter
 
-import "bytes"
+import (
+	"bytes"
+)
 
 // yamlScanner finds the documents, the items of a list and their kinds by indentation alone.
-// What is laid out in another way stays one part, which the sieve judges by its words.
+// What is laid out in another way stays one part, which the filter judges by its words.
 type yamlScanner struct {
-	sieve *sieve
+	filter *filter
 	// midLine is whether the last chunk ended in the middle of a line.
 	midLine bool
 	yamlPosition
@@ -28,7 +30,7 @@ const (
 	outsideList
 )
 
-// scan passes the chunk to the sieve in runs, each from one line that matters to the next.
+// scan passes the chunk to the filter in runs, each from one line that matters to the next.
 func (y *yamlScanner) scan(chunk []byte) {
 	written := 0
 	for at := 0; at < len(chunk); {
@@ -41,13 +43,13 @@ func (y *yamlScanner) scan(chunk []byte) {
 			line = line[:end+1]
 		}
 		if !y.midLine && y.matters(line) {
-			y.sieve.write(chunk[written:at])
+			y.filter.write(chunk[written:at])
 			written = at
 			y.takeLine(line)
 		}
 		at, y.midLine = at+len(line), line[len(line)-1] != '\n'
 	}
-	y.sieve.write(chunk[written:])
+	y.filter.write(chunk[written:])
 }
 
 // matters is false for a line that is nested too deep to start a part or to give its kind.
@@ -63,7 +65,7 @@ func (y *yamlScanner) matters(line []byte) bool {
 }
 
 func (y *yamlScanner) takeLine(line []byte) {
-	line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // files joined with cat each have a byte order mark
 	indent := indentOf(line)
 	content := bytes.TrimRight(line[indent:], " \t\r\n")
 	switch {
@@ -73,7 +75,7 @@ func (y *yamlScanner) takeLine(line []byte) {
 	case startsWithToken(content, "-") && (y.list == beforeList || y.list == inList && indent == y.dashIndent):
 		gap := 1 + indentOf(content[1:])
 		y.list, y.dashIndent, y.keyIndent = inList, indent, indent+gap
-		y.sieve.openItem()
+		y.filter.openItem()
 		y.takeKey(content[gap:])
 	case indent == 0:
 		y.takeTopLine(content)
@@ -85,15 +87,15 @@ func (y *yamlScanner) takeLine(line []byte) {
 }
 
 func (y *yamlScanner) startDocument() {
-	y.sieve.closeDocument()
+	y.filter.closeDocument()
 	y.yamlPosition = yamlPosition{}
 }
 
 func (y *yamlScanner) takeTopLine(content []byte) {
-	y.sieve.closeItem()
+	y.filter.closeItem()
 	isVersion, isKind := startsWithToken(content, "apiVersion:"), startsWithToken(content, "kind:")
 	// Output that was joined without --- must not be dropped along with what stands before it.
-	if y.sieve.dropping() && (isVersion && y.sawVersion || isKind && y.sawKind || content[0] == '{') {
+	if y.filter.dropping() && (isVersion && y.sawVersion || isKind && y.sawKind || content[0] == '{') {
 		y.startDocument()
 	}
 	y.sawVersion, y.sawKind = y.sawVersion || isVersion, y.sawKind || isKind
@@ -106,7 +108,7 @@ func (y *yamlScanner) takeTopLine(content []byte) {
 
 func (y *yamlScanner) takeKey(content []byte) {
 	if value, found := bytes.CutPrefix(content, []byte("kind: ")); found {
-		y.sieve.noteKind(bytes.Trim(value, ` "'`))
+		y.filter.noteKind(bytes.Trim(value, ` "'`))
 	}
 }
 

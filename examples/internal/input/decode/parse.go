@@ -1,4 +1,4 @@
-package input
+package decode
 
 import (
 	"bytes"
@@ -31,7 +31,7 @@ var (
 // parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
 // If only the last one is broken, as a cut leaves it, those before it come with the error.
 func parse(data []byte) ([]*yaml.Node, error) {
-	if err := checkOutputFormat(data); err != nil {
+	if err := CheckOutputFormat(data); err != nil {
 		return nil, err
 	}
 	if countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues {
@@ -64,8 +64,8 @@ func parse(data []byte) ([]*yaml.Node, error) {
 	return documents, readErr
 }
 
-// checkOutputFormat knows, by their start, the forms of oc's output that are only for people.
-func checkOutputFormat(data []byte) error {
+// CheckOutputFormat refuses, by their start, the forms of oc's output that are only for people.
+func CheckOutputFormat(data []byte) error {
 	start := bytes.TrimLeft(data, "- \t\r\n") // past the --- that stands for a prompt
 	switch {
 	case describeOutput.Match(start):
@@ -86,9 +86,10 @@ func countAny(data []byte, chars string) (n int) {
 var jsonStart = regexp.MustCompile(`\A\s*(\[\s*)*(\{\s*("|\}|\z)|\]|\z)`)
 
 // isJSON tells JSON from YAML's flow style by the first key. JSON with "---" between values is YAML.
-func isJSON(data []byte) bool { return startsAsJSON(data) && !bytes.Contains(data, []byte("\n---")) }
+func isJSON(data []byte) bool { return StartsAsJSON(data) && !bytes.Contains(data, []byte("\n---")) }
 
-func startsAsJSON(data []byte) bool {
+// StartsAsJSON is whether the first value is JSON.
+func StartsAsJSON(data []byte) bool {
 	start := bytes.TrimSpace(data)
 	return jsonStart.Match(start[:min(len(start), 4096)])
 }

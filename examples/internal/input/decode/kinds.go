@@ -1,4 +1,4 @@
-package input
+package decode
 
 import (
 	"path/filepath"
@@ -29,13 +29,32 @@ const (
 	Pod             Kind = "Pod"
 )
 
+// Template is never returned, but the ImageStreams in one are.
+const Template Kind = "Template"
+
+// Keywords returns words of which an object of the kind has at least one, even if it does not say its kind.
+func (k Kind) Keywords() []string {
+	keywords := []string{string(k), string(k) + "List"}
+	for _, info := range kinds {
+		if info.kind == k {
+			for _, field := range info.uniqueFields {
+				keywords = append(keywords, strings.Split(field, ".")[1])
+			}
+		}
+	}
+	if k == ClusterOperator {
+		keywords = append(keywords, "versions", "Progressing") // see isBareOperator
+	}
+	return keywords
+}
+
 // kindInfo says how to recognise a kind and what to decode it into.
 type kindInfo struct {
 	kind  Kind
 	group string
 	blank func() metav1.Object
-	// marks are fields that only this kind has, for objects that do not say their kind.
-	marks []string
+	// uniqueFields are those that only this kind has, for objects that do not say their kind.
+	uniqueFields []string
 }
 
 var kinds = []kindInfo{
@@ -61,21 +80,21 @@ func recognise(n *yaml.Node, listed Kind, path string) (kindInfo, bool) {
 		kind = listed
 	}
 	for _, info := range kinds {
-		marked := func() bool {
-			return slices.ContainsFunc(info.marks, func(mark string) bool { return lookUp(n, strings.Split(mark, ".")...) != nil })
+		hasUniqueField := func() bool {
+			return slices.ContainsFunc(info.uniqueFields, func(field string) bool { return lookUp(n, strings.Split(field, ".")...) != nil })
 		}
 		switch {
 		case grouped && group != info.group:
-		case kind == info.kind && (grouped || kind != SamplesConfig || marked()): // many groups have a Config
+		case kind == info.kind && (grouped || kind != SamplesConfig || hasUniqueField()): // many groups have a Config
 			return info, true
-		case kind == "" && lookUp(n, "metadata", "name") != nil && (marked() || info.kind == ClusterOperator && isBareOperator(n, path)):
+		case kind == "" && lookUp(n, "metadata", "name") != nil && (hasUniqueField() || info.kind == ClusterOperator && isBareOperator(n, path)):
 			return info, true
 		}
 	}
 	return kindInfo{}, false
 }
 
-// isBareOperator recognises a ClusterOperator that has none of its marks: by its empty spec and
+// isBareOperator recognises a ClusterOperator that has none of its unique fields: by its empty spec and
 // its conditions or versions, or by its folder in an Insights archive.
 func isBareOperator(n *yaml.Node, path string) bool {
 	spec, _ := entries(lookUp(n, "spec"))

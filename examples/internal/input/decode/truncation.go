@@ -1,4 +1,4 @@
-package input
+package decode
 
 import (
 	"bytes"
@@ -9,10 +9,40 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// readEnding takes the last document of a YAML file, if it is whole.
+func (f *file) readEnding(data []byte, documents []*yaml.Node) error {
+	last, before := documents[len(documents)-1], len(f.records)
+	err := f.collectDocument(last)
+	_, wanted := f.recognise(last, "")
+	foreign := !wanted && lookUp(last, "metadata") != nil && lookUp(last, "kind") != nil
+	cut := err != nil || !foreign && endsEarly(data, documents)
+	if cut && before > 0 && f.isRecording() {
+		f.records = f.records[:before]
+		f.warnOfCut()
+		return nil
+	}
+	if err != nil || f.isRecording() && lookUp(last, "items") == nil && before > 0 {
+		return err
+	}
+	warning, err := f.checkEnding(data, last)
+	if warning != "" && len(f.records) > 0 {
+		f.warnings = append(f.warnings, warning)
+	}
+	return err
+}
+
+func (f *file) warnOfCut() {
+	f.warnings = append(f.warnings, "the recording ends in the middle of an object, which is left out; all before it is used")
+}
+
+func (f *file) isRecording() bool {
+	return len(f.records) > 0 && (f.Recording || len(Changing(f.records)) > 0)
+}
+
 // checkEnding looks for signs that YAML, which has no end mark, was cut off. oc ends its output
 // with a newline, a list with its kind and metadata, and an object of a wanted kind with its status.
 // Other kinds, such as a Role, may end anywhere.
-func (f *file) checkEnding(data []byte, last *yaml.Node) (doubt string, err error) {
+func (f *file) checkEnding(data []byte, last *yaml.Node) (warning string, err error) {
 	midLine := !bytes.HasSuffix(data, []byte("\n"))
 	openList := false
 	if items := lookUp(last, "items"); items != nil && len(items.Content) > 0 {
@@ -21,24 +51,18 @@ func (f *file) checkEnding(data []byte, last *yaml.Node) (doubt string, err erro
 		}
 		openList, last = true, items.Content[len(items.Content)-1]
 	}
-	const openListDoubt = "the list has no kind after its items; it may be cut off"
-	if _, wanted := f.recognise(last, ""); !wanted && lookUp(last, "kind") != nil {
-		if openList {
-			return openListDoubt, nil
-		}
-		return "", nil
-	}
+	_, wanted := f.recognise(last, "")
+	otherKind := !wanted && lookUp(last, "kind") != nil
 	fromServer := scalar(lookUp(last, "metadata", "uid"))+scalar(lookUp(last, "metadata", "creationTimestamp")) != ""
 	noStatus := isNull(lookUp(last, "status"))
 	// Without its status, a stream that has lost its tags too would pass for healthy.
 	spec, tags := lookUp(last, "spec"), lookUp(last, "spec", "tags")
 	noSpec := isNull(spec) || lookUp(spec, "lookupPolicy") != nil && (tags == nil || len(tags.Content) == 0)
-	_, wanted := f.recognise(last, "")
 	switch {
-	case openList && (noStatus || fromServer):
+	case openList && !otherKind && (noStatus || fromServer):
 		return "", errors.New("cut off: the list has no kind after its items; if it is whole, add kind: List")
 	case openList:
-		return openListDoubt, nil
+		return "the list has no kind after its items; it may be cut off", nil
 	case !wanted:
 		return "", nil
 	case fromServer && noStatus && (midLine || noSpec):
@@ -65,7 +89,7 @@ func endsEarly(data []byte, documents []*yaml.Node) bool {
 	}
 	for _, document := range slices.Backward(earlier) {
 		if scalar(lookUp(document, "metadata", "name")) == name && scalar(lookUp(document, "kind")) == scalar(lookUp(last, "kind")) {
-			recreated := differ(scalar(lookUp(document, "metadata", "uid")), scalar(lookUp(last, "metadata", "uid")))
+			recreated := Differ(scalar(lookUp(document, "metadata", "uid")), scalar(lookUp(last, "metadata", "uid")))
 			return !recreated && stopsShort(last, document)
 		}
 	}

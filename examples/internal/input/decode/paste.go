@@ -1,4 +1,4 @@
-package input
+package decode
 
 import (
 	"bytes"
@@ -23,9 +23,20 @@ var (
 	fitsAtMargin = regexp.MustCompile(`^([\s#{}"'\]&*!?%-]|\[\s*($|[{\["\]])|\.\.\.|[\w./<-]+ *:(\s|$)|$)`)
 )
 
-// unwrap takes away what a terminal or a Markdown page puts around oc's output, and returns any
+// normalise undoes what editors, shells and browsers do to text.
+func normalise(data []byte) []byte {
+	// Files joined with cat have a byte order mark at the start of each.
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))
+	// Text copied from a web page has no-break spaces, which YAML would take for part of a key.
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
+	// Names and states are ASCII, so a legacy code page costs only a character in a description.
+	return bytes.ToValidUTF8(data, []byte("\uFFFD"))
+}
+
+// stripPaste takes away what a terminal or a Markdown page puts around oc's output, and returns any
 // errors that oc printed. Lines keep their numbers.
-func unwrap(data []byte) (clean []byte, clientErrors []string) {
+func stripPaste(data []byte) (clean []byte, clientErrors []string) {
 	if bytes.IndexByte(data, '\x1b') >= 0 {
 		data = colour.ReplaceAll(data, nil)
 	}
@@ -91,3 +102,6 @@ func strayLine(data []byte) error {
 func quote(line []byte) string {
 	return fmt.Sprintf("%q", text.Cut(string(bytes.TrimSpace(line)), 200))
 }
+
+// IsClientError is whether text starts with an error that oc printed.
+func IsClientError(data []byte) bool { return clientError.Match(data) }

@@ -1,4 +1,4 @@
-package input
+package files
 
 import (
 	"archive/tar"
@@ -18,7 +18,8 @@ import (
 // maxLayers allows a .tar.gz in a .tar.gz in a .zip, and one more.
 const maxLayers = 6
 
-var errDamaged = errors.New("the archive is cut off or damaged")
+// ErrDamaged means that an archive could be read only in part.
+var ErrDamaged = errors.New("the archive is cut off or damaged")
 
 // format is what a file's first bytes say that it is.
 type format string
@@ -57,52 +58,55 @@ func sniff(head []byte) format {
 }
 
 // readSource reads a file on disk or standard input.
-func (s *search) readSource(p place, source io.Reader) error {
-	if p.named() {
-		s.Progress.Files.Add(1)
+func (w *Walker) readSource(f File, source io.Reader) error {
+	if f.Named() {
+		w.Progress.Files.Add(1)
 	}
-	return s.readContent(p, &packedReader{source, s})
+	return w.readContent(f, &packedReader{source, w})
 }
 
 // readContent takes off one layer of packing, if there is one.
-func (s *search) readContent(p place, r io.Reader) error {
+func (w *Walker) readContent(f File, r io.Reader) error {
 	head := make([]byte, sniffed)
 	n, err := io.ReadFull(r, head)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
 	content, packing := io.MultiReader(bytes.NewReader(head[:n]), r), sniff(head[:n])
-	if packing == plain {
-		return s.readText(p, content)
+	switch {
+	case packing == plain && path.Base(f.Inner) == timestampFile:
+		return w.Dump.readTimestamps(content)
+	case packing == plain:
+		return w.Read(f, content)
 	}
-	if p.layers++; p.layers > maxLayers {
-		return fmt.Errorf("%w: it is packed more than %d times over", errBomb, maxLayers)
+	if f.layers++; f.layers > maxLayers {
+		return fmt.Errorf("%w: it is packed more than %d times over", ErrBomb, maxLayers)
 	}
-	s.dump.noteArchive(p.path)
+	w.Dump.noteArchive(f.Path)
 	switch packing {
 	case gzipFormat:
 		unpacked, err := gzip.NewReader(bufio.NewReaderSize(content, 64<<10))
 		if err != nil {
 			return damaged(err)
 		}
-		return s.readContent(p, &unpackedReader{unpacked, &s.budget})
+		return w.readContent(f, &unpackedReader{unpacked, &w.budget})
 	case bzip2Format:
-		return s.readContent(p, &unpackedReader{bzip2.NewReader(content), &s.budget})
+		return w.readContent(f, &unpackedReader{bzip2.NewReader(content), &w.budget})
 	case tarFormat:
-		return s.readTar(p, content)
+		return w.readTar(f, content)
 	case zipFormat:
-		return s.readZip(p, r, content)
+		return w.readZip(f, r, content)
 	default:
 		return fmt.Errorf("packed with %s, which cannot be read; unpack it and give the folder", packing)
 	}
 }
 
-func (p place) member(name string) place {
+func (f File) member(name string) File {
 	name = strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(name, `\`, "/")), "/")
-	return place{path: p.path + "/" + name, inner: path.Join(p.inner, name, "."), layers: p.layers}
+	return File{Path: f.Path + "/" + name, Inner: path.Join(f.Inner, name, "."), layers: f.layers}
 }
 
-func (s *search) readTar(p place, r io.Reader) error {
+func (w *Walker) readTar(f File, r io.Reader) error {
 	r = bufio.NewReaderSize(r, 64<<10)
 	archive := tar.NewReader(r)
 	for {
@@ -113,11 +117,11 @@ func (s *search) readTar(p place, r io.Reader) error {
 		if err != nil && !errors.Is(err, tar.ErrInsecurePath) { // no name is ever used as a path
 			return damaged(err)
 		}
-		member := p.member(header.Name)
-		if header.Typeflag != tar.TypeReg || isSparse(header) || !s.admit(member) {
+		member := f.member(header.Name)
+		if header.Typeflag != tar.TypeReg || isSparse(header) || !w.shouldOpen(member) {
 			continue
 		}
-		if err := s.tolerate(member, s.readContent(member, &memberReader{archive})); err != nil {
+		if err := w.skipOnError(member, w.readContent(member, &memberReader{archive})); err != nil {
 			return err
 		}
 	}
@@ -141,13 +145,13 @@ func isSparse(header *tar.Header) bool {
 	return false
 }
 
-func (s *search) readZip(p place, source, content io.Reader) error {
+func (w *Walker) readZip(f File, source, content io.Reader) error {
 	at, size, err := randomAccess(source, content)
 	if err != nil {
 		return err
 	}
 	if outermost, ok := source.(*packedReader); ok {
-		at = &packedReaderAt{at, outermost.search}
+		at = &packedReaderAt{at, outermost.walker}
 	}
 	archive, err := zip.NewReader(at, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -156,21 +160,21 @@ func (s *search) readZip(p place, source, content io.Reader) error {
 	room := uint64(max(size, 0))
 	for _, entry := range archive.File {
 		if entry.CompressedSize64 > room {
-			return fmt.Errorf("%w: its members overlap", errBomb)
+			return fmt.Errorf("%w: its members overlap", ErrBomb)
 		}
 		room -= entry.CompressedSize64
-		member := p.member(entry.Name)
-		if !entry.Mode().IsRegular() || !s.admit(member) {
+		member := f.member(entry.Name)
+		if !entry.Mode().IsRegular() || !w.shouldOpen(member) {
 			continue
 		}
-		if err := s.tolerate(member, s.readZipMember(member, entry)); err != nil {
+		if err := w.skipOnError(member, w.readZipMember(member, entry)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *search) readZipMember(p place, entry *zip.File) error {
+func (w *Walker) readZipMember(f File, entry *zip.File) error {
 	const encrypted = 1
 	if entry.Flags&encrypted != 0 {
 		return errors.New("it has a password; unpack the archive and give the folder")
@@ -180,7 +184,7 @@ func (s *search) readZipMember(p place, entry *zip.File) error {
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	return s.readContent(p, &unpackedReader{r, &s.budget})
+	return w.readContent(f, &unpackedReader{r, &w.budget})
 }
 
 // randomAccess is for a zip, whose index is at its end. One that is not a file on disk is held in memory.
@@ -210,10 +214,10 @@ func (r *memberReader) Read(p []byte) (int, error) {
 // damaged words an error from unpacking. It leaves nil and the end of the data as they are.
 func damaged(err error) error {
 	switch {
-	case err == nil, errors.Is(err, io.EOF), errors.Is(err, errBomb), errors.Is(err, errDamaged):
+	case err == nil, errors.Is(err, io.EOF), errors.Is(err, ErrBomb), errors.Is(err, ErrDamaged):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%w; fetch it again", errDamaged)
+		return fmt.Errorf("%w; fetch it again", ErrDamaged)
 	}
-	return fmt.Errorf("%w (%w); fetch it again", errDamaged, err)
+	return fmt.Errorf("%w (%w); fetch it again", ErrDamaged, err)
 }

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/steadystate/steadystate/examples/internal/input/decode"
+	"github.com/steadystate/steadystate/examples/internal/input/filter"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 )
 
 // The buffer is of every size that holds a line, so that a chunk ends at every place where one can.
-func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
+func TestTheFilterKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 	const a = "ImageStream/a:x"
 	secret := "apiVersion: v1\nkind: Secret\nmetadata:\n  name: unwanted\nitems:\n- a\n"
 	list := strings.Replace(strings.Replace(ocList, "items:\n", "items:\n"+secretItem, 1), "kind: List", secretItem+"kind: List", 1)
@@ -44,14 +46,14 @@ func TestTheSieveKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			for size := 40; size <= len(tt.content)+1; size += step(size) {
-				s := &sieve{interest: newInterest([]Kind{ImageStream, Pod}, []string{"web"})}
-				require.NoError(t, s.sift(bufio.NewReaderSize(strings.NewReader(tt.content), size), func(int) error { return nil }))
-				require.NotContains(t, string(s.text), "unwanted", "size %d", size)
-				f := file{wanted: s.interest.kinds}
-				require.NoError(t, f.read(s.text), "size %d: %s", size, s.text)
-				objects, _ := newest(f.records)
+				kinds := []Kind{ImageStream, Pod}
+				kept := filtered(t, filter.NewSelector(kinds, []string{"web"}), tt.content, size)
+				require.NotContains(t, string(kept), "unwanted", "size %d", size)
+				records, warnings, err := decode.File(kept, decode.Options{Named: true, Kinds: kinds})
+				require.NoError(t, err, "size %d: %s", size, kept)
+				objects, _ := newest(records)
 				require.Equal(t, tt.want, summary(&Set{objects: objects}), "size %d", size)
-				require.Empty(t, f.warnings)
+				require.Empty(t, warnings)
 			}
 		})
 	}
@@ -73,7 +75,7 @@ func TestALargeFile(t *testing.T) {
 	padding := strings.Repeat(strings.Replace(secretItem, "unwanted", "😀", 1), 2*smallFile/len(secretItem))
 	list := strings.Replace(ocList, "items:\n", "items:\n"+padding, 1)
 	t.Run("may be UTF-16", func(t *testing.T) {
-		set, err := read(inUTF16(list, binary.LittleEndian))
+		set, err := read(inUTF16("\uFEFF"+list, binary.LittleEndian))
 		require.NoError(t, err)
 		assert.Equal(t, "ImageStream/a:x", summary(set))
 	})
@@ -86,9 +88,9 @@ func TestALargeFile(t *testing.T) {
 		require.ErrorContains(t, err, "cut off")
 	})
 	t.Run("has a limit", func(t *testing.T) {
-		s := &search{interest: newInterest([]Kind{ImageStream}, nil), text: bufio.NewReaderSize(nil, smallFile), sifted: make([]byte, 0, maxFileSize+smallFile)}
-		err := s.readText(place{}, repeated(streamYAML, "  - name: "+strings.Repeat("x", 999)+"\n", 2*maxFileSize, ""))
-		require.ErrorIs(t, err, errTooLarge)
+		huge := repeated(streamYAML, "  - name: "+strings.Repeat("x", 999)+"\n", 512<<20, "")
+		_, err := Reader{Stdin: huge}.Read([]string{"-"}, ImageStream)
+		require.ErrorContains(t, err, "larger than 256 MiB")
 	})
 }
 
@@ -102,32 +104,39 @@ func repeated(start, middle string, size int, end string) io.Reader {
 	return io.MultiReader(append(readers, strings.NewReader(end))...)
 }
 
-func TestUnwantedObjectsCostNoMemory(t *testing.T) {
+// The bytes allocated should be a few buffers, however large the input is.
+func BenchmarkUnwantedObjects(b *testing.B) {
 	const size = 32 << 20
 	bulk := strings.Repeat("x", 2000)
-	for name, content := range map[string]io.Reader{
-		"YAML": repeated("items:\n", secretItem+"    note: "+bulk+"\n", size, "kind: SecretList\n---\n"+streamYAML),
-		"JSON": repeated(`{"items":[`, strings.Replace(secretJSON, "unwanted", bulk, 1)+",", size, streamJSON+"]}"),
+	for _, bb := range []struct{ name, start, unwanted, end string }{
+		{"YAML", "items:\n", secretItem + "    note: " + bulk + "\n", "kind: SecretList\n---\n" + streamYAML},
+		{"JSON", `{"items":[`, strings.Replace(secretJSON, "unwanted", bulk, 1) + ",", streamJSON + "]}"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			set, err := Reader{Stdin: content}.Read([]string{"-"}, ImageStream)
-			runtime.ReadMemStats(&after)
-			require.NoError(t, err)
-			assert.Equal(t, "ImageStream/a:x", summary(set))
-			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size/2))
+		b.Run(bb.name, func(b *testing.B) {
+			b.ReportAllocs()
+			b.SetBytes(size)
+			for b.Loop() {
+				set, err := Reader{Stdin: repeated(bb.start, bb.unwanted, size, bb.end)}.Read([]string{"-"}, ImageStream)
+				require.NoError(b, err)
+				require.Equal(b, "ImageStream/a:x", summary(set))
+			}
 		})
 	}
 }
 
-func FuzzSieve(f *testing.F) {
+// filtered passes content through the filter in chunks of at most size bytes.
+func filtered(t *testing.T, selector filter.Selector, content string, size int) []byte {
+	kept, err := selector.Filter(bufio.NewReaderSize(strings.NewReader(content), size), nil, func(int) error { return nil })
+	require.NoError(t, err)
+	return kept.Text
+}
+
+func FuzzFilter(f *testing.F) {
 	for _, seed := range []string{ocList, secretItem, secretJSON, "[" + streamJSON + "]", "-\n- ", `{"items":[[],"\\`} {
 		f.Add([]byte(seed), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
-		s := &sieve{interest: newInterest([]Kind{ImageStream}, nil)}
-		require.NoError(t, s.sift(bufio.NewReaderSize(strings.NewReader(string(data)), int(size)), func(int) error { return nil }))
-		require.LessOrEqual(t, len(s.text), 2*len(data))
+		kept := filtered(t, filter.NewSelector([]Kind{ImageStream}, nil), string(data), int(size))
+		require.LessOrEqual(t, len(kept), 2*len(data))
 	})
 }

@@ -1,4 +1,4 @@
-package input
+package files
 
 import (
 	"errors"
@@ -7,20 +7,21 @@ import (
 )
 
 const (
-	// maxFileSize bounds what is held of one file, after the sieve.
+	// maxFileSize bounds the wanted objects of one file.
 	maxFileSize = 256 << 20
 
 	// Archives may unpack to unpackRatio times the bytes read from disk, and run ahead of that by
 	// unpackLead. Logs shrink some 10 to 50 times, and a bomb 1,000 times in each layer.
 	unpackRatio, unpackLead = 200, 256 << 20
-	// What is parsed costs far more than what is sifted out, so it has a tighter bound.
+	// What is parsed costs far more than what is skipped, so it has a tighter bound.
 	parseRatio, parseLead = 50, 16 << 20
 )
 
 var (
 	errTooLarge = errors.New("larger than 256 MiB; select fewer objects")
-	errBomb     = errors.New("refused as an archive bomb")
-	errExpands  = fmt.Errorf("%w: it unpacks to far more than real data does; if you trust it, unpack it and give the folder", errBomb)
+	// ErrBomb means that an archive unpacks to far more than real data does.
+	ErrBomb    = errors.New("refused as an archive bomb")
+	errExpands = fmt.Errorf("%w: it unpacks to far more than real data does; if you trust it, unpack it and give the folder", ErrBomb)
 )
 
 // budget is how far unpacking and parsing have run ahead of the bytes read from disk. No credit
@@ -34,10 +35,10 @@ func (b *budget) notePacked(n int) {
 	b.parsedAhead = max(b.parsedAhead-parseRatio*int64(n), -maxFileSize)
 }
 
-// mayHold says whether so much of a file may be kept for parsing.
-func (b *budget) mayHold(p place, size int) error {
+// CheckSize fails if so many bytes of a file are too many to keep for parsing.
+func (w *Walker) CheckSize(f File, size int) error {
 	switch {
-	case p.layers > 0 && b.parsedAhead+int64(size) > parseLead:
+	case f.layers > 0 && w.budget.parsedAhead+int64(size) > parseLead:
 		return errExpands
 	case size > maxFileSize:
 		return errTooLarge
@@ -45,39 +46,42 @@ func (b *budget) mayHold(p place, size int) error {
 	return nil
 }
 
-func (b *budget) noteParsed(p place, size int) {
-	if p.layers > 0 {
-		b.parsedAhead += int64(size)
+// Reserve checks the size, and counts it against what the files that follow may keep.
+func (w *Walker) Reserve(f File, size int) error {
+	err := w.CheckSize(f, size)
+	if err == nil && f.layers > 0 {
+		w.budget.parsedAhead += int64(size)
 	}
+	return err
 }
 
 // packedReader counts the bytes that come from disk or standard input.
 type packedReader struct {
 	source io.Reader
-	search *search
+	walker *Walker
 }
 
 func (r *packedReader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
-	r.search.noteRead(n)
+	r.walker.noteRead(n)
 	return n, err
 }
 
 // packedReaderAt does the same for a zip.
 type packedReaderAt struct {
 	source io.ReaderAt
-	search *search
+	walker *Walker
 }
 
 func (r *packedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.source.ReadAt(p, offset)
-	r.search.noteRead(n)
+	r.walker.noteRead(n)
 	return n, err
 }
 
-func (s *search) noteRead(n int) {
-	s.budget.notePacked(n)
-	s.Progress.Bytes.Add(int64(n))
+func (w *Walker) noteRead(n int) {
+	w.budget.notePacked(n)
+	w.Progress.Bytes.Add(int64(n))
 }
 
 // unpackedReader counts the bytes that come out of a decompressor, and stops a bomb.

@@ -1,11 +1,13 @@
-package input
+package filter
 
-import "bytes"
+import (
+	"bytes"
+)
 
 // jsonScanner finds the top-level values, the items of a list and their kinds by counting brackets.
 type jsonScanner struct {
-	sieve *sieve
-	depth int
+	filter *filter
+	depth  int
 	// listDepth is the depth just inside the array of items, or 0 outside it.
 	listDepth int
 
@@ -19,11 +21,11 @@ type jsonScanner struct {
 // longestWord is longer than any kind, which is a DNS label with List after it.
 const longestWord = 80
 
-// scan passes the chunk to the sieve. If it meets text between values that is not JSON, it returns the rest.
+// scan passes the chunk to the filter. If it meets text between values that is not JSON, it returns the rest.
 func (j *jsonScanner) scan(chunk []byte) (rest []byte) {
 	written := 0
 	flush := func(end int) {
-		j.sieve.write(chunk[written:end])
+		j.filter.write(chunk[written:end])
 		written = end
 	}
 	for at := 0; at < len(chunk); at++ {
@@ -81,7 +83,7 @@ func (j *jsonScanner) takeString(text []byte) int {
 	}
 	j.inString = backslashes%2 == 1
 	if !j.inString && j.key == "kind" && j.depth == j.listDepth+1 {
-		j.sieve.noteKind(j.word)
+		j.filter.noteKind(j.word)
 	}
 	return end + 1
 }
@@ -98,20 +100,20 @@ func (j *jsonScanner) takeSign(sign []byte) {
 	case c == '[' && j.listDepth == 0 && (j.depth == 1 || key == "items"):
 		j.listDepth = j.depth
 	case betweenItems && nesting(c) > 0:
-		j.sieve.openItem()
-		if j.sieve.keptItem {
-			j.sieve.write([]byte(","))
+		j.filter.openItem()
+		if j.filter.keptItem {
+			j.filter.write([]byte(","))
 		}
 	case betweenItems && nesting(c) < 0:
 		j.listDepth = 0
 	case betweenItems: // a comma is written with the item after it, since that may be dropped
 		return
 	}
-	j.sieve.write(sign)
+	j.filter.write(sign)
 	switch j.depth {
 	case 0:
-		j.sieve.closeDocument()
+		j.filter.closeDocument()
 	case j.listDepth:
-		j.sieve.closeItem()
+		j.filter.closeItem()
 	}
 }

@@ -1,0 +1,199 @@
+// Package files finds the files that may hold Kubernetes objects, in folders and in archives.
+// It unpacks nothing to disk, and stops at an archive bomb.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// Walker visits the files at some paths. Every field but Dump must be set.
+type Walker struct {
+	Stdin    io.Reader
+	Progress *Progress
+	// Read gets the unpacked content of each file.
+	Read func(File, io.Reader) error
+	// Failed gets each file in a folder or an archive that could not be opened, or for which Read failed.
+	Failed func(File, error)
+	// Ignored gets each file that was not opened because of its name.
+	Ignored func(File)
+
+	// Dump is filled in by Walk.
+	Dump Dump
+
+	budget  budget
+	folders map[string]bool
+}
+
+// Progress counts what has been read. Another goroutine may look at it.
+type Progress struct {
+	Files, Bytes atomic.Int64
+}
+
+// File says where a file is.
+type File struct {
+	Path string
+	// Inner is the path, with slashes, below the folder or archive that was named. It is empty for what was named.
+	Inner string
+	// layers is the number of archives and compressions around the file.
+	layers int
+}
+
+// Named is whether the user gave this very file, not a folder or an archive that holds it.
+func (f File) Named() bool { return f.Inner == "" }
+
+// Name returns how to call a path in a message.
+func Name(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// Walk calls Read for each file at a path, which may be a file, a folder, an archive or "-".
+// It fails if the path itself cannot be read, or holds an archive bomb.
+func (w *Walker) Walk(name string) error {
+	if w.folders == nil {
+		w.folders = map[string]bool{}
+	}
+	f := File{Path: Name(name)}
+	if name == "-" {
+		return w.readSource(f, w.Stdin)
+	}
+	info, err := os.Stat(name)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return w.readFolder(f)
+	}
+	return w.readFile(f)
+}
+
+func (w *Walker) readFile(f File) error {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return w.readSource(f, file)
+}
+
+// readFolder enters each folder once, however many links lead to it.
+func (w *Walker) readFolder(f File) error {
+	absolute, err := filepath.Abs(f.Path)
+	if err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return err
+	}
+	return w.readEntries(f, resolved)
+}
+
+func (w *Walker) readEntries(folder File, resolved string) error {
+	if w.folders[resolved] {
+		return nil
+	}
+	w.folders[resolved] = true
+	entries, err := os.ReadDir(folder.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		f := File{Path: filepath.Join(folder.Path, entry.Name()), Inner: path.Join(folder.Inner, entry.Name())}
+		switch {
+		case entry.IsDir():
+			err = w.readEntries(f, filepath.Join(resolved, entry.Name()))
+		case entry.Type()&fs.ModeSymlink != 0:
+			err = w.readLink(f)
+		case w.shouldOpen(f):
+			err = w.readRegular(f, entry.Type())
+		default:
+			continue
+		}
+		if err := w.skipOnError(f, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLink follows a symbolic link. Its own name or its target's may say that it is worth reading.
+func (w *Walker) readLink(f File) error {
+	target, err := os.Readlink(f.Path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(f.Path)
+	switch {
+	case err == nil && info.IsDir():
+		return w.readFolder(f)
+	case !mayHoldObjects(filepath.Base(target)) && !w.shouldOpen(f):
+		return nil
+	case err != nil:
+		return err
+	}
+	return w.readRegular(f, info.Mode())
+}
+
+func (w *Walker) readRegular(f File, mode fs.FileMode) error {
+	if !mode.IsRegular() { // opening a pipe could block for ever
+		return errors.New("not a regular file")
+	}
+	return w.readFile(f)
+}
+
+// skipOnError goes on past a file that was found, not named. Only a bomb ends the walk.
+func (w *Walker) skipOnError(f File, err error) error {
+	if errors.Is(err, ErrBomb) {
+		return fmt.Errorf("%s: %w", path.Base(f.Inner), err)
+	}
+	if err != nil {
+		w.Failed(f, err)
+	}
+	return nil
+}
+
+// shouldOpen takes note of a file in a folder or an archive, and says whether to open it.
+func (w *Walker) shouldOpen(f File) bool {
+	w.Progress.Files.Add(1)
+	w.Dump.noteFile(f.Path)
+	if !mayHoldObjects(f.Inner) {
+		w.Ignored(f)
+		return false
+	}
+	return true
+}
+
+// mayHoldObjects goes by a file's name, so that logs, the bulk of a must-gather, are never opened.
+func mayHoldObjects(inner string) bool {
+	name := strings.ToLower(path.Base(inner))
+	if strings.HasPrefix(name, "._") { // macOS puts one beside each file that it packs
+		return false
+	}
+	switch path.Ext(name) {
+	case ".yaml", ".yml", ".json", ".jsonl", ".txt":
+		return true
+	case ".tar", ".tgz", ".gz", ".zip", ".bz2", ".tbz2", ".xz", ".txz", ".zst", ".7z", ".rar":
+		return !strings.Contains(name, ".log.") && !slices.ContainsFunc(strings.Split(inner, "/"), holdsOtherArchives)
+	}
+	return name == timestampFile
+}
+
+// holdsOtherArchives knows the folders in which a must-gather keeps packed logs, databases and
+// the Insights archives of earlier days.
+func holdsOtherArchives(folder string) bool {
+	return slices.Contains([]string{
+		"audit_logs", "etcd_info", "host_service_logs", "insights-data", "monitoring", "network_logs", "nodes", "static-pods",
+	}, folder)
+}
