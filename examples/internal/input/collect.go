@@ -45,7 +45,7 @@ type collector struct {
 func newCollector(r Reader, wanted []Kind, recording bool) *collector {
 	c := &collector{
 		selector: filter.NewSelector(wanted, r.Workloads), wanted: wanted, recording: recording,
-		raw: bufio.NewReaderSize(nil, smallFile), utf8: bufio.NewReaderSize(nil, smallFile),
+		raw: bufio.NewReaderSize(nil, 64<<10), utf8: bufio.NewReaderSize(nil, smallFile),
 	}
 	c.walker = &files.Walker{
 		Stdin: r.Stdin, Progress: cmp.Or(r.Progress, &files.Progress{}),

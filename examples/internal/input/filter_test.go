@@ -88,6 +88,9 @@ func TestALargeFile(t *testing.T) {
 		require.ErrorContains(t, err, "cut off")
 	})
 	t.Run("has a limit", func(t *testing.T) {
+		if underRace {
+			t.Skip("the race detector multiplies the memory that this takes")
+		}
 		huge := repeated(streamYAML, "  - name: "+strings.Repeat("x", 999)+"\n", 512<<20, "")
 		_, err := Reader{Stdin: huge}.Read([]string{"-"}, ImageStream)
 		require.ErrorContains(t, err, "larger than 256 MiB")
