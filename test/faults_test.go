@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 
 	"github.com/steadystate/steadystate/conditions/update"
 )
@@ -126,7 +125,7 @@ func TestARealAdmissionRefusal(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{rule}},
-			Validations:      []admissionv1.Validation{{Expression: "false", Message: "frozen", Reason: ptr.To(metav1.StatusReasonForbidden)}},
+			Validations:      []admissionv1.Validation{{Expression: "false", Message: "frozen"}},
 		},
 	}))
 	require.NoError(t, c.client.Create(t.Context(), &admissionv1.ValidatingAdmissionPolicyBinding{
