@@ -2,10 +2,10 @@ package contract
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
@@ -123,9 +123,8 @@ func (v *violations) checkSilentChanges(history []Snapshot) {
 // That may change nothing for an operator, so OpenShift's CI asks for no Progressing
 // (openshift/origin#30626).
 func isPatch(from, to string) bool {
-	a, errFrom := utilversion.ParseGeneric(from)
-	b, errTo := utilversion.ParseGeneric(to)
-	return errFrom == nil && errTo == nil && a.Major() == b.Major() && a.Minor() == b.Minor()
+	a, b := strings.Split(from, "."), strings.Split(to, ".")
+	return len(a) > 2 && len(b) > 2 && slices.Equal(a[:2], b[:2])
 }
 
 // checkSilence reports whether it added an error for a wait, given the snapshots of its upgrade.
