@@ -55,6 +55,23 @@ func tagsOf(t *testing.T, path string) (tags []tagJSON) {
 	return tags
 }
 
+// Each tag has a command of its own, since the server refuses a whole request for one tag's registry.
+func TestCorpusRetries(t *testing.T) {
+	stdout, stderr, status := explainWith("", "--release", "4.22.1", "--name", "example", corpus.Glob(t, "retries/refused-whole.json")[0])
+	require.Equal(t, 0, status, stderr)
+	for _, tag := range []string{"allowed", "barred"} {
+		assert.Contains(t, stdout, "oc import-image --namespace=openshift-example --import-mode=Legacy two:"+tag+"\n")
+	}
+
+	recording, err := os.ReadFile(corpus.Glob(t, "retries/failed-retry-adds-spec-tags.jsonl")[0])
+	require.NoError(t, err)
+	lines := strings.Split(string(recording), "\n")
+	before, _, _ := explainWith(lines[0], "--release", "1", "-")
+	assert.Contains(t, before, "--from=127.0.0.1:25500/rt/repo2:a pinned-repo-tag-fails:a\n")
+	after, _, _ := explainWith(lines[1], "--release", "1", "-")
+	assert.Contains(t, after, "--import-mode=Legacy pinned-repo-tag-fails:a\n", "the failed retry has made it a spec tag")
+}
+
 func TestCorpusMustGathers(t *testing.T) {
 	for _, folder := range corpus.Glob(t, "must-gather-*") {
 		t.Run(filepath.Base(folder), func(t *testing.T) {

@@ -13,8 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/reporter"
@@ -31,19 +33,34 @@ const (
 // importController ships one ImageStream, reports on all those of the namespace, and retries failed imports.
 type importController struct {
 	settings
-	client   client.Client
-	status   *reporter.Reporter
-	attempts imageimport.Attempts
+	client  client.Client
+	status  *reporter.Reporter
+	retries *imageimport.Retries
 }
 
+// addImportController does not depend on the image API, which is served by another server and can be
+// down. A watch that cannot sync would stop the manager after two minutes, and meanwhile keep every
+// controller on its cache from starting. So the streams have a cache of their own, which nothing
+// waits for. It only wakes the controller, which reads them from the server and reports any error.
 func addImportController(mgr ctrl.Manager, s settings, status *reporter.Reporter) error {
-	return singleton(mgr, importsName, &imagev1.ImageStream{}, &corev1.ConfigMap{}).
-		Complete(&importController{settings: s, client: mgr.GetClient(), status: status})
+	streams, err := cache.New(mgr.GetConfig(), cache.Options{
+		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultNamespaces: map[string]cache.Config{s.namespace: {}},
+	})
+	if err != nil {
+		return err
+	}
+	if err := mgr.Add(streams); err != nil {
+		return err
+	}
+	watch := source.Kind[client.Object](streams, &imagev1.ImageStream{}, enqueueSingleton())
+	return singleton(mgr, importsName, &corev1.ConfigMap{}).
+		WatchesRawSource(source.Func(watch.Start)). // as a Func it has no WaitForSync
+		Complete(&importController{settings: s, client: mgr.GetClient(), status: status, retries: &imageimport.Retries{}})
 }
 
 func (c *importController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	skip, streams, err := c.sync(ctx)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) { // the cache lags, which is no fault
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) { // an import got there first, which is no fault
 		return ctrl.Result{RequeueAfter: time.Second}, nil
 	}
 	if err != nil {
@@ -51,29 +68,24 @@ func (c *importController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.
 	}
 
 	// The annotation keeps the old release's healthy stream from publishing the new version.
-	source := imageimport.Source{
-		Name: importsName, Expect: []string{streamName}, Skip: skip,
+	imports := imageimport.Source{
+		Name: importsName, Expect: []string{streamName}, Skip: skip, Retries: c.retries,
 		Annotations: map[string]string{versionAnnotation: c.release},
 	}
-	if unused := source.UnusedSkips(streams); len(unused) > 0 {
+	if unused := imports.UnusedSkips(streams); len(unused) > 0 {
 		ctrl.LoggerFrom(ctx).Info("skip entries match nothing", "entries", unused)
 	}
-	if err := c.status.Report(source.Report(streams)); err != nil {
+	// The report comes first, since a retry takes as long as the registry does.
+	if err := c.status.Report(imports.Report(streams)); err != nil {
 		return ctrl.Result{}, err
 	}
 
 	now := time.Now()
-	plan := source.Retry(streams, c.attempts, now)
-	c.attempts = plan.Attempts
-	for i := range plan.Imports {
-		if err := c.client.Create(ctx, &plan.Imports[i]); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "retrying an import", "stream", plan.Imports[i].Name)
-		}
-	}
-	if plan.Next.IsZero() {
+	c.retries = imports.SendRetries(streams, now, func(request *imagev1.ImageStreamImport) error { return c.client.Create(ctx, request) })
+	if c.retries.Next.IsZero() {
 		return ctrl.Result{}, nil
 	}
-	return ctrl.Result{RequeueAfter: plan.Next.Sub(now)}, nil
+	return ctrl.Result{RequeueAfter: c.retries.Next.Sub(now)}, nil
 }
 
 // sync applies the stream unless it is skipped, and returns the skip list and all the streams.

@@ -107,6 +107,7 @@ func newManager(s settings) (ctrl.Manager, error) {
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}},
+		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&imagev1.ImageStream{}}}},
 		Metrics:                       metricsserver.Options{BindAddress: cmp.Or(s.metricsAddress, "0")}, // "0" is off
 		LeaderElection:                true,
 		LeaderElectionID:              operatorName + "-operator",
@@ -129,9 +130,11 @@ func singleton(mgr ctrl.Manager, name string, watched ...client.Object) *builder
 			return nil
 		}))
 	for _, obj := range watched {
-		b = b.Watches(obj, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
-			return []ctrl.Request{{}}
-		}))
+		b = b.Watches(obj, enqueueSingleton())
 	}
 	return b
+}
+
+func enqueueSingleton() handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })
 }
