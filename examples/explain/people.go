@@ -163,7 +163,7 @@ func (i imports) retryLines(tags []imageimport.Tag, allTags bool) []string {
 	for _, t := range shown {
 		command, ok := retryCommand(t, i.streams)
 		if !ok {
-			command = "# no command is shown where it could overwrite a spec tag, or where a name cannot be quoted"
+			command = "# no command is shown where it could overwrite a spec tag, or where oc cannot take the name"
 		}
 		lines = append(lines, "  "+command)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +15,7 @@ import (
 // stream's spec, or false if there is none.
 func retryCommand(tag imageimport.Tag, streams []imagev1.ImageStream) (string, bool) {
 	position := slices.IndexFunc(streams, func(s imagev1.ImageStream) bool { return s.Namespace == tag.Namespace && s.Name == tag.Stream })
-	// oc reads its argument as an image's name, so with one of these it would mean another stream.
-	if position < 0 || strings.ContainsAny(tag.Stream+tag.Name, "/:@") {
+	if position < 0 || !ocAccepts(tag) {
 		return "", false
 	}
 	flags, ok := retryFlags(&streams[position], tag.Name)
@@ -27,10 +27,20 @@ func retryCommand(tag imageimport.Tag, streams []imagev1.ImageStream) (string, b
 		words = append(words, "--namespace="+tag.Namespace)
 	}
 	words = append(words, flags...)
-	if strings.HasPrefix(tag.Stream, "-") {
-		words = append(words, "--")
-	}
 	return cli.ShellCommand(append(words, strings.TrimSuffix(tag.Stream+":"+tag.Name, ":"))...)
+}
+
+// The parts of an image's name, less the dots that would make it a registry's.
+var (
+	imageName = regexp.MustCompile(`^[a-z0-9]+((__?|-+)[a-z0-9]+)*$`)
+	imageTag  = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+)
+
+// ocAccepts reports whether oc import-image can name the tag. It reads its argument as an image's
+// name, so it refuses the tag "1.0+build", and takes "eap7.4" or "localhost-app" for a registry.
+func ocAccepts(tag imageimport.Tag) bool {
+	return imageName.MatchString(tag.Stream) && !strings.HasPrefix(tag.Stream, "localhost") &&
+		(tag.Name == "" || imageTag.MatchString(tag.Name))
 }
 
 // retryFlags repeats the tag's policies, since the server stores those of the request. oc copies
