@@ -80,8 +80,8 @@ var specs = [...]Spec{
 	Limit:   {Name: "limit", Wait: "Limit", Turns: degraded, Fires: true},
 }
 
-// Spec returns the kind's row of the table. Do not change it.
-func (k Kind) Spec() *Spec { return &specs[k] }
+// Spec returns the kind's row of the table.
+func (k Kind) Spec() Spec { return specs[k] }
 
 // Turns returns the condition that timers of this kind are about, or "" for none.
 func (k Kind) Turns() configv1.ClusterStatusConditionType { return specs[k].Turns }
