@@ -31,6 +31,7 @@ func TestFolder(t *testing.T) {
 		{"a wanted object that is cut off", map[string]string{"a.json": streamJSON[:80]}, "", "a.json: skipped: cut off", ""},
 		{"an empty file that is named for a kind", map[string]string{"clusteroperators.yaml": ""}, "", "clusteroperators.yaml: skipped: empty", ""},
 		{"UTF-16 without a byte order mark", map[string]string{"a.json": inUTF16(streamJSON, binary.LittleEndian)}, "", "a.json: skipped: not text", ""},
+		{"a misspelt kind", map[string]string{"a.yaml": strings.Replace(streamYAML, "ImageStream", "imagestream", 1)}, "", "did you mean ImageStream?", ""},
 		{"a saved error", map[string]string{"co.yaml": "error: You must be logged in\n"}, "", "You must be logged in", ""},
 		{"xz is named", map[string]string{"dump.tar.xz": "\xfd7zXZ\x00\x00"}, "", "dump.tar.xz: skipped: packed with xz", ""},
 		{"an archive that is cut off", map[string]string{"a.tgz": archive[:len(archive)-4]}, a, "a.tgz: read only in part", ""},

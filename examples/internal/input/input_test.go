@@ -96,6 +96,7 @@ func TestFormsThatAreRead(t *testing.T) {
 		{"unknown kinds and fields", "kind: Secret\ndata: {1: .inf}\n---\n" + streamYAML + "novel: {a: [.nan, 0x1f]}\n", a, ""},
 		{"another group's kind of the same name", "apiVersion: imageregistry.operator.openshift.io/v1\nkind: Config\nmetadata: {name: cluster}\n", "", ""},
 		{"the Config of an Insights archive", `{"apiVersion":"samples.operator.openshift.io/v1","kind":"Config","name":"cluster","spec":{}}`, "Config/cluster", ""},
+		{"a misspelt kind is named", strings.Replace(streamYAML, "ImageStream", "Imagestream", 1), "", `line 1: an object of the kind "Imagestream" is passed over; did you mean ImageStream?`},
 		{"the same object twice", streamJSON + bare, a, ""},
 		{"the newer copy wins", at("10", "x") + at("9", "old"), a, ""},
 		{"or else the later", at("9", "old") + at("9", "x"), a, "differs from a copy"},

@@ -32,6 +32,11 @@ const (
 // Template is never returned, but the ImageStreams in one are.
 const Template Kind = "Template"
 
+// Resembles is whether a name is the kind's, but for its case or what stands around it.
+func (k Kind) Resembles(name string) bool {
+	return strings.EqualFold(strings.Trim(name, " .,"), string(k))
+}
+
 // Keywords returns words of which an object of the kind has at least one, even if it does not say its kind.
 func (k Kind) Keywords() []string {
 	keywords := []string{string(k), string(k) + "List"}

@@ -81,6 +81,7 @@ func (f *file) collectEvent(n *yaml.Node) error {
 func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 	info, wanted := f.recognise(n, listed)
 	if n.Kind != yaml.MappingNode || !wanted {
+		f.warnOfMisspeltKind(n)
 		return nil
 	}
 	obj := info.blank()
@@ -99,6 +100,16 @@ func (f *file) collectObject(n *yaml.Node, listed Kind, deleted bool) error {
 	obj.SetManagedFields(nil) // oc get hides them, and a must-gather does not
 	f.records = append(f.records, r)
 	return nil
+}
+
+// warnOfMisspeltKind names a kind such as Imagestream, which would otherwise be passed over as unknown.
+func (f *file) warnOfMisspeltKind(n *yaml.Node) {
+	written := scalar(lookUp(n, "kind"))
+	for _, kind := range f.Kinds {
+		if written != string(kind) && kind.Resembles(written) {
+			f.warnings = append(f.warnings, fmt.Sprintf("%san object of the kind %q is passed over; did you mean %s?", at(n), written, kind))
+		}
+	}
 }
 
 // writeTimes returns the managed fields without their bulk, the lists of fields.

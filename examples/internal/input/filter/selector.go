@@ -26,9 +26,10 @@ func NewSelector(kinds []decode.Kind, workloads []string) Selector {
 	return sel
 }
 
-// wants also holds for a list of a wanted kind.
+// wants also holds for a list of a wanted kind, and for a misspelt kind, of which the decoder warns.
 func (sel Selector) wants(kind decode.Kind) bool {
-	return slices.Contains(sel.kinds, decode.Kind(strings.TrimSuffix(string(kind), "List")))
+	name := strings.TrimSuffix(string(kind), "List")
+	return slices.ContainsFunc(sel.kinds, func(wanted decode.Kind) bool { return wanted.Resembles(name) })
 }
 
 // HasKeyword is whether text may hold a wanted object, going by its words alone.
