@@ -30,7 +30,7 @@ var commandLines = map[string][]string{
 		jenkins + "--output json -n openshift",
 		jenkins + "-o json --tags",
 		jenkins + "-o json --skip jenkins:2",
-		jenkins + "-o json --skip openshift/jenkins --expect ruby",
+		jenkins + "-o json --skip jenkins --expect ruby",
 		jenkins + "-o json --on-import-failure degrade",
 		jenkins + "-o json --on-import-failure report",
 		jenkins + "-o json --skip jenkins --operand apps/deployment/web=registry.example.com/web:2",
