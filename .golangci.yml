@@ -9,6 +9,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - exhaustive
     - gocritic
     - misspell
     - nilerr
@@ -17,6 +18,10 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    exhaustive:
+      # A switch names every value, or has a default that says what the rest do.
+      default-signifies-exhaustive: true
 formatters:
   enable:
     - gofmt

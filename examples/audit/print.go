@@ -46,12 +46,14 @@ func (a audit) attention(p *page) {
 		c := o.condition(configv1.OperatorUpgradeable)
 		minor = append(minor, quoted(o.Operator.Name)+a.lasting(c.LastTransitionTime.Time)+": "+quoted(cmp.Or(c.Message, c.Reason, "Upgradeable is False")))
 	}
-	blockingTitle := "Needs attention:"
+	var blockingTitle string
 	switch a.cluster.Mode {
 	case versioning.ModeInstall:
 		blockingTitle = "Blocking the install:"
 	case versioning.ModeUpdate:
 		blockingTitle = "Blocking the upgrade:"
+	default:
+		blockingTitle = "Needs attention:"
 	}
 
 	blocking := a.standing(versioning.StandingBlocking)
