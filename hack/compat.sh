@@ -27,6 +27,7 @@ check_programs() (
 	go mod edit -module example.com/user -go 1.25.0 -require "$module@v0.0.0" -replace "$module=$checkout"
 	go mod edit -replace "$module=$checkout" examples/operator/go.mod
 	export GOFLAGS="$(go env GOFLAGS) -mod=mod"
+	unset STEADYSTATE_CORPUS # which changes from release to release
 
 	go vet -C examples/operator ./...
 	corrected=$(sed -n "s/^$release \([^ ]*\) .*/^\1\$/p" "$checkout/hack/testdata/corrected.txt" | sed 's#/#$/^#g' | paste -sd '|' -)
