@@ -21,6 +21,13 @@ type component struct {
 	findings     []Finding // cleaned
 	// err is why it failed.
 	err error
+	// ignored is whether its role gives it no timers.
+	ignored bool
+	// untimed are the faults that have no timer, because it is ignored or their delay is Never.
+	untimed []tracker.Fault
+	// requiredAlone is whether it is a part that can hold the version although its source cannot.
+	// Its timers remember that, for when its source fails without listing it.
+	requiredAlone bool
 	// waits are what the tracker decided.
 	waits tracker.Waits
 }
@@ -40,6 +47,8 @@ type observer struct {
 	versions reportedVersions
 	delays   Delays // the policy's
 	clock    time.Time
+	// resource is whether reasons must pass the validation of a metav1.Condition.
+	resource bool
 }
 
 // observe returns the components that have something to say, or had. The others change nothing.
@@ -79,7 +88,7 @@ func newComponent(source, part string, role Role, delays Delays) component {
 	if part != "" {
 		owner = owner.OfPart(part)
 	}
-	return component{source: source, part: part, Component: &tracker.Component{
+	return component{source: source, part: part, ignored: roleRules[role].ignored, Component: &tracker.Component{
 		Owner: owner, Name: cmp.Or(message.Name(cmp.Or(part, source)), "source"), Delays: delays.resolve(),
 		Essential: roleRules[role].essential, Required: roleRules[role].required,
 	}}
@@ -87,7 +96,7 @@ func newComponent(source, part string, role Role, delays Delays) component {
 
 // parts returns the parts of a source, whose report r may be nil. Each has its own waits, so one
 // router's rollout does not excuse another's outage. A part that is no longer listed takes its
-// faults along. While the source is blind, so are its parts.
+// faults along. While the source is blind, so are its parts, and each holds the version by its own role.
 func (o observer) parts(source component, r *Report) []component {
 	if r == nil {
 		return o.unlistedParts(source, nil)
@@ -95,11 +104,11 @@ func (o observer) parts(source component, r *Report) []component {
 	var parts []component
 	for i := range r.Parts {
 		part := &r.Parts[i]
-		if o.healthy(part) && len(o.was.Timers.Of(source.Owner.OfPart(part.Source))) == 0 {
+		if !source.Blind() && o.healthy(part) && len(o.was.Timers.Of(source.Owner.OfPart(part.Source))) == 0 {
 			continue
 		}
 		c := newComponent(r.Source, part.Source, roleOfPart(part.Role, r.Role), part.Delays.or(r.Delays).or(o.delays))
-		c.SourceBlind = source.Blind()
+		c.SourceBlind, c.requiredAlone = source.Blind(), c.Required && !source.Required
 		parts = append(parts, o.read(part, c))
 	}
 	if source.Blind() || r.OmitsHealthyParts {
@@ -118,9 +127,10 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 	var parts []component
 	for _, owned := range o.was.Timers.PartsOf(source.Owner) {
 		if !isListed[owned.Owner] {
-			parts = append(parts, component{source: source.source, Component: &tracker.Component{
+			required := slices.ContainsFunc(owned.Set, func(t timer.Timer) bool { return t.Required })
+			parts = append(parts, component{source: source.source, requiredAlone: required, Component: &tracker.Component{
 				Owner: owned.Owner, Name: source.Name, Delays: source.Delays, SourceBlind: source.Blind(),
-				Essential: source.Essential, Required: source.Required,
+				Essential: source.Essential, Required: source.Required || required,
 			}})
 		}
 	}
@@ -129,16 +139,25 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 
 // read fills in a new component from its report.
 func (o observer) read(r *Report, c component) component {
-	c.findings = slices.Concat(r.Findings, o.versions.doubts(r))
-	for i, f := range c.findings {
-		c.findings[i] = clean(f, c.Name)
-		c.Faults = append(c.Faults, faultsOf(c.findings[i], c.Component)...)
-	}
-	c.Work, c.Awaited = workOf(c.findings)
-	c.Remaining = max(r.Remaining, 0)
+	c.Delays.Recovery, c.OutageRecovery = max(c.Delays.Recovery, roundUp(r.MinRecovery)), roundUp(r.OutageRecovery)
+	c.Remaining, c.Done = max(r.Remaining, 0), max(r.Done, 0)
 	if r.Revision != "" {
 		c.Revision = timer.Hash(r.Revision)
 	}
+
+	var faults []tracker.Fault
+	c.findings = slices.Concat(r.Findings, o.versions.doubts(r))
+	for i, f := range c.findings {
+		f = o.clean(f, c.Name)
+		rule := effectRules[f.Effect]
+		c.findings[i], faults = f, append(faults, faultsOf(f, c.Component)...)
+		c.Work, c.Paused = max(c.Work, rule.work), c.Paused || rule.pauses
+		c.Unbounded = c.Unbounded || rule.onlyWithDelay && roundUp(f.Delay) == Never
+		if rule.work != tracker.Finished && len(rule.timers) == 0 {
+			c.Grace = max(c.Grace, min(f.grace(c.Delays), timer.LongestDelay))
+		}
+	}
+	c.Awaited = awaited(c.findings)
 
 	var since time.Time
 	c.err = r.Err
@@ -146,45 +165,70 @@ func (o observer) read(r *Report, c component) component {
 		c.err, since = errors.New("its last report is too old; see the operator's log"), status.WholeSeconds(r.Expires)
 	}
 	if c.err != nil {
-		cause := c.remark(ReasonSourceError, "could not be checked: "+c.err.Error())
-		c.Failed, c.Faults = true, append(c.Faults, tracker.Fault{Timer: timer.Error.Usual(), Cause: cause, Since: since})
+		c.Failed, faults = true, append(faults, tracker.Fault{Timer: timer.Error.Usual(), Cause: c.failure(), Since: since})
+	}
+
+	for _, f := range faults {
+		if c.ignored || c.Delays.Of(f.Timer) == Never {
+			c.untimed = append(c.untimed, f)
+		} else {
+			c.Faults = append(c.Faults, f)
+		}
 	}
 	return c
+}
+
+// failure words the component's error.
+func (c component) failure() message.Cause {
+	return c.remark(ReasonSourceError, "could not be checked: "+c.err.Error())
 }
 
 // faultsOf returns a fault for each timer that waits on the finding. The first waits the finding's
 // own delay, if it has one, and none fires before the one before it: an outage is not Degraded before
 // it is Unavailable. Only an essential component's outage makes the operator unavailable.
 func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
+	rule := effectRules[f.Effect]
+	if rule.onlyWithDelay && (f.Delay == 0 || roundUp(f.Delay) == Never) {
+		return nil
+	}
+	cause := f.cause()
+	cause.Severity = rule.severity
+
 	var faults []tracker.Fault
 	var delay time.Duration
-	for i, kind := range effectRules[f.Effect].timers {
+	for i, kind := range rule.timers {
 		delay = max(delay, c.Delays.Of(kind.Usual()))
 		if i == 0 && f.Delay != 0 {
 			delay = roundUp(f.Delay)
 		}
+		id := c.Delays.ID(kind, sum(f.grace(c.Delays), delay))
 		if kind != timer.Outage || c.Essential {
-			faults = append(faults, tracker.Fault{
-				Timer: c.Delays.ID(kind, delay), Cause: f.cause(), Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout,
-			})
+			faults = append(faults, tracker.Fault{Timer: id, Cause: cause, Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout})
 		}
 	}
 	return faults
 }
 
-// workOf returns how far the findings say that a component is, and those that best say what it waits for.
-func workOf(findings []Finding) (tracker.Work, []message.Cause) {
-	work, best := tracker.Done, 0
-	for _, f := range findings {
-		work, best = max(work, effectRules[f.Effect].work), max(best, effectRules[f.Effect].rank)
+func (f Finding) grace(delays timer.Delays) time.Duration {
+	if f.Grace == StallGrace {
+		return delays.Stall
 	}
-	var awaited []message.Cause
+	return roundUp(f.Grace)
+}
+
+// awaited returns the findings that best say what their component is waiting for.
+func awaited(findings []Finding) []message.Cause {
+	best := 1
 	for _, f := range findings {
-		if f.holdsVersion() && effectRules[f.Effect].rank == best {
-			awaited = append(awaited, f.cause())
+		best = max(best, effectRules[f.Effect].rank)
+	}
+	var causes []message.Cause
+	for _, f := range findings {
+		if effectRules[f.Effect].rank == best {
+			causes = append(causes, f.cause())
 		}
 	}
-	return work, awaited
+	return causes
 }
 
 func (f Finding) cause() message.Cause {
@@ -193,16 +237,22 @@ func (f Finding) cause() message.Cause {
 
 // clean mends a finding rather than refuse it, since its text may come from a cluster. The reason
 // "no/such_type" becomes "NoSuchType", and control characters become spaces.
-func clean(f Finding, subject string) Finding {
+func (o observer) clean(f Finding, subject string) Finding {
 	if _, known := effectRules[f.Effect]; !known {
 		f.Effect = Degraded
 	}
-	if f.ExactReason {
+	switch {
+	case f.ExactReason && o.resource:
 		f.Reason = text.Reason(f.Reason, string(f.Effect))
-	} else {
+	case f.ExactReason:
+		f.Reason = text.ExactReason(f.Reason, string(f.Effect))
+	default:
 		f.Reason = text.Token(f.Reason, string(f.Effect))
 	}
 	f.Message = cmp.Or(text.Clean(f.Message), f.Reason)
+	if effectRules[f.Effect].pauses {
+		f.Message = text.Line(f.Message)
+	}
 	f.Subject = cmp.Or(text.Line(f.Subject), subject)
 	return f
 }

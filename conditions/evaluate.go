@@ -39,7 +39,7 @@ type Result struct {
 // [Policy.Validate] finds. Status is then the previous one. Text from a cluster is cleaned up
 // and never causes an error.
 func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) (Result, error) {
-	e, err := evaluate(&p, tracker.Open(previous, now), now, reports)
+	e, err := evaluate(&p, clusterOperatorKind, tracker.Open(previous, now), now, reports)
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
@@ -65,8 +65,16 @@ type evaluation struct {
 	versionAssumed bool
 }
 
+// objectKind is what a status belongs to.
+type objectKind int
+
+const (
+	clusterOperatorKind objectKind = iota
+	resourceKind
+)
+
 // evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
-func evaluate(p *Policy, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
+func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
 	now := status.WholeSeconds(clock)
 	in, err := validate(p, reports)
 	switch {
@@ -79,7 +87,7 @@ func evaluate(p *Policy, was *tracker.Previous, clock time.Time, reports []Repor
 	}
 
 	versions := gatherVersions(in.release, in.reports)
-	components := observer{was, versions, p.Delays, clock}.observe(in.sources)
+	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(in.sources)
 	published := publish(was, components, versions, p)
 	e := evaluation{
 		Input: tracker.Input{
@@ -97,14 +105,18 @@ func evaluate(p *Policy, was *tracker.Previous, clock time.Time, reports []Repor
 
 // withWaits moves the timers of all components to the present.
 func (e evaluation) withWaits() evaluation {
-	seen := make([]*tracker.Component, len(e.components))
-	for i, c := range e.components {
-		seen[i] = c.Component
+	var timed []*tracker.Component
+	for _, c := range e.components {
+		if !c.ignored {
+			timed = append(timed, c.Component)
+		}
 	}
-	each, operator := tracker.Track(e.Input, seen)
+	each, operator := tracker.Track(e.Input, timed)
 	e.components = slices.Clone(e.components)
-	for i := range each {
-		e.components[i].waits = each[i]
+	for i, c := range e.components {
+		if !c.ignored {
+			e.components[i].waits, each = each[0], each[1:]
+		}
 	}
 	return e.withOperatorWaits(operator)
 }
@@ -159,6 +171,7 @@ func (e *evaluation) status(four [4]condition, retire []conditionType) configv1.
 	firstTimer := len(list)
 	for _, c := range e.components {
 		for _, w := range c.waits {
+			w.Required = c.requiredAlone
 			list = timer.Append(list, c.Owner, w.Timer)
 		}
 	}

@@ -187,7 +187,8 @@ func TestNext(t *testing.T) {
 		{"a healthy status needs no wake-up", status{}, healthy("a"), time.Time{}},
 		{"the earliest timer decides", status{}, sees("a", conditions.Unavailable), t0.Add(time.Minute)},
 		{"a delay is rounded up to a second", status{}, finds("a", conditions.Finding{Delay: time.Millisecond}), t0.Add(time.Second)},
-		{"the longest delay does not overflow", status{}, finds("a", conditions.Finding{Delay: math.MaxInt64}), t0.Add(100 * 365 * 24 * time.Hour)},
+		{"a delay of a hundred years does not overflow", status{}, finds("a", conditions.Finding{Delay: 876000 * time.Hour}), t0.Add(876000 * time.Hour)},
+		{"one that is too long to store is Never", status{}, finds("a", conditions.Finding{Delay: math.MaxInt64 - 1, Grace: time.Hour}), time.Time{}},
 		{"a timer from a clock that ran ahead starts now", ahead, sees("a", conditions.Degraded), t0.Add(2 * time.Minute)},
 	}
 	for _, tt := range tests {

@@ -38,7 +38,8 @@ type Wait struct {
 	Condition configv1.ClusterStatusConditionType
 	// Reason is the one that it gives that condition. It is empty if the status does not remember it.
 	Reason string
-	// Since is when the wait began. Once it has been shown, it is when that happened.
+	// Since is when the wait began. Once it has been shown, it is when that happened. It is zero
+	// for what can never show, because the role is Informational or the delay is Never.
 	Since time.Time
 	// Deadline is when the state changes if no report does. Zero means never.
 	Deadline time.Time
@@ -56,8 +57,8 @@ const (
 	StateShown WaitState = "Shown"
 	// StateRecovering means that the fault has gone, but not yet for the whole recovery window.
 	StateRecovering WaitState = "Recovering"
-	// StateFrozen means that the wait can neither run out nor end for now, mostly because the source is
-	// blind. Its time goes on counting.
+	// StateFrozen means that the wait can neither run out nor end for now, because the source is blind
+	// or paused, or a rollout excuses it. If its delay passes while the source is blind, it starts again.
 	StateFrozen WaitState = "Frozen"
 )
 
@@ -69,10 +70,12 @@ const (
 	WaitOutage         WaitKind = "Outage"         // Unavailable findings, before Available turns False
 	WaitFault          WaitKind = "Fault"          // Degraded and Unavailable findings, before Degraded turns True
 	WaitNotUpgradeable WaitKind = "NotUpgradeable" // NotUpgradeable findings
+	WaitTerminal       WaitKind = "Terminal"       // Terminal findings; it has no delay
 	WaitError          WaitKind = "Error"          // the report's error
 	WaitProgress       WaitKind = "Progress"       // a change or a release that has yet to finish
 	WaitAbsence        WaitKind = "Absence"        // a source that has yet to report
 	WaitStreak         WaitKind = "Streak"         // one fault after another, with no recovery in between
+	WaitUnwell         WaitKind = "Unwell"         // faults and rollouts in turn, with no recovery in between
 	WaitRelease        WaitKind = "Release"        // a release that has yet to be published
 	WaitLimit          WaitKind = "Limit"          // reports that are more than a status can hold; it has no delay
 )
@@ -82,7 +85,7 @@ const (
 // one explanation for each source, sorted by name, each followed by its parts. A last one, with
 // an empty Source, has the waits of the operator as a whole, if there are any.
 func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) ([]Explanation, error) {
-	e, err := evaluate(&p, tracker.Open(previous, now), now, reports)
+	e, err := evaluate(&p, clusterOperatorKind, tracker.Open(previous, now), now, reports)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,7 @@ func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, 
 		}
 	}
 	for _, c := range e.components {
-		told := explain(c)
+		told := explain(c, messageLimit(&p))
 		byName[name{told.Source, told.Part}] = told
 	}
 	return slices.SortedFunc(maps.Values(byName), compareExplanations), nil
@@ -105,23 +108,43 @@ func compareExplanations(a, b Explanation) int {
 	return cmp.Or(order.TrueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 }
 
-func explain(c component) Explanation {
+func explain(c component, limit int) Explanation {
 	e := Explanation{Source: c.source, Part: cmp.Or(c.part, c.Owner.Part), Blind: c.Blind(), HoldsVersion: c.HoldsVersion()}
 	if e.HoldsVersion {
-		e.Why = whyHeld(c)
+		e.Why = whyHeld(c, limit)
 	}
 	for _, w := range slices.SortedFunc(slices.Values(c.waits), func(a, b tracker.Wait) int { return a.Compare(b.ID) }) {
 		if w.Kind.Spec().Wait != "" {
 			e.Waits = append(e.Waits, explainWait(c, w))
 		}
 	}
+	e.Waits = append(e.Waits, explainUntimed(c)...)
 	return e
 }
 
-func whyHeld(c component) string {
+// explainUntimed returns a wait for each kind and reason that the component has no timer for.
+func explainUntimed(c component) []Wait {
+	then := "it never shows, since its delay has no end"
+	if c.ignored {
+		then = "it turns nothing, since its role is Informational"
+	}
+	var waits []Wait
+	for _, f := range c.untimed {
+		waits = append(waits, Wait{Kind: WaitKind(f.Timer.Kind.Spec().Wait), State: StateWaiting, Reason: f.Cause.Reason, Then: then})
+	}
+	if c.ignored && len(c.Awaited) > 0 && len(waits) == 0 {
+		waits = append(waits, Wait{Kind: WaitProgress, State: StateWaiting, Reason: message.Reason(c.Awaited), Then: then})
+	}
+	slices.SortFunc(waits, func(a, b Wait) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason)) })
+	return slices.Compact(waits)
+}
+
+func whyHeld(c component, limit int) string {
 	switch {
 	case c.Absent:
 		return "it has not reported"
+	case c.Paused:
+		return oneLine(c.Awaited, limit)
 	case c.Failed:
 		return message.Short("it could not be checked: " + c.err.Error())
 	case c.SourceBlind:
@@ -137,16 +160,21 @@ func explainWait(c component, w tracker.Wait) Wait {
 		return told
 	}
 	told.Condition, told.Reason = w.Kind.Turns(), shownReason(w)
-	if told.State == StateWaiting && w.Deadline.Sub(w.Since()) >= longestDelay {
+	if told.State == StateWaiting && w.Deadline.IsZero() {
 		told.Then = "it never shows, since its delay has no end"
 		return told
 	}
-	told.Deadline, told.Then = w.Deadline, whatFollows(w)
+	if told.State != StateFrozen {
+		told.Deadline = w.Deadline
+	}
+	told.Then = whatFollows(w)
 	return told
 }
 
 func stateOf(w tracker.Wait) WaitState {
 	switch {
+	case w.Paused() == timer.WhileBlind && !w.Deadline.IsZero(): // a streak that an absence carries on
+		return StateWaiting
 	case w.Paused() != timer.Running:
 		return StateFrozen
 	case !w.Cleared().IsZero():
@@ -161,6 +189,7 @@ var pauses = map[timer.Pause]string{
 	timer.WhileBlind:          "until its source can see again",
 	timer.WhileExcused:        "while a rollout excuses the fault",
 	timer.WhileHolderDegraded: "while a source that holds the release is Degraded",
+	timer.WhileAsked:          "while its source is paused, or has no limit",
 }
 
 func whatFollows(w tracker.Wait) string {
@@ -168,7 +197,7 @@ func whatFollows(w tracker.Wait) string {
 	if w.Kind.Turns() == configv1.OperatorDegraded {
 		unhealthy = "Degraded=True"
 	}
-	pause, paused := pauses[w.Paused()]
+	pause, paused := pauses[w.Paused()], stateOf(w) == StateFrozen
 	switch {
 	case paused && w.Fired():
 		return "it keeps " + unhealthy + " " + pause

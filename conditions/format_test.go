@@ -51,6 +51,9 @@ func withoutMessages(s status) status {
 	s = *s.DeepCopy()
 	for i := range s.Conditions {
 		s.Conditions[i].Message = ""
+		if !conditions.IsTimer(s.Conditions[i].Type) {
+			s.Conditions[i].Reason = ""
+		}
 	}
 	return s
 }
@@ -99,9 +102,10 @@ func format2(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 		report{Source: "parts", Parts: []report{rolling("rolling", 9), short, finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}).Status
 
 	now := t0.Add(3 * time.Minute)
-	policy.Started = now
 	standing := []report{waiting(8 * time.Minute), healthy("done"), optional,
 		{Source: "parts", Parts: []report{rolling("rolling", 7), healthy("short"), finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}}
+	stored = evaluate(t, policy, stored, now, standing...).Status
+	policy.Started = now
 	return policy, evaluate(t, policy, stored, now, standing...).Status, now, standing
 }
 

@@ -2,6 +2,7 @@ package conditions_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -114,12 +115,26 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 				}
 			}
 		}
-		start := t0
-		if asPart {
-			start = t0.Add(firstSeen(round))
+		deadline := t0.Add(3 * longest)
+		if asPart && slices.ContainsFunc(round, isAbsence) {
+			// Its source's absence is a gap for a part. Recovery runs through that, and three gaps may each give it its delay again.
+			round, deadline = withoutHealthBeforeAbsence(round), deadline.Add(firstSeen(round)+3*(stall+longest))
 		}
-		settled(t, "a").repeat(t, round, func() time.Time { return start.Add(3 * longest) })
+		settled(t, "a").repeat(t, round, func() time.Time { return deadline })
 	})
+}
+
+func isAbsence(p phase) bool { return len(p.reports) == 0 }
+
+func withoutHealthBeforeAbsence(round []phase) []phase {
+	var kept []phase
+	for i, p := range round {
+		brief := p.length < recovery
+		if !brief || !isAbsence(round[(i+1)%len(round)]) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }
 
 // firstSeen returns when the first report comes, since a part is not known before. It is zero if none does.

@@ -18,6 +18,10 @@ import (
 // stores about 1.5 MiB, and the rest is left for those four and for others' data.
 const maxBytes = 1 << 20
 
+// timerReserve is the room that timers have in any case. Further conditions stay until they are
+// retired, and must not keep an outage from showing.
+const timerReserve = 256 << 10
+
 // room is what is left of maxBytes, and what did not fit.
 type room struct {
 	left    int
@@ -45,7 +49,8 @@ func take[T any](r room, what string, items []T, size func(T) int) ([]T, room) {
 func enforceLimits(e evaluation, in *input) evaluation {
 	r := room{left: maxBytes}
 	e.versions, r = take(r, "versions", e.versions, versionSize)
-	e.extras.conditions, r = take(r, "further conditions", e.extras.conditions, conditionSize)
+	e.extras.conditions, r = fitConditions(r, e.extras.conditions, keptConditions(e.Previous, in.retire))
+	r.left = max(r.left, timerReserve)
 	e.components, r = fitTimers(r, e.components)
 	if len(e.extras.extension) > r.left {
 		e.extras.extension, r.dropped = nil, append(r.dropped, "the extension")
@@ -65,6 +70,30 @@ func enforceLimits(e evaluation, in *input) evaluation {
 		causes = []message.Cause{{Subject: operatorName, Reason: ReasonLimitExceeded, Message: strings.Join(problems, "; ")}}
 	}
 	return e.withOperatorWaits(tracker.Limit(e.Input, causes, e.anyBlind()))
+}
+
+// keptConditions returns the sizes of the further conditions that stay in the status.
+func keptConditions(was *tracker.Previous, retire []conditionType) map[conditionType]int {
+	sizes := map[conditionType]int{}
+	for _, c := range slices.Backward(was.Status.Conditions) { // of duplicates, the first stays
+		if isOthers(c) && !slices.Contains(retire, c.Type) {
+			sizes[c.Type] = conditionSize(c)
+		}
+	}
+	return sizes
+}
+
+// fitConditions counts the stored conditions too, so that reports with ever new types reach the
+// limit. Those stay in any case, and a given one needs room only for what it adds.
+func fitConditions(r room, given []condition, kept map[conditionType]int) ([]condition, room) {
+	for _, c := range given {
+		kept[c.Type] = min(kept[c.Type], conditionSize(c))
+	}
+	for _, size := range kept {
+		r.left -= size
+	}
+	r.left = max(r.left, 0)
+	return take(r, "further conditions", given, func(c condition) int { return conditionSize(c) - kept[c.Type] })
 }
 
 // fitTimers prefers the timers of the conditions that the limit does not turn anyway.

@@ -120,6 +120,28 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 			assert.Equal(t, steady, conditionstest.StateOf(evaluate(t, policy, mended, now.Add(time.Minute), quiet...).Status))
 		})
 	}
+	t.Run("further conditions with ever new types", func(t *testing.T) {
+		policy, last := conditions.Policy{Release: "1"}, inherited("True", "False", "False")
+		for i := range 400 {
+			further := condition{Type: configv1.ClusterStatusConditionType(fmt.Sprint("Type", i)), Status: "True", Message: strings.Repeat("x", 4000)}
+			last = evaluate(t, policy, last, t0, report{Source: "a", Conditions: []condition{further}}).Status
+		}
+		encoded, err := json.Marshal(last)
+		require.NoError(t, err)
+		assert.Less(t, len(encoded), 1100<<10)
+		assert.Equal(t, conditions.ReasonLimitExceeded, find(last, "Degraded").Reason)
+
+		last = evaluate(t, policy, last, t0, finds("a", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})).Status
+		assert.False(t, conditionstest.StateOf(last).Available, "an outage still has room")
+	})
+	t.Run("a limit that is passed again and again does not flap", func(t *testing.T) {
+		last := inherited("True", "False", "False")
+		for i := range 10 {
+			r := report{Source: "a", Parts: many(1024-i%2, healthy)}
+			last = evaluate(t, conditions.Policy{Release: "1"}, last, t0.Add(time.Duration(i)*10*time.Second), r).Status
+			assert.True(t, conditionstest.StateOf(last).Degraded)
+		}
+	})
 	t.Run("1,024 sources and parts with three timers each are within the limits", func(t *testing.T) {
 		r := report{Source: "a", Parts: many(1023, func(name string) report { return sees(name, conditions.Unavailable, conditions.Progressing) })}
 		assert.Equal(t, progressing, conditionstest.StateOf(evaluate(t, conditions.Policy{Release: "1"}, inherited("True", "False", "False"), t0, r).Status))

@@ -24,24 +24,41 @@ const (
 type watch struct {
 	since, gone time.Time // gone is when it was first seen to be over
 	now         bool
+	// unseen is whether the source is blind to it, and over whether it has been seen to last its delay.
+	unseen, over bool
+	freshStarts  int
 }
 
 // see notes whether it shows now, and if so from when. It is forgotten after it was seen to be away for window.
-func (w watch) see(now, from time.Time, shows, blind bool, window time.Duration) watch {
+// It starts again if its delay has passed unseen.
+func (w watch) see(now, from time.Time, shows, blind bool, window, delay time.Duration) watch {
 	if !w.gone.IsZero() && now.Sub(w.gone) >= window && (shows || !blind) {
 		w = watch{}
 	}
-	w.now = shows
+	if w.open() && w.unseen && (shows || !blind) && !w.over && now.Sub(w.since) > delay {
+		w = w.fresh(now)
+	}
+	w.now, w.unseen = shows, blind && !shows
 	switch {
 	case shows:
 		w.gone = time.Time{}
 		if w.since.IsZero() || from.Before(w.since) {
 			w.since = from
 		}
+		w.over = w.over || w.lasted(now, delay)
 	case !blind && window == 0:
 		w = watch{}
 	case !blind && w.open() && w.gone.IsZero():
 		w.gone = now
+	}
+	return w
+}
+
+// fresh starts it again, three times at most.
+func (w watch) fresh(now time.Time) watch {
+	w.freshStarts++
+	if w.freshStarts <= 3 {
+		w.since, w.over = now, false
 	}
 	return w
 }
@@ -92,6 +109,7 @@ type faultKey struct {
 type witness struct {
 	faults            map[faultKey]watch
 	err, absent, busy watch
+	troubled          watch // it has been blind, or had a fault or a change
 	wasAbsent         watch // absent, as of the evaluation before
 	changing          bool
 	low               int // the least that has remained of its change
@@ -115,7 +133,7 @@ func (w *witness) seeSource(now time.Time, r report, present, pending bool) sigh
 		w.busy.since = now
 	}
 	w.changing = has(r, conditions.Progressing) || w.changing && (holds(r) || blind)
-	w.busy = w.busy.see(now, now, keeps, blind, 0)
+	w.busy = w.busy.see(now, now, keeps, blind, 0, stall)
 	switch {
 	case !w.busy.open():
 		w.low = 0
@@ -123,19 +141,34 @@ func (w *witness) seeSource(now time.Time, r report, present, pending bool) sigh
 	case w.low == 0:
 		w.low = r.Remaining
 	case r.Remaining < w.low:
-		w.low, w.busy.since = r.Remaining, now
+		w.low, w.busy.since, w.busy.over = r.Remaining, now, false
 	}
-	w.err = w.err.see(now, now, r.Err != nil, !present, recovery)
-	w.wasAbsent, w.absent = w.absent, w.absent.see(now, now, !present, false, 0)
+	w.err = w.err.see(now, now, r.Err != nil, !present, recovery, 2*time.Minute)
+	w.wasAbsent, w.absent = w.absent, w.absent.see(now, now, !present, false, 0, stall)
 	due := w.err.lasted(now, 2*time.Minute) || w.absent.lasted(now, stall) || w.busy.lasted(now, stall) && r.Role != conditions.Optional
 	return sight{due: due, mayBeDue: due, young: w.err.now, open: w.err.open() || w.busy.open() || !present}
+}
+
+// seeOtherRelease gives a change its time again, unless it has stalled.
+func (w *witness) seeOtherRelease(now time.Time, role conditions.Role) {
+	if !w.busy.open() {
+		return
+	}
+	fresh := w.busy.fresh(now)
+	if fresh.freshStarts <= 3 {
+		w.low = 0
+	}
+	if w.busy.over && role != conditions.Optional {
+		fresh.since, fresh.over = w.busy.since, true
+	}
+	w.busy = fresh
 }
 
 // seeFaults watches the findings that turn one condition.
 func (w *witness) seeFaults(now time.Time, typ string, r report, blind, pending bool) sight {
 	usual := map[string]time.Duration{"Available": time.Minute, "Degraded": 2 * time.Minute}[typ]
 	window := map[string]time.Duration{"Degraded": recovery}[typ]
-	rolling := w.busy.open() && now.Sub(w.busy.since) < stall && (w.changing || pending)
+	rolling := w.busy.open() && !w.busy.over && (w.changing || pending)
 
 	s, from, unwellFrom := sight{open: blind}, map[faultKey]time.Time{}, now
 	mayBeOld := map[faultKey]bool{}
@@ -168,20 +201,22 @@ func (w *witness) seeFaults(now time.Time, typ string, r report, blind, pending 
 		}
 		s.young = s.young || delay <= usual
 	}
-	w.unwell[typ] = w.unwell[typ].see(now, unwellFrom, s.open, false, window)
+	w.unwell[typ] = w.unwell[typ].see(now, unwellFrom, s.open, false, window, conditions.Never)
 	for key := range from {
 		s.mayBeDue = s.mayBeDue || w.unwell[typ].lasted(now, key.delay)
 	}
 	if typ == "Degraded" {
+		w.troubled = w.troubled.see(now, now, s.open || w.busy.open(), false, recovery, conditions.Never)
+		s.mayBeDue = s.mayBeDue || w.troubled.lasted(now, 3*stall)
 		s.mayBeDue = s.mayBeDue || w.err.now && w.unwell[typ].lasted(now, usual) || w.absent.now && w.unwell[typ].lasted(now, stall)
 	}
 	for key, was := range w.faults {
 		if key.typ == typ {
 			if !from[key].IsZero() && !mayBeOld[key] {
 				s.mayBeDue = s.mayBeDue || was.open() && now.Sub(was.since) >= key.delay // an excused finding may be the old one
-				was = watch{}
+				was = was.fresh(now)
 			}
-			is := was.see(now, from[key], !from[key].IsZero(), blind, window)
+			is := was.see(now, from[key], !from[key].IsZero(), blind, window, key.delay)
 			w.faults[key] = is
 			s.due, s.open = s.due || is.lasted(now, key.delay), s.open || is.open()
 		}
@@ -212,10 +247,11 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 			was, is := conditionstest.StateOf(before), conditionstest.StateOf(w.status)
 			sights := map[string]sight{}
 			newRelease := is.Version != w.policy.Release && (!pending.open() || pendingRelease != w.policy.Release)
+			otherRelease := newRelease || pending.open() && pendingRelease != w.policy.Release
 			if newRelease {
 				pending, pendingRelease = watch{}, w.policy.Release
 			}
-			pending = pending.see(w.now, w.now, is.Version != w.policy.Release, false, 0)
+			pending = pending.see(w.now, w.now, is.Version != w.policy.Release, false, 0, conditions.Never)
 			sights["Degraded"] = sight{mayBeDue: pending.lasted(w.now, 3*stall), open: pending.open()}
 
 			held, busy, serves := false, false, true
@@ -224,8 +260,8 @@ func TestPropertiesOfTheDelays(t *testing.T) {
 				if !r.Expires.IsZero() && !w.now.Before(r.Expires) {
 					r.Err = errors.New("expired")
 				}
-				if newRelease {
-					witnesses[name].low = 0
+				if otherRelease {
+					witnesses[name].seeOtherRelease(w.now, r.Role)
 				}
 				blind := !present || r.Err != nil
 				serves = serves && (r.Role != conditions.Essential || !blind && !has(r, conditions.Unavailable))

@@ -2,6 +2,7 @@ package conditions
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -31,9 +32,8 @@ type Policy struct {
 	Retire []configv1.ClusterStatusConditionType
 	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.
 	MaxMessageBytes int
-	// Started is when this process began to collect reports. If the process before had begun to
-	// wait for an absent source, the source gets the whole Stall delay again from this time.
-	// Repeated restarts do not postpone it further. Package reporter sets it.
+	// Started is when this process began to collect reports. A delay that ran out before then,
+	// while nobody was looking, starts again instead of turning a condition. Package reporter sets it.
 	Started time.Time
 	// AvailableEarly lets Available turn True in an install without waiting for the version: as
 	// soon as every source has reported, and no essential one has an outage or is blind.
@@ -53,7 +53,7 @@ func messageLimit(p *Policy) int {
 }
 
 // Delays say how long something must last before it shows. A zero field takes the default,
-// [NoDelay] means at once, and other values are rounded up to whole seconds.
+// [NoDelay] means at once and [Never] never. Other values are rounded up to whole seconds.
 type Delays struct {
 	// Unavailable is the wait before Available turns False. An outage does not turn Degraded
 	// True any sooner than this either. The default is 1 minute.
@@ -71,7 +71,12 @@ type Delays struct {
 // NoDelay is the delay that does not wait, since zero stands for the default.
 const NoDelay time.Duration = -1
 
-const defaultStall = 20 * time.Minute
+// Never is the delay that does not end. It is valid wherever a delay is. A fault or an error
+// with it turns nothing, and counts towards no bound of the others. Do not add to it.
+const Never time.Duration = math.MaxInt64
+
+// StallGrace, as a [Finding]'s Grace, stands for the Stall delay of its source.
+const StallGrace time.Duration = -2
 
 // or fills the unset delays from others.
 func (d Delays) or(others Delays) Delays {
@@ -85,14 +90,22 @@ func (d Delays) or(others Delays) Delays {
 
 // resolve returns the waits in force, in which zero means at once.
 func (d Delays) resolve() timer.Delays {
-	d = d.or(Delays{Unavailable: time.Minute, Degraded: 2 * time.Minute, Recovery: 30 * time.Second, Stall: defaultStall})
+	d = d.or(Delays{Unavailable: time.Minute, Degraded: 2 * time.Minute, Recovery: 30 * time.Second, Stall: 20 * time.Minute})
 	return timer.Delays{Unavailable: roundUp(d.Unavailable), Degraded: roundUp(d.Degraded), Recovery: roundUp(d.Recovery), Stall: roundUp(d.Stall)}
 }
 
-// longestDelay stands for "never" and leaves room to round without overflow.
-const longestDelay = 100 * 365 * 24 * time.Hour
-
-// roundUp rounds a delay up to what stored times can express.
+// roundUp returns a delay that can be stored: whole seconds, or Never.
 func roundUp(d time.Duration) time.Duration {
-	return (min(max(d, 0), longestDelay) + time.Second - 1).Truncate(time.Second)
+	if d > timer.LongestDelay {
+		return Never
+	}
+	return (max(d, 0) + time.Second - 1).Truncate(time.Second)
+}
+
+// sum adds two delays that are rounded.
+func sum(a, b time.Duration) time.Duration {
+	if a == Never || b == Never {
+		return Never
+	}
+	return roundUp(a + b)
 }

@@ -28,7 +28,7 @@ import (
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for a random seed.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1663406"), flag.Set("rapid.checks", "300")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1663406"), flag.Set("rapid.checks", "300"), flag.Set("rapid.shrinktime", "5s"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -78,8 +78,16 @@ func drawMember(t *rapid.T, name string, now time.Time, plain bool) report {
 		})
 	}
 	if !plain {
-		r.Role = oneOf(t, roles...)
-		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute})
+		r.Role = oneOf(t, append(slices.Clone(roles), conditions.Informational)...)
+		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute},
+			conditions.Delays{Degraded: conditions.Never}, conditions.Delays{Recovery: conditions.Never, Stall: conditions.Never})
+		r.Done, r.Revision, r.OmitsHealthyParts = oneOf(t, 0, 0, 1, 2), oneOf(t, "", "", "x"), oneOf(t, false, false, true)
+		r.MinRecovery, r.OutageRecovery = oneOf(t, 0, 0, 5*time.Minute), oneOf(t, 0, 0, time.Minute)
+		for i := range r.Findings {
+			f := &r.Findings[i]
+			f.Effect = oneOf(t, f.Effect, f.Effect, f.Effect, f.Effect, conditions.Paused, conditions.Terminal)
+			f.Delay, f.Grace = oneOf(t, f.Delay, f.Delay, f.Delay, conditions.Never), oneOf(t, 0, 0, 0, time.Minute, conditions.StallGrace, conditions.Never)
+		}
 		r.Versions = oneOf[versions](t, nil, nil, versions{{Name: "web", Version: "7"}}, versions{{Name: "web", Version: "8"}})
 		r.RelatedObjects = oneOf(t, nil, related(name), related("shared"))
 	}
@@ -92,7 +100,7 @@ func drawStatus(t *rapid.T) status {
 		s.Conditions = append(s.Conditions, cond(
 			oneOf(t, "Available", "Progressing", "Degraded", "Upgradeable", "Foreign", "steadystate.degraded/a", "steadystate.degraded.recovering/a",
 				"steadystate.unavailable.0300s/a", "steadystate.progressing/a", "steadystate.absent/a", "steadystate.error/a", "steadystateJunk",
-				"steadystate.degraded-streak/a", "steadystate.degraded.part-1f/a", "steadystate.held/a", "steadystate.release/the_operator", "steadystate.limit/the_operator"),
+				"steadystate.degraded-streak/a", "steadystate.unwell/a", "steadystate.terminal/a", "steadystate.unavailable.recovering/a", "steadystate.degraded.part-1f/a", "steadystate.held/a", "steadystate.release/the_operator", "steadystate.limit/the_operator"),
 			oneOf(t, "True", "False", "Unknown"), oneOf(t, time.Time{}, t0.Add(-time.Hour), t0.Add(-time.Second), t0.Add(time.Hour))))
 	}
 	s.Extension.Raw = oneOf(t, nil, []byte(`{"mine":1}`))
@@ -203,7 +211,8 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 		require.True(t, c.Message != "" && len(c.Message) <= 4096 && utf8.ValidString(c.Message), c.Message)
 		require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
 		if typ == configv1.OperatorProgressing {
-			require.True(t, len(c.Message) <= 200 && !strings.Contains(c.Message, "\n"), c.Message)
+			paused := slices.ContainsFunc(after.Conditions, func(c condition) bool { return strings.Contains(c.Message, "paused=asked") })
+			require.True(t, (len(c.Message) <= 200 || paused) && !strings.Contains(c.Message, "\n"), c.Message)
 		}
 		since := now
 		if was.Status == c.Status && !was.LastTransitionTime.IsZero() {

@@ -81,7 +81,7 @@ func whatIsUnfinished(e *evaluation, limit int) condition {
 	for _, c := range e.components {
 		switch {
 		case !c.HoldsVersion():
-		case c.Work != tracker.Done:
+		case c.Work != tracker.Finished:
 			causes = append(causes, c.Awaited...)
 		default:
 			causes = append(causes, c.remark(ReasonAwaitingSources, "not seen to finish"))

@@ -86,6 +86,22 @@ func (r *renderer) degraded() condition {
 	return r.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
 }
 
+// information returns what the Informational components report.
+func (r *renderer) information() []message.Cause {
+	var causes []message.Cause
+	for _, comp := range r.components {
+		for _, f := range comp.findings {
+			if comp.ignored && f.Effect != Note {
+				causes = append(causes, f.cause())
+			}
+		}
+		if comp.ignored && comp.Failed {
+			causes = append(causes, comp.failure())
+		}
+	}
+	return causes
+}
+
 func (r *renderer) upgradeable() condition {
 	if r.turned(configv1.OperatorUpgradeable) {
 		return r.unhealthy(condition{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionFalse})
@@ -97,18 +113,33 @@ func (r *renderer) upgradeable() condition {
 // and it then stays so until that component no longer holds the version.
 func (r *renderer) progressing() condition {
 	c := condition{Type: configv1.OperatorProgressing, Status: configv1.ConditionTrue}
-	causes, failing := r.changes()
-	if len(causes) == 0 && !r.Pending {
+	causes, pauses, failing := r.changes()
+	moving := len(causes) > 0 || len(pauses) > 0
+	if !moving && !r.Pending {
 		c.Status = configv1.ConditionFalse
 		return r.healthy(c, r.atVersion("Settled"))
 	}
-	if kept, ok := r.keptWording(c); ok && r.nothingNew(c.Type) {
+	kept, worded := r.keptWording(c)
+	activity, previous := r.activity(failing), r.Previous.Reason(c.Type)
+	switch {
+	case !moving:
+		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, activity))
+	case worded && r.nothingNew(c.Type) && !r.ReleaseChanged():
 		return kept
+	case len(pauses) == 0:
+		return saying(c, message.Reason(causes, previous), message.Short(activity+message.Brief(causes)))
 	}
-	if len(causes) == 0 {
-		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, r.activity(failing)))
+	// A pause tells the admin what to do, so it comes first and in whole.
+	words := activity + oneLine(pauses, r.limit-len(activity))
+	if len(causes) > 0 {
+		words += "; " + message.Short(message.Brief(causes))
 	}
-	return saying(c, message.Reason(causes, r.Previous.Reason(c.Type)), message.Short(r.activity(failing)+message.Brief(causes)))
+	return saying(c, message.Reason(pauses, previous), text.Cut(words, r.limit))
+}
+
+// oneLine describes the causes in whole, as far as the limit allows.
+func oneLine(causes []message.Cause, limit int) string {
+	return text.Cut(strings.ReplaceAll(message.Describe(causes, limit), "\n", "; "), limit)
 }
 
 // awaitingSources names the blind components that hold a release. What was named stays so over a restart.
@@ -136,11 +167,13 @@ func (r *renderer) awaitingSources(c condition, activity string) string {
 
 // anyUnseenError reports whether a component had an error when it was last seen, and is absent now.
 func (r *renderer) anyUnseenError() bool {
-	return slices.ContainsFunc(r.components, func(comp component) bool {
-		return slices.ContainsFunc(comp.waits, func(w tracker.Wait) bool {
-			return w.Kind == timer.Error && w.Paused() != timer.Running && w.Cleared().IsZero()
-		})
+	return r.anyWait(func(w tracker.Wait) bool {
+		return w.Kind == timer.Error && w.Paused() != timer.Running && w.Cleared().IsZero()
 	})
+}
+
+func (r *renderer) anyWait(is func(tracker.Wait) bool) bool {
+	return slices.ContainsFunc(r.components, func(comp component) bool { return slices.ContainsFunc(comp.waits, is) })
 }
 
 // atVersion ends a message with the published version, unless that is only assumed.
@@ -151,21 +184,26 @@ func (r *renderer) atVersion(start string) string {
 	return start + " at version " + message.Name(r.published)
 }
 
-// changes returns what keeps Progressing True, and whether one of those components is Degraded too.
-func (r *renderer) changes() (causes []message.Cause, failing bool) {
+// changes returns what keeps Progressing True, with the pauses apart, and whether one of those
+// components is Degraded too.
+func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 	for _, comp := range r.components {
 		for _, w := range comp.waits {
 			if w.Kind != timer.Progress {
 				continue
 			}
-			causes = append(causes, w.Causes...)
-			if w.Paused() != timer.Running {
+			switch {
+			case comp.Paused:
+				pauses = append(pauses, w.Causes...)
+			case len(w.Causes) > 0:
+				causes = append(causes, w.Causes...)
+			default:
 				causes = append(causes, comp.remark(r.Previous.Reason(configv1.OperatorProgressing), "not seen to finish"))
 			}
 			failing = failing || comp.waits.Turned(configv1.OperatorDegraded)
 		}
 	}
-	return causes, failing
+	return causes, pauses, failing
 }
 
 // activity is how the Progressing message begins.
@@ -186,16 +224,23 @@ func (r *renderer) activity(failing bool) string {
 // healthy words a healthy condition from the notes, or else with the given message. While a
 // component is briefly out of sight its notes are too, so the wording stays.
 func (r *renderer) healthy(c condition, otherwise string) condition {
-	if slices.ContainsFunc(r.components, func(comp component) bool { return comp.Blind() && !r.overdue(comp) }) {
+	if slices.ContainsFunc(r.components, func(comp component) bool { return comp.Blind() && !comp.ignored && !r.overdue(comp) }) {
 		if kept, ok := r.keptWording(c); ok {
 			return kept
 		}
 	}
-	notes := r.notes(c.Type)
-	if len(notes) == 0 {
-		return saying(c, ReasonAsExpected, otherwise)
+	c = saying(c, ReasonAsExpected, otherwise)
+	if notes := r.notes(c.Type); len(notes) > 0 {
+		c = r.describing(c, notes)
 	}
-	return r.describing(c, notes)
+	if c.Type != configv1.OperatorDegraded {
+		return c
+	}
+	if information := r.information(); len(information) > 0 {
+		start := text.Cut(c.Message, r.limit/2) + "\nFor information: "
+		c.Message = start + message.Describe(information, r.limit-len(start))
+	}
+	return c
 }
 
 func (r *renderer) notes(typ conditionType) []message.Cause {
@@ -229,18 +274,32 @@ func (r *renderer) unhealthy(c condition) condition {
 	return r.describing(c, causes)
 }
 
+// latenesses explain the timers that fire on causes which would be harmless by themselves.
+var latenesses = map[timer.Kind]string{
+	timer.Progress: " has not finished in the time allowed",
+	timer.Unwell:   " has had faults and changes in turn for too long",
+}
+
 // complaints returns what there is to say about a wait that has fired.
 func complaints(comp component, w tracker.Wait) []message.Cause {
 	reason := shownReason(w)
 	if stateOf(w) != StateShown {
-		return []message.Cause{comp.remark(reason, "last seen with "+reason+", and not yet known to have recovered")}
+		cause := comp.remark(reason, "last seen with "+reason+", and not yet known to have recovered")
+		switch {
+		case w.Kind == timer.Terminal:
+			cause.Severity = effectRules[Terminal].severity
+		case w.Kind == timer.Outage, w.Kind == timer.Fault && comp.waits.Turned(configv1.OperatorAvailable):
+			cause.Severity = effectRules[Unavailable].severity
+		}
+		return []message.Cause{cause}
 	}
-	if w.Kind != timer.Progress {
+	lateness, isLate := latenesses[w.Kind]
+	if !isLate {
 		return w.Causes
 	}
 	late := make([]message.Cause, len(w.Causes))
 	for i, c := range w.Causes {
-		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + comp.Name + " has not finished in the time allowed)"}
+		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + comp.Name + lateness + ")"}
 	}
 	return late
 }
@@ -312,9 +371,12 @@ func namedBlind(components []component) map[timer.Owner]bool {
 // keptWording returns c with its previous wording, if it had this status and was worded.
 func (r *renderer) keptWording(c condition) (condition, bool) {
 	was := r.Previous.Condition(c.Type)
-	c = saying(c, text.Reason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
+	c = saying(c, text.ExactReason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
 	if c.Type == configv1.OperatorProgressing {
-		c.Message = message.Short(c.Message)
+		c.Message = text.Line(c.Message)
+		if !r.anyWait(func(w tracker.Wait) bool { return w.Kind == timer.Progress && w.Paused() == timer.WhileAsked }) {
+			c.Message = message.Short(c.Message)
+		}
 	}
 	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
 }

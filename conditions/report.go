@@ -42,9 +42,19 @@ type Report struct {
 	// Remaining is how much of a change is left, such as the number of old pods. Each time that
 	// it reaches a new low, the Stall delay starts again. Zero means not known.
 	Remaining int
-	// Revision, if set, names the change that Remaining counts, such as a pod template's revision.
-	// When it differs, the low so far is forgotten, so that a second change can make progress too.
+	// Done is how much of it is done, for a change whose goal keeps growing, as when nodes join.
+	// Each time that it reaches a new high, the Stall delay starts again too.
+	Done int
+	// Revision, if set, names the change that these count, such as a pod template's revision.
+	// When it differs, the best so far is forgotten, so that a second change can make progress too.
+	// That is done three times at most until the source has finished.
 	Revision string
+	// MinRecovery lengthens the Recovery delay, for a fault that is known to come and go slowly, such
+	// as a container that runs for minutes between crashes. The longer of the two counts.
+	MinRecovery time.Duration
+	// OutageRecovery is how long an outage must stay away before an Available that is False turns
+	// True again. By default it does so at once.
+	OutageRecovery time.Duration
 	// Expires, if set, is when this report becomes too old. From then on it counts as having an error.
 	Expires time.Time
 
@@ -71,6 +81,9 @@ const (
 	Supporting Role = "Supporting"
 	// Optional is like Supporting, and also never holds the version or stalls. Its Progressing still shows.
 	Optional Role = "Optional"
+	// Informational means that nothing it reports turns a condition or holds the version. It shows in
+	// [Policy.Explain] and in the message of a healthy Degraded. It must still report once after each start.
+	Informational Role = "Informational"
 )
 
 // roleRule is what a role means.
@@ -79,12 +92,15 @@ type roleRule struct {
 	essential bool
 	// required is whether it can hold the version, and so stall.
 	required bool
+	// ignored is whether it has no timers at all.
+	ignored bool
 }
 
 var roleRules = map[Role]roleRule{
-	Essential:  {essential: true, required: true},
-	Supporting: {required: true},
-	Optional:   {},
+	Essential:     {essential: true, required: true},
+	Supporting:    {required: true},
+	Optional:      {},
+	Informational: {ignored: true},
 }
 
 // Finding is one thing that is not as it should be.
@@ -103,18 +119,22 @@ type Finding struct {
 
 	// Since, if known, is when the fault began. A source's findings with the same delay share one
 	// wait, which counts from the first of them, even if that one has gone. To give each thing a
-	// wait of its own, make it a part. After a restart, Since also tells a new fault from the old one.
+	// wait of its own, make it a part. After a restart, Since also tells a new fault from the old one,
+	// so give it only where the start of this very fault is recorded.
 	Since time.Time
 	// Delay, if not zero, replaces the source's delay for an Unavailable, Degraded or
-	// NotUpgradeable finding.
+	// NotUpgradeable finding. A Paused finding is Degraded after it.
 	Delay time.Duration
+	// Grace is time that passes before the delay starts, such as a terminating pod's grace period.
+	// On a Progressing or Unfinished finding it is added to the Stall delay. See also [StallGrace].
+	Grace time.Duration
 	// NormalInRollout marks an Unavailable or Degraded finding that a healthy change causes too,
 	// such as a Recreate Deployment without pods. Its delay does not start while its source
 	// keeps Progressing True and is within [Delays].Stall.
 	NormalInRollout bool
 	// ExactReason is for reasons that other code made. It keeps one such as "APIServices_Error" as it
-	// is, if Kubernetes allows it and it has at most 256 bytes. Otherwise a reason is made into
-	// one CamelCase word.
+	// is, if it has at most 256 letters, digits and any of "_,:-.". On a custom resource it must also
+	// pass Kubernetes' validation. Otherwise a reason is made into one CamelCase word.
 	ExactReason bool
 	// On, for a Note, is the one condition to show it on. It can be any of the four.
 	On configv1.ClusterStatusConditionType
@@ -134,6 +154,15 @@ const (
 	// Unfinished means not yet as wanted, with no proof of a change. It holds the version and
 	// keeps its source's Progressing going, but never starts it.
 	Unfinished Effect = "Unfinished"
+	// Paused means that it cannot go on until something outside it happens: an admin's pause, a missing
+	// Secret, its turn. It is like Unfinished, but its source does not stall meanwhile, has its whole
+	// Stall delay when it resumes, and no rollout excuses its other findings. Its reason and whole message
+	// show wherever the hold does. It is Degraded after its Delay. Without one, it is so only once a
+	// release has gone nowhere for three times the Stall delay, and with [Never] not even then.
+	Paused Effect = "Paused"
+	// Terminal means that it cannot succeed until someone changes something, such as an invalid spec.
+	// It holds the version, makes Degraded True at once, and ends at once when it goes.
+	Terminal Effect = "Terminal"
 	// NotUpgradeable means that the admin must act before a minor upgrade. It makes Upgradeable False.
 	NotUpgradeable Effect = "NotUpgradeable"
 	// Note is a reason and message to show on Available, Progressing and Degraded while they are healthy.
@@ -144,35 +173,34 @@ const (
 type effectRule struct {
 	// timers are the kinds that wait on such a finding, in the order in which they may fire.
 	timers []timer.Kind
-	// work is what it says of its source. Anything but Done holds the version.
+	// onlyWithDelay is whether they do so only if the finding has a Delay.
+	onlyWithDelay bool
+	// severity decides whose reason a condition gets.
+	severity int
+	// work is what it says of its source. Anything but Finished holds the version.
 	work tracker.Work
+	// pauses is whether its source cannot go on, and so does not stall.
+	pauses bool
 	// rank says how well it tells what its source is waiting for. Only the best are named.
 	rank int
 }
 
 var effectRules = map[Effect]effectRule{
-	Unavailable:    {timers: []timer.Kind{timer.Outage, timer.Fault}, work: tracker.Unfinished, rank: 1},
+	Unavailable:    {timers: []timer.Kind{timer.Outage, timer.Fault}, severity: 1, work: tracker.Unfinished, rank: 1},
 	Degraded:       {timers: []timer.Kind{timer.Fault}},
 	Progressing:    {work: tracker.Changing, rank: 3},
 	Unfinished:     {work: tracker.Unfinished, rank: 2},
+	Paused:         {timers: []timer.Kind{timer.Fault}, onlyWithDelay: true, work: tracker.Unfinished, pauses: true, rank: 4},
+	Terminal:       {timers: []timer.Kind{timer.Terminal}, severity: 2, work: tracker.Unfinished, pauses: true, rank: 4},
 	NotUpgradeable: {timers: []timer.Kind{timer.Blocker}},
 	Note:           {},
 }
 
 // HoldsVersion reports whether r, or one of its parts, keeps a new version from being published.
-// It does not look at Expires.
+// While a source has an error, each of its parts holds by its own role. It does not look at Expires.
 func (r Report) HoldsVersion() bool {
-	if r.Role != Optional && (r.Err != nil || slices.ContainsFunc(r.Findings, Finding.holdsVersion)) {
-		return true
-	}
-	return slices.ContainsFunc(r.Parts, func(part Report) bool {
-		part.Role = roleOfPart(part.Role, r.Role)
-		return part.HoldsVersion()
-	})
-}
-
-func (f Finding) holdsVersion() bool {
-	return effectRules[f.Effect].work != tracker.Done
+	components := observer{was: &tracker.Previous{}}.observe([]source{{r.Source, &r}})
+	return slices.ContainsFunc(components, func(c component) bool { return c.HoldsVersion() })
 }
 
 func roleOfPart(own, source Role) Role {

@@ -45,7 +45,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 		return previous.unchanged(), fmt.Errorf("generation %d is negative", generation)
 	}
 	was, versionAssumed := openResource(previous, storedString(p.Release), now)
-	e, err := evaluate(&p, was, now, reports)
+	e, err := evaluate(&p, resourceKind, was, now, reports)
 	if err != nil {
 		return previous.unchanged(), err
 	}
@@ -95,7 +95,7 @@ func openResource(previous ResourceStatus, release string, now time.Time) (was *
 // observedGeneration stamps a generation only once it was seen. While a source is absent, or has
 // only an error, the conditions keep the old one.
 func observedGeneration(previous ResourceStatus, generation int64, e *evaluation) int64 {
-	unseen := slices.ContainsFunc(e.components, func(c component) bool { return c.Absent || c.Failed && !c.has(Progressing) })
+	unseen := slices.ContainsFunc(e.components, func(c component) bool { return c.Absent || c.Failed && !c.ignored && !c.has(Progressing) })
 	if !unseen {
 		return generation
 	}
@@ -184,6 +184,7 @@ func resourceConditions(all, given []condition, previous ResourceStatus, observe
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: observed,
 		}
 		if status.IsCore(c.Type) || IsTimer(c.Type) {
+			converted.Reason = text.Reason(c.Reason, "Unknown") // it may have been kept from other code
 			list = append(list, converted)
 			continue
 		}

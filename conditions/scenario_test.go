@@ -172,6 +172,14 @@ func (s *scenario) report(words []string) report {
 			var err error
 			r.Remaining, err = strconv.Atoi(value)
 			require.NoError(s.t, err)
+		case key == "done":
+			var err error
+			r.Done, err = strconv.Atoi(value)
+			require.NoError(s.t, err)
+		case key == "minrecovery":
+			r.MinRecovery = s.duration(value)
+		case key == "outagerecovery":
+			r.OutageRecovery = s.duration(value)
 		case key == "revision":
 			r.Revision = value
 		case key == "expires":
@@ -193,6 +201,8 @@ func (s *scenario) finding(word string) conditions.Finding {
 		switch key, value, _ := strings.Cut(field, "="); key {
 		case "delay":
 			f.Delay = s.duration(value)
+		case "grace":
+			f.Grace = s.duration(value)
 		case "since":
 			f.Since = t0.Add(s.duration(value))
 		case "exact":
@@ -209,6 +219,9 @@ func (s *scenario) finding(word string) conditions.Finding {
 }
 
 func (s *scenario) duration(text string) time.Duration {
+	if named, isNamed := map[string]time.Duration{"never": conditions.Never, "stall": conditions.StallGrace}[text]; isNamed {
+		return named
+	}
 	d, err := time.ParseDuration(text)
 	require.NoError(s.t, err)
 	return d
@@ -240,11 +253,14 @@ func (s *scenario) explain() {
 	for _, e := range explanations {
 		fmt.Fprintf(&s.out, "  source=%q part=%q blind=%t holds=%t %q\n", e.Source, e.Part, e.Blind, e.HoldsVersion, e.Why)
 		for _, w := range e.Waits {
-			deadline := "never"
-			if !w.Deadline.IsZero() {
-				deadline = w.Deadline.Sub(t0).String()
-			}
-			fmt.Fprintf(&s.out, "    %s %s for %q (%s) since %s until %s: %s\n", w.Kind, w.State, w.Condition, w.Reason, w.Since.Sub(t0), deadline, w.Then)
+			fmt.Fprintf(&s.out, "    %s %s for %q (%s) since %s until %s: %s\n", w.Kind, w.State, w.Condition, w.Reason, elapsed(w.Since), elapsed(w.Deadline), w.Then)
 		}
 	}
+}
+
+func elapsed(t time.Time) string {
+	if t.IsZero() {
+		return "never"
+	}
+	return t.Sub(t0).String()
 }

@@ -27,6 +27,7 @@ type input struct {
 	reports []*Report
 	parts   int
 	extras  extras
+	retire  []conditionType
 }
 
 // validate finds the mistakes in the program, such as a report from a source that is not declared.
@@ -47,12 +48,12 @@ func validate(p *Policy, reports []Report) (input, error) {
 		}
 	}
 	more, err := gatherExtras(p, all)
-	return input{release, sources, all, len(all) - len(reports), more}, err
+	return input{release, sources, all, len(all) - len(reports), more, p.Retire}, err
 }
 
 func validateReport(r *Report) error {
 	if _, known := roleRules[r.Role]; !known {
-		return fmt.Errorf("the role %q is unknown; use conditions.Essential, Supporting or Optional", r.Role)
+		return fmt.Errorf("the role %q is unknown; use conditions.Essential, Supporting, Optional or Informational", r.Role)
 	}
 	for i := range r.Findings {
 		if on := r.Findings[i].On; on != "" && !status.IsCore(on) {

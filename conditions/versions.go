@@ -51,7 +51,7 @@ func publish(was *tracker.Previous, components []component, reported reportedVer
 	switch {
 	case held:
 		versions = slices.Clone(was.Status.Versions)
-	case p.KeepVersions, slices.ContainsFunc(components, func(c component) bool { return c.Blind() || c.Work != tracker.Done }):
+	case p.KeepVersions, slices.ContainsFunc(components, func(c component) bool { return c.Blind() || c.Work != tracker.Finished }):
 		// An optional component cannot prove its versions, so entries that nobody proves may be its.
 		versions = reported.proven(was.Status.Versions)
 	}
@@ -60,12 +60,12 @@ func publish(was *tracker.Previous, components []component, reported reportedVer
 }
 
 // servesEarly reports whether an operator works before its install is done, as DNS does with one
-// pod: it has been Available, or no essential component is blind or has an outage.
+// pod: it has been Available, or no essential component is blind, paused or has an outage.
 func servesEarly(was *tracker.Previous, components []component) bool {
 	if was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue {
 		return true
 	}
-	return !slices.ContainsFunc(components, func(c component) bool { return c.Essential && (c.Blind() || c.has(Unavailable)) })
+	return !slices.ContainsFunc(components, func(c component) bool { return c.Essential && (c.Blind() || c.Paused || c.has(Unavailable)) })
 }
 
 // reportedVersions is the versions that the reports say are running.

@@ -14,6 +14,8 @@ import (
 // Cause is one thing to say. Its text is clean already.
 type Cause struct {
 	Subject, Reason, Message string
+	// Severity decides whose reason a condition gets: an outage outranks a mere fault.
+	Severity int
 }
 
 // Name makes a source or a version fit to stand inside a message.
@@ -22,17 +24,18 @@ func Name(name string) string { return text.Cut(text.Line(name), 100) }
 // Short makes a message one short line, as Progressing's must be.
 func Short(s string) string { return text.Cut(text.Line(s), 200) }
 
-// Reason keeps the previous reason while its cause lasts, and otherwise takes the first by name.
-// There must be a cause.
-func Reason(causes []Cause, previous string) string {
-	reason := causes[0].Reason
-	for _, c := range causes {
-		if c.Reason == previous {
-			return previous
+// Reason returns that of one of the most severe causes: the first of the previous reasons whose
+// cause lasts, and otherwise the first by name. There must be a cause.
+func Reason(causes []Cause, previous ...string) string {
+	worst := slices.MinFunc(causes, func(a, b Cause) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Reason, b.Reason))
+	})
+	for _, reason := range previous {
+		if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == reason && c.Severity == worst.Severity }) {
+			return reason
 		}
-		reason = min(reason, c.Reason)
 	}
-	return reason
+	return worst.Reason
 }
 
 // Brief says in a few words what is being waited for. There must be a cause.
@@ -97,7 +100,9 @@ func group(causes []Cause) []line {
 	slices.SortFunc(causes, func(a, b Cause) int {
 		return cmp.Or(strings.Compare(a.Reason, b.Reason), strings.Compare(a.Message, b.Message), strings.Compare(a.Subject, b.Subject))
 	})
-	causes = slices.Compact(causes)
+	causes = slices.CompactFunc(causes, func(a, b Cause) bool {
+		return a.Reason == b.Reason && a.Message == b.Message && a.Subject == b.Subject
+	})
 
 	var lines []line
 	for i, c := range causes {

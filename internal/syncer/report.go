@@ -28,6 +28,7 @@ func Clone(r conditions.Report) conditions.Report {
 // Same reports whether two reports say the same. It allocates nothing.
 func Same(a, b *conditions.Report) bool {
 	same := a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
+		a.Done == b.Done && a.MinRecovery == b.MinRecovery && a.OutageRecovery == b.OutageRecovery &&
 		a.Revision == b.Revision && a.Expires.Equal(b.Expires) && sameError(a.Err, b.Err) &&
 		slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.Conditions, b.Conditions) &&
 		(a.RelatedObjects == nil) == (b.RelatedObjects == nil) && slices.Equal(a.RelatedObjects, b.RelatedObjects) &&
@@ -50,10 +51,11 @@ func sameError(a, b error) bool {
 // backlog then keeps only b: an error whose text changes 100 times takes one entry, not 100.
 func replaces(a, b conditions.Report) bool {
 	sameWait := func(f, g conditions.Finding) bool {
-		return f.Effect == g.Effect && f.Delay == g.Delay && f.NormalInRollout == g.NormalInRollout
+		return f.Effect == g.Effect && f.Delay == g.Delay && f.Grace == g.Grace && f.NormalInRollout == g.NormalInRollout
 	}
 	sameType := func(c, d condition) bool { return c.Type == d.Type }
 	return a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
+		a.Done == b.Done && a.MinRecovery == b.MinRecovery && a.OutageRecovery == b.OutageRecovery &&
 		(a.Err == nil) == (b.Err == nil) && slices.EqualFunc(a.Findings, b.Findings, sameWait) &&
 		(a.Extension == nil) == (b.Extension == nil) && slices.EqualFunc(a.Conditions, b.Conditions, sameType) &&
 		a.OmitsHealthyParts == b.OmitsHealthyParts && slices.EqualFunc(a.Parts, b.Parts, replaces)

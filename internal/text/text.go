@@ -119,3 +119,15 @@ func Reason(s, fallback string) string {
 	}
 	return s
 }
+
+// ExactReason is Reason for a ClusterOperator, whose schema has no pattern. It also keeps
+// what library-go makes there, such as "_DeploymentsAvailable" and "setup-job_JobRunning".
+func ExactReason(s, fallback string) string {
+	odd := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_,:-.", r)
+	}
+	if len(s) > 256 || strings.ContainsFunc(s, odd) || !strings.ContainsFunc(s, unicode.IsLetter) {
+		return Token(s, fallback)
+	}
+	return s
+}

@@ -36,7 +36,7 @@ func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
 		set := timers.Of(e.owner)
 		i, known := set.index(e.timer.ID)
 		if known && e.timer.since.After(set[i].cleared) {
-			set[i] = set[i].Resume().Clear(e.timer.since)
+			set[i] = set[i].Resume().Clear(e.timer.since).Pause(set[i].pause)
 		}
 	}
 	return timers
@@ -81,17 +81,17 @@ func decodeEntry(c condition, now time.Time) (entry, bool) {
 
 	since := status.WholeSeconds(c.LastTransitionTime.Time)
 	wellFormed := !since.IsZero() && (c.Status == configv1.ConditionTrue || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
-	if !known || !wellFormed || recovering && !id.Kind.Spec().Recovers {
+	if !known || !wellFormed || recovering && !id.Kind.Spec().Recovers && id.Kind != Outage {
 		return entry{}, false
 	}
 
 	since = status.Earliest(since, now)
 	t := withDetails(Start(id, since), c.Message)
-	if c.Status == configv1.ConditionTrue && id.Kind.Spec().Fires {
+	if c.Status == configv1.ConditionTrue && id.Kind.Spec().Firing != "" {
 		t = t.Fire(since)
 	}
 	if t.Fired() || id.Kind == Progress {
-		t.Reason = text.Reason(c.Reason, "Unknown")
+		t.Reason = text.ExactReason(c.Reason, "Unknown")
 	}
 	return entry{owner, t, recovering}, true
 }

@@ -11,15 +11,22 @@ import (
 type Details struct {
 	// Low is the least that was seen to remain of a change. Zero is not known.
 	Low int
+	// High is the most that was seen to be done of it. Zero is not known.
+	High int
 	// Revision is the [Hash] of the name of that change, if it has one.
 	Revision string
-	// Longest is the longest delay among the waits that the timer stands for.
+	// Longest is the longest delay among the waits that the timer stands for. On a progress timer it
+	// is the longest grace.
 	Longest time.Duration
 	// Release is the [Hash] of the release that the timer is about.
 	Release string
-	// Restarts counts the restarts of the operator that have started the wait again.
+	// Restarts counts the fresh starts that the timer has asked for.
 	Restarts int
+	// Required marks the timers of a part that can hold the version although its source cannot.
+	Required bool
 }
+
+var storedPauses = map[Pause]string{WhileBlind: "blind", WhileAsked: "asked"}
 
 // encodeDetails spells the details, and what of the state a condition's status cannot say.
 func encodeDetails(t Timer) string {
@@ -27,6 +34,9 @@ func encodeDetails(t Timer) string {
 	var fields []string
 	if d.Low > 0 {
 		fields = append(fields, "remaining="+strconv.Itoa(d.Low))
+	}
+	if d.High > 0 {
+		fields = append(fields, "done="+strconv.Itoa(d.High))
 	}
 	if d.Revision != "" {
 		fields = append(fields, "revision="+d.Revision)
@@ -42,6 +52,12 @@ func encodeDetails(t Timer) string {
 	}
 	if t.RanOut() && !t.Fired() {
 		fields = append(fields, "overdue=1")
+	}
+	if name := storedPauses[t.pause]; name != "" && !t.Fired() {
+		fields = append(fields, "paused="+name)
+	}
+	if d.Required {
+		fields = append(fields, "required=1")
 	}
 	if len(fields) == 0 {
 		return ""
@@ -61,6 +77,12 @@ func withDetails(t Timer, message string) Timer {
 		switch name {
 		case "remaining":
 			t.Low = number(value)
+		case "done":
+			t.High = number(value)
+		case "required":
+			t.Required = number(value) > 0
+		case "paused":
+			t = t.Pause(pauseNamed(value))
 		case "longest":
 			t.Longest = seconds(value)
 		case "release":
@@ -76,6 +98,15 @@ func withDetails(t Timer, message string) Timer {
 		}
 	}
 	return t
+}
+
+func pauseNamed(name string) Pause {
+	for pause, stored := range storedPauses {
+		if stored == name {
+			return pause
+		}
+	}
+	return Running
 }
 
 func hashOrNone(s string) string {

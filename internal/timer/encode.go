@@ -28,15 +28,14 @@ func Append(list []configv1.ClusterOperatorStatusCondition, owner Owner, t Timer
 		Status:             configv1.ConditionTrue,
 		LastTransitionTime: metav1.Time{Time: t.since},
 		Reason:             t.Reason,
-		Message:            "Timer: the delay has passed",
+		Message:            "Timer: " + describe(t) + encodeDetails(t),
 	}
 	if !t.Fired() {
-		c.Status, c.Message = configv1.ConditionFalse, "Timer: waiting for the delay to pass"
+		c.Status = configv1.ConditionFalse
 		if t.Kind != Progress {
 			c.Reason = reasonWaiting
 		}
 	}
-	c.Message += encodeDetails(t)
 	if t.cleared.IsZero() {
 		return append(list, c)
 	}
@@ -47,6 +46,18 @@ func Append(list []configv1.ClusterOperatorStatusCondition, owner Owner, t Timer
 		Reason:             reasonWaiting,
 		Message:            "Timer: waiting to see that the fault stays away",
 	})
+}
+
+func describe(t Timer) string {
+	switch {
+	case t.Fired():
+		return t.Kind.Spec().Firing
+	case t.RanOut():
+		return "it has run out, but does not show"
+	case t.pause == WhileAsked:
+		return "paused"
+	}
+	return t.Kind.Spec().Pending
 }
 
 func spell(owner Owner, id ID, tag string) configv1.ClusterStatusConditionType {

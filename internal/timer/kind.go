@@ -2,6 +2,7 @@ package timer
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -17,6 +18,7 @@ const (
 	Outage   // Unavailable findings
 	Fault    // Degraded and Unavailable findings
 	Blocker  // NotUpgradeable findings
+	Terminal // Terminal findings
 	Error    // a report's error
 	Progress // a change or a release that has yet to finish
 	Absence  // a source that has yet to report
@@ -24,6 +26,7 @@ const (
 	OutageStreak  // one outage after another
 	FaultStreak   // one fault or error after another
 	BlockerStreak // one upgrade blocker after another
+	Unwell        // faults and rollouts in turn
 
 	Release // a release that makes no progress
 	Held    // nothing; it records that its owner has held that release
@@ -36,17 +39,19 @@ type Spec struct {
 	Name string
 	// Wait is what Explain calls it. Without one, Explain leaves it out.
 	Wait string
+	// Pending and Firing tell people what it is about, in those states. Without Firing, it never fires itself.
+	Pending, Firing string
 	// Turns is the condition that the timer is about.
 	Turns configv1.ClusterStatusConditionType
 	// Delay picks its usual delay from its owner's. Without one, it has none.
 	Delay func(Delays) time.Duration
+	// Span is how many times its [Details].Longest it waits on top of that.
+	Span int
 	// Streak is the kind that carries on when its wait is cut short.
 	Streak Kind
 	// Priority says which timers are kept when a status has no room for all: the highest.
 	Priority int
 
-	// Fires is whether it can turn its condition by itself.
-	Fires bool
 	// OnFault is whether it runs while a finding or an error is reported.
 	OnFault bool
 	// PerDelay is whether an owner has one for each delay among its findings.
@@ -55,29 +60,46 @@ type Spec struct {
 	Excusable bool
 	// Recovers is whether its fault must stay away for the Recovery delay to count as gone.
 	Recovers bool
+	// EndsAtOnce is whether no other fault takes over when it ends.
+	EndsAtOnce bool
 }
 
 const (
 	available   = configv1.OperatorAvailable
 	degraded    = configv1.OperatorDegraded
 	upgradeable = configv1.OperatorUpgradeable
+
+	awaitsDelay = "waiting for the delay to pass"
+	delayPassed = "the delay has passed"
+	inAStreak   = "one fault has followed another"
+	noProgress  = "no progress in the time allowed"
 )
 
 var specs = [...]Spec{
-	Outage:   {Name: "unavailable", Wait: "Outage", Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, Fires: true, OnFault: true, PerDelay: true, Excusable: true},
-	Fault:    {Name: "degraded", Wait: "Fault", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, Fires: true, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
-	Blocker:  {Name: "notupgradeable", Wait: "NotUpgradeable", Turns: upgradeable, Streak: BlockerStreak, Priority: 2, Fires: true, OnFault: true, PerDelay: true},
-	Error:    {Name: "error", Wait: "Error", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, Fires: true, OnFault: true, Recovers: true},
-	Progress: {Name: "progressing", Wait: "Progress", Turns: degraded, Delay: stallDelay, Streak: FaultStreak, Priority: 1, Fires: true},
-	Absence:  {Name: "absent", Wait: "Absence", Turns: degraded, Delay: stallDelay, Streak: FaultStreak, Fires: true},
+	Outage: {Name: "unavailable", Wait: "Outage", Pending: awaitsDelay, Firing: delayPassed,
+		Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, OnFault: true, PerDelay: true, Excusable: true},
+	Fault: {Name: "degraded", Wait: "Fault", Pending: awaitsDelay, Firing: delayPassed,
+		Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
+	Blocker: {Name: "notupgradeable", Wait: "NotUpgradeable", Pending: awaitsDelay, Firing: delayPassed,
+		Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
+	Terminal: {Name: "terminal", Wait: "Terminal", Firing: "it cannot succeed as it is",
+		Turns: degraded, Streak: FaultStreak, OnFault: true, EndsAtOnce: true},
+	Error: {Name: "error", Wait: "Error", Pending: awaitsDelay, Firing: delayPassed,
+		Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
+	Progress: {Name: "progressing", Wait: "Progress", Pending: "waiting for it to finish", Firing: noProgress,
+		Turns: degraded, Delay: stallDelay, Span: 1, Streak: FaultStreak, Priority: 1},
+	Absence: {Name: "absent", Wait: "Absence", Pending: "waiting for it to report", Firing: "no report in the time allowed",
+		Turns: degraded, Delay: stallDelay, Streak: FaultStreak},
 
-	OutageStreak:  {Name: "unavailable-streak", Wait: "Streak", Turns: available, Priority: 3},
-	FaultStreak:   {Name: "degraded-streak", Wait: "Streak", Turns: degraded, Recovers: true},
-	BlockerStreak: {Name: "notupgradeable-streak", Wait: "Streak", Turns: upgradeable, Priority: 2},
+	OutageStreak:  {Name: "unavailable-streak", Wait: "Streak", Pending: inAStreak, Turns: available, Span: 1, Priority: 3},
+	FaultStreak:   {Name: "degraded-streak", Wait: "Streak", Pending: inAStreak, Turns: degraded, Span: 1, Recovers: true},
+	BlockerStreak: {Name: "notupgradeable-streak", Wait: "Streak", Pending: inAStreak, Turns: upgradeable, Span: 1, Priority: 2},
+	Unwell: {Name: "unwell", Wait: "Unwell", Pending: "faults and changes have taken turns", Firing: "never well in the time allowed",
+		Turns: degraded, Span: 3, Recovers: true},
 
-	Release: {Name: "release", Wait: "Release", Turns: degraded, Priority: 4, Fires: true},
-	Held:    {Name: "held"},
-	Limit:   {Name: "limit", Wait: "Limit", Turns: degraded, Fires: true},
+	Release: {Name: "release", Wait: "Release", Pending: "waiting to publish the release", Firing: noProgress, Turns: degraded, Span: 3, Priority: 4},
+	Held:    {Name: "held", Pending: "only a record that it has held this release"},
+	Limit:   {Name: "limit", Wait: "Limit", Firing: "the reports were over a limit", Turns: degraded, Recovers: true},
 }
 
 // Spec returns the kind's row of the table.
@@ -96,7 +118,13 @@ func kindNamed(name string) Kind {
 	return None
 }
 
-// Delays are the waits of one owner, in whole seconds. Zero means at once.
+// Never is the delay that does not end.
+const Never time.Duration = math.MaxInt64
+
+// LongestDelay is the longest other delay that can be stored, about 136 years.
+const LongestDelay = math.MaxUint32 * time.Second
+
+// Delays are the waits of one owner, in whole seconds or Never. Zero means at once.
 type Delays struct {
 	Unavailable, Degraded, Recovery, Stall time.Duration
 }
@@ -117,9 +145,26 @@ func (d Delays) Of(id ID) time.Duration {
 	return usual(d)
 }
 
-// ID returns the ID of the owner's timer of that kind that waits so long.
+// Due returns when the timer runs out. Zero means never.
+func (d Delays) Due(t Timer) time.Time {
+	due := After(t.since, d.Of(t.ID))
+	for range t.Kind.Spec().Span { // the product could overflow
+		due = After(due, t.Longest)
+	}
+	return due
+}
+
+// After returns the end of a delay. Zero means never, in the result as in the start.
+func After(start time.Time, delay time.Duration) time.Time {
+	if delay == Never || start.IsZero() {
+		return time.Time{}
+	}
+	return start.Add(delay)
+}
+
+// ID returns the ID of the owner's timer of that kind that waits so long, if that kind can.
 func (d Delays) ID(kind Kind, delay time.Duration) ID {
-	if delay == d.Of(kind.Usual()) {
+	if !kind.Spec().PerDelay || delay == d.Of(kind.Usual()) {
 		return kind.Usual()
 	}
 	return ID{kind, delay}

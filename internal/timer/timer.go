@@ -37,7 +37,8 @@ const (
 	OverdueClearing
 )
 
-// Pause is why a timer can neither fire nor end for now. Its time goes on counting.
+// Pause is why a timer can neither fire nor end for now. Its time goes on counting. WhileBlind and
+// WhileAsked are stored, because the end of those pauses can start the wait again.
 type Pause int
 
 const (
@@ -49,6 +50,8 @@ const (
 	WhileExcused
 	// WhileHolderDegraded means that what holds the release is Degraded by a timer of its own.
 	WhileHolderDegraded
+	// WhileAsked means that the caller has asked for it, as with a Paused finding.
+	WhileAsked
 )
 
 // Timer is the memory of one wait. Its methods return a changed copy.

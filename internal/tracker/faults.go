@@ -29,10 +29,14 @@ type faultGroup struct {
 // groupFaults lets faults with the same delay share a wait. If pod A crashes at 12:00, and at 12:01
 // it recovers and pod B crashes, the wait counts from 12:00.
 //
-// A rollout excuses what is normal in it, such as a Recreate Deployment without pods. rolling is
-// whether the component is within its time for a change or for a pending release, and changing
-// whether that is a change that it reported.
-func groupFaults(c tracked, rolling, changing bool, now time.Time) []faultGroup {
+// A rollout excuses what is normal in it, such as a Recreate Deployment without pods. That lasts
+// while the component is within its time for a change or for a pending release, and not paused.
+func groupFaults(c tracked, in *Input) []faultGroup {
+	progress, moving := c.waits.find(timer.Progress.Usual())
+	changing := progress.Reason == reasonChanging
+	inTime := moving && !progress.RanOut() && progress.Paused() != timer.WhileAsked
+	rolling := inTime && (changing || in.Pending) // a blind component's hold can outlast its release
+
 	var groups []faultGroup
 	position := map[timer.ID]int{}
 	for _, f := range c.Faults {
@@ -40,7 +44,7 @@ func groupFaults(c tracked, rolling, changing bool, now time.Time) []faultGroup 
 		if !known {
 			i = len(groups)
 			position[f.Timer] = i
-			groups = append(groups, faultGroup{id: f.Timer, since: now, began: now, excused: !pastExcusing(c.stored, f.Timer, changing)})
+			groups = append(groups, faultGroup{id: f.Timer, since: in.Now, began: in.Now, excused: !pastExcusing(c.stored, f.Timer, changing)})
 		}
 		group := &groups[i]
 		group.causes = append(group.causes, f.Cause)
@@ -74,7 +78,7 @@ func trackFaults(c tracked, in *Input) Waits {
 	for _, t := range c.stored {
 		running := slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.id == t.ID && !f.excused })
 		if t.Kind.Spec().OnFault && !running {
-			gone = append(gone, awaitRecovery(c.Component, t, in.Now)...)
+			gone = append(gone, awaitRecovery(c.Component, t, in)...)
 		}
 	}
 	return append(waits, bestRemembered(gone)...)
@@ -84,37 +88,29 @@ func trackFaults(c tracked, in *Input) Waits {
 // shows at 12:02 if it is still reported then, or at 12:01 if it began at 11:59.
 func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
 	t, known := c.stored.Get(f.id)
-	if !known || !t.Fired() && (c.recovered(t, in.Now) || beganAfterRestart(c, f, in.Previous)) {
-		t = timer.Start(f.id, f.since)
+	switch {
+	case !known, !t.Fired() && c.recovered(t, in.Now):
+		t = timer.Start(f.id, in.Now)
+	case in.missed(t, c.Delays.Due(t)), beganAfterRestart(c, f, in.Previous):
+		t = freshStart(t, in.Now)
 	}
 	t = t.Backdate(f.since)
-	t.Reason = message.Reason(f.causes, in.Previous.Reason(f.id.Kind.Turns()))
-	return run(t, f.causes, t.Since().Add(c.Delays.Of(f.id)), in.Now)
-}
-
-// beganAfterRestart reports whether a fault is a new one. Nobody saw the old one end, but the
-// fault's own time says that there was room for it to.
-func beganAfterRestart(c tracked, f faultGroup, was *Previous) bool {
-	absence, wasAbsent := was.Timers.Of(timer.Owner{Source: c.Owner.Source}).Get(timer.Absence.Usual())
-	recovered := absence.Since()
-	if f.id.Kind.Spec().Recovers {
-		recovered = recovered.Add(c.Delays.Recovery)
-	}
-	return wasAbsent && f.began.After(recovered)
+	t.Reason = message.Reason(f.causes, t.Reason, in.Previous.Reason(f.id.Kind.Turns()))
+	return run(t, f.causes, c.Delays.Due(t), in.Now)
 }
 
 // awaitRecovery returns the wait of a timer whose fault is not reported now, or none if it is over.
 // A fault must stay away to be gone: with a Recovery of 30 seconds, one that vanishes for 29 goes
 // on with its old wait. And blind is not healthy: if nobody saw the fault end, its timer stays.
-func awaitRecovery(c *Component, t timer.Timer, now time.Time) Waits {
+func awaitRecovery(c *Component, t timer.Timer, in *Input) Waits {
 	if c.Blind() {
 		return Waits{paused(t, timer.WhileBlind)}
 	}
-	t = t.Clear(now)
-	if !t.Kind.Spec().Recovers || c.recovered(t, now) {
+	cleared := t.Clear(in.Now)
+	if c.recovered(cleared, in.Now) {
 		return nil
 	}
-	return Waits{{Timer: t, Deadline: t.Cleared().Add(c.Delays.Recovery)}}
+	return Waits{{Timer: in.afterGap(t, c.Delays.Due(t)).Clear(cleared.Cleared()), Deadline: c.recoveredAt(cleared)}}
 }
 
 // timersPerKind bounds a component's timers, even if its findings have 1,000 different delays. It

@@ -31,7 +31,7 @@ func (p *Previous) Condition(typ configv1.ClusterStatusConditionType) configv1.C
 
 // Reason returns the reason of a previous condition, or "Unknown".
 func (p *Previous) Reason(typ configv1.ClusterStatusConditionType) string {
-	return text.Reason(p.Condition(typ).Reason, "Unknown")
+	return text.ExactReason(p.Condition(typ).Reason, "Unknown")
 }
 
 // Unhealthy reads a condition as its consumers do: Unknown is bad, except for Upgradeable.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/steadystate/steadystate/internal/message"
-	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
@@ -14,104 +13,126 @@ const (
 	reasonHoldingVersion = "HoldingVersion" // it only holds back a release that is not published yet
 )
 
-// trackProgress returns the wait of a component that keeps Progressing True, and whether it does.
-// One that does so for the whole Stall delay is Degraded, until it finishes. If other code left
-// Progressing True, any component that is blind or unfinished inherits that.
-func trackProgress(c tracked, in *Input, inherited bool) (Wait, bool) {
+// trackProgress gives a wait to a component that keeps Progressing True. One that does so for the
+// whole Stall delay is Degraded, until it finishes. If other code left Progressing True, any
+// component that is blind or unfinished inherits that.
+func trackProgress(c tracked, in *Input, inherited bool) tracked {
 	t, known := c.timer(timer.Progress, in.Now)
-	if in.newRelease() {
-		t.Low = 0 // that was the low of another change
-	}
 	if t.Fired() && !c.Required { // it had another role then
 		t = t.Suppress()
+	}
+	if known && in.ReleaseChanged() {
+		t = forNewRelease(t, in.Now)
 	}
 	if inherited {
 		t.Reason = reasonChanging
 	}
 
+	var w Wait
 	switch {
-	case c.Work == Changing, c.Work != Done && t.Reason == reasonChanging:
+	case c.Work == Changing, c.Work != Finished && t.Reason == reasonChanging:
 		t.Reason = reasonChanging
-	case c.Work != Done && in.Pending && c.Required:
+		w, c.progressed = awaitStall(c.Component, t, in)
+	case c.Work != Finished && in.Pending && c.Required:
 		t.Reason = reasonHoldingVersion
-	case c.Blind() && (known || inherited):
-		return Wait{Timer: t.Pause(timer.WhileBlind), Inherited: inherited}, true
+		w, c.progressed = awaitStall(c.Component, t, in)
+	case !c.Blind() || !known && !inherited:
+		return c
+	case t.Paused() == timer.WhileAsked:
+		w = Wait{Timer: t}
 	default:
-		return Wait{}, false
+		w = paused(t, timer.WhileBlind)
 	}
-	w := awaitStall(c.Component, noteProgress(c, t, in.Now), in.Now)
 	w.Inherited = inherited
-	return w, true
+	c.waits = Waits{w}
+	return c
 }
 
-// awaitStall runs the timer. A component that is not required never stalls, but it does become
-// overdue, which ends what its rollout excuses.
-func awaitStall(c *Component, t timer.Timer, now time.Time) Wait {
-	due := t.Since().Add(c.Delays.Stall)
-	switch {
-	case c.Required:
-		return run(t, c.Awaited, due, now)
-	case t.RanOut() || !due.After(now):
-		return Wait{Timer: t.Suppress(), Causes: c.Awaited}
+// forNewRelease gives a release its own time. If release 2 has hung for 19 minutes and release 3
+// replaces it, release 3 is not Degraded a minute later. A stall that is shown stays until there is progress.
+func forNewRelease(t timer.Timer, now time.Time) timer.Timer {
+	t, granted := spend(t)
+	if !granted {
+		return t
 	}
-	return Wait{Timer: t, Deadline: due, Causes: c.Awaited}
+	t.Low, t.High = 0, 0
+	if t.Fired() {
+		return t
+	}
+	return t.Restart(now).Pause(t.Paused())
 }
 
-// noteProgress starts the Stall delay again each time that less remains than ever before. Going
-// from 40 to 45 and back to 40 is no progress. The first figure of a change only sets the mark.
-func noteProgress(c tracked, t timer.Timer, now time.Time) timer.Timer {
+// awaitStall runs the timer, and reports whether the change has just made progress. A paused
+// component does not stall, and has its whole delay when it resumes. One that is not required never
+// stalls, but it does become overdue, which ends what its rollout excuses.
+func awaitStall(c *Component, t timer.Timer, in *Input) (Wait, bool) {
 	switch {
-	case c.Blind() || c.Remaining == 0:
-	case t.Low == 0 || t.Revision != c.Revision:
-		t.Low, t.Revision = c.Remaining, c.Revision
-	case c.newLow():
+	case c.Paused && t.RanOut():
+		return Wait{Timer: t.Restart(in.Now).Pause(timer.WhileAsked), Causes: c.Awaited}, false
+	case c.Paused:
+		return Wait{Timer: t.Pause(timer.WhileAsked), Causes: c.Awaited}, false
+	case t.Paused() == timer.WhileAsked:
+		t = t.Restart(in.Now)
+	}
+
+	t, progressed := noteProgress(c, t, in.Now)
+	t.Longest = max(t.Longest, c.Grace)
+	t = in.afterGap(t, c.Delays.Due(t))
+	w := run(t, c.Awaited, c.Delays.Due(t), in.Now)
+	if w.Fired() && !c.Required {
+		w.Timer = t.Resume().Suppress()
+	}
+	return w, progressed
+}
+
+// noteProgress starts the Stall delay again each time that less remains, or more is done, than ever
+// before. Going from 40 left to 45 and back to 40 is no progress. The first figure only sets the
+// mark, and so does that of a new revision, as long as the timer has a fresh start left.
+func noteProgress(c *Component, t timer.Timer, now time.Time) (timer.Timer, bool) {
+	if c.Blind() || c.Remaining == 0 && c.Done == 0 {
+		return t, false
+	}
+	if t.Revision != c.Revision && hasMarks(t) {
+		counted, granted := spend(t)
+		t = counted
+		if granted {
+			t.Low, t.High = 0, 0
+		}
+	}
+	progressed := c.beats(t)
+	if progressed {
 		t = t.Restart(now)
-		t.Details = timer.Details{Low: c.Remaining, Revision: c.Revision}
+		t.Longest = 0
 	}
-	return t
+	t.Low, t.High, t.Revision = lowest(t.Low, c.Remaining), max(t.High, c.Done), c.Revision
+	return t, progressed
 }
 
-// newLow reports whether less remains of the component's change than its progress timer has seen.
-func (c tracked) newLow() bool {
-	t, _ := c.stored.Get(timer.Progress.Usual())
-	return !c.Blind() && t.Revision == c.Revision && 0 < c.Remaining && c.Remaining < t.Low
+// hasMarks reports whether a timer knows how far a change has got.
+func hasMarks(t timer.Timer) bool { return t.Low > 0 || t.High > 0 }
+
+// beats reports whether the component is further than the timer's marks.
+func (c *Component) beats(t timer.Timer) bool {
+	return 0 < c.Remaining && c.Remaining < t.Low || 0 < t.High && t.High < c.Done
 }
 
-// trackAbsence makes a source Degraded that has not reported for the whole Stall delay.
+// lowest returns the lower figure. Zero is not known.
+func lowest(a, b int) int {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
+// trackAbsence makes a source Degraded that has not reported for the whole Stall delay. Its
+// first restart is a fresh start even if no deadline was missed, so that it has time to report.
 func trackAbsence(c tracked, in *Input) Wait {
 	t, _ := c.timer(timer.Absence, in.Now)
-	if restartExcuses(t, c.Delays.Stall, in) {
-		t = restarted(t, in)
+	firstRestart := t.Restarts == 0 && in.Started.After(t.Since())
+	if firstRestart || in.missed(t, c.Delays.Due(t)) {
+		t = freshStart(t, in.started())
 	}
 	t.Reason = reasonAbsent
 	cause := message.Cause{Subject: c.Name, Reason: reasonAbsent, Message: "has not reported; see the operator's log"}
-	return run(t, []message.Cause{cause}, t.Since().Add(c.Delays.Stall), in.Now)
-}
-
-// restartExcuses gives a source time to report after a restart, but not for ever. The first restart
-// starts the wait again. One more does, if it comes after a stop that lasted a whole stall past the deadline.
-func restartExcuses(t timer.Timer, stall time.Duration, in *Input) bool {
-	switch {
-	case t.Fired():
-		return false
-	case t.Restarts == 0:
-		return in.Started.After(t.Since())
-	}
-	return t.Restarts == 1 && in.stoppedOver(t.Since().Add(stall).Add(stall))
-}
-
-// stoppedOver reports whether this process started only after a deadline had passed.
-func (in *Input) stoppedOver(deadline time.Time) bool {
-	return !in.Started.IsZero() && status.Earliest(in.Started, in.Now).After(deadline)
-}
-
-// restarted returns the timer counting from the start of this process. A start in the future counts as now.
-func restarted(t timer.Timer, in *Input) timer.Timer {
-	overdue := t.RanOut()
-	t = t.Restart(status.Earliest(in.Started, in.Now))
-	t.Restarts++
-	if overdue {
-		return t.Suppress()
-	}
-	return t
+	return run(t, []message.Cause{cause}, c.Delays.Due(t), in.Now)
 }

@@ -2,7 +2,6 @@ package tracker
 
 import (
 	"slices"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -17,87 +16,149 @@ func trackRelease(all []tracked, in *Input) Waits {
 	if !in.Pending {
 		return nil
 	}
-	t, timed := in.releaseTimer()
-	if !timed {
-		t = timer.Start(timer.Release.Usual(), in.Now)
-		t.Release = timer.Hash(in.Release)
+	holders := slices.DeleteFunc(slices.Clone(all), func(c tracked) bool { return !c.HoldsVersion() })
+	anyHolder := func(is func(tracked) bool) bool { return slices.ContainsFunc(holders, is) }
+	t, sameRelease := in.releaseTimer()
+	if sameRelease && lostMarks(all, in.Previous) {
+		t, _ = spend(t)
 	}
-	if slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
-		t = t.Restart(in.Now)
-	}
-	t.Reason, t.Longest = reasonStalled, max(t.Longest, longestStall(all))
-	if !t.Fired() && t.Restarts == 0 && in.stoppedOver(releaseDeadline(t)) {
-		t = restarted(t, in)
+	if anyHolder(func(c tracked) bool { return c.Unbounded || c.Delays.Stall == timer.Never }) {
+		if t.RanOut() {
+			t = t.Restart(in.Now)
+		}
+		return Waits{paused(t, timer.WhileAsked)}
 	}
 
-	// A holder that is Degraded on its own says more than this wait could.
-	if !t.Fired() && slices.ContainsFunc(all, func(c tracked) bool { return c.HoldsVersion() && c.waits.Turned(configv1.OperatorDegraded) }) {
-		return Waits{paused(t, timer.WhileHolderDegraded)}
+	for _, c := range holders {
+		t.Longest = max(t.Longest, min(c.Delays.Stall+c.Grace, timer.LongestDelay))
 	}
-	cause := message.Cause{Subject: "version " + message.Name(in.Release), Reason: t.Reason, Message: "it has made no progress for too long; Progressing says what holds it"}
-	return Waits{run(t, []message.Cause{cause}, releaseDeadline(t), in.Now)}
+	t = restartOnProgress(t, all, in)
+	t = in.afterGap(t, in.Delays.Due(t))
+	switch {
+	case !t.Fired() && anyHolder(func(c tracked) bool { return c.waits.Turned(configv1.OperatorDegraded) }):
+		return Waits{paused(t, timer.WhileHolderDegraded)} // that says more than this wait could
+	case t.Fired() && t.Reason != reasonStalled && anyHolder(func(c tracked) bool { return c.Blind() }):
+		return Waits{paused(t, timer.WhileBlind)} // it may still be paused for that reason
+	}
+	causes := whatHolds(holders, in.Release)
+	t.Reason = message.Reason(causes, t.Reason)
+	return Waits{run(t, causes, in.Delays.Due(t), in.Now)}
 }
 
-func releaseDeadline(t timer.Timer) time.Time {
-	return t.Since().Add(t.Longest).Add(t.Longest).Add(t.Longest) // the product could overflow
+// restartOnProgress starts the release's wait again if it has advanced, or its bound had been lifted.
+// A component that resumes from a pause has its whole Stall delay, which takes a fresh start if less is left.
+func restartOnProgress(t timer.Timer, all []tracked, in *Input) timer.Timer {
+	if t.Paused() == timer.WhileAsked || slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
+		return t.Restart(in.Now)
+	}
+	late := t.RanOut() || in.Delays.Due(t).Before(in.Now.Add(t.Longest))
+	if !late || !slices.ContainsFunc(all, tracked.resumed) {
+		return t
+	}
+	t, granted := spend(t)
+	if !granted {
+		return t
+	}
+	return t.Restart(in.Now)
 }
 
-func longestStall(all []tracked) time.Duration {
-	var longest time.Duration
-	for _, c := range all {
-		if c.HoldsVersion() {
-			longest = max(longest, c.Delays.Stall)
+// resumed reports whether the component's pause has just ended.
+func (c tracked) resumed() bool {
+	before, _ := c.stored.Get(timer.Progress.Usual())
+	now, _ := c.waits.find(timer.Progress.Usual())
+	return before.Paused() == timer.WhileAsked && now.Paused() != timer.WhileAsked
+}
+
+// whatHolds returns why a release is late: the pauses of its holders, if they have any.
+func whatHolds(holders []tracked, release string) []message.Cause {
+	var causes []message.Cause
+	for _, c := range holders {
+		if c.Paused {
+			causes = append(causes, c.Awaited...)
 		}
 	}
-	return longest
-}
-
-// releaseTimer returns the stored timer of the release that is pending, and whether there is one.
-func (in *Input) releaseTimer() (timer.Timer, bool) {
-	if !in.Pending {
-		return timer.Timer{}, false
+	if len(causes) > 0 {
+		return causes
 	}
-	t, _ := in.Previous.Timers.Of(timer.Operator()).Get(timer.Release.Usual())
-	return t, t.Release == timer.Hash(in.Release)
+	return []message.Cause{{Subject: "version " + message.Name(release), Reason: reasonStalled, Message: "it has made no progress for too long; Progressing says what holds it"}}
 }
 
-// newRelease reports whether this is the first evaluation in which the release is pending.
-func (in *Input) newRelease() bool {
-	_, timed := in.releaseTimer()
-	return in.Pending && !timed
+// releaseTimer returns the timer of the pending release, and whether it goes on from before. A
+// release that replaces another takes a fresh start. Once there are none left, it goes on as the same one.
+func (in *Input) releaseTimer() (t timer.Timer, goesOn bool) {
+	t, goesOn = in.operator().timer(timer.Release, in.Now)
+	wanted := timer.Hash(in.Release)
+	if goesOn && t.Release != wanted {
+		counted, granted := spend(t)
+		t, goesOn = counted, !granted
+	}
+	if !goesOn {
+		t = t.Restart(in.Now)
+		t.Longest = 0
+	}
+	t.Release = wanted
+	if !t.Fired() {
+		t.Reason = reasonStalled
+	}
+	return t, goesOn
 }
 
-// recordHold keeps what a component did for the pending release after its own progress timer has
-// ended. With that record, holding the release once more does not pass for progress.
+// ReleaseChanged reports whether this is the first evaluation for a new release, or after a rollback.
+func (in *Input) ReleaseChanged() bool {
+	t, timed := in.Previous.Timers.Of(timer.Operator()).Get(timer.Release.Usual())
+	if timed || !in.Pending {
+		return timed && t.Release != timer.Hash(in.Release)
+	}
+	// Format 1 has no timer for the release, but its holders show that it was pending.
+	return !slices.ContainsFunc(in.Previous.Timers, func(owned timer.Owned) bool {
+		progress, _ := owned.Set.Get(timer.Progress.Usual())
+		return progress.Reason == reasonHoldingVersion && progress.Restarts == 0 // a rollback would have counted
+	})
+}
+
+// recordHold decides whether a component has advanced the pending release: a source holds it for the
+// first time, or a component gets further than ever for it. A record keeps the marks after the progress
+// timer has ended, so that holding the release once more does not pass for progress.
 func recordHold(c tracked, in *Input) tracked {
-	if _, timed := in.releaseTimer(); !timed || !c.Required {
+	if !in.Pending {
 		return c
 	}
-	record, recorded := c.stored.Get(timer.Held.Usual())
+	release, goesOn := in.releaseTimer()
+	if !goesOn {
+		return c
+	}
+	record, recorded := c.timer(timer.Held, in.Now)
 	before, held := c.stored.Get(timer.Progress.Usual())
 	_, holds := c.waits.find(timer.Progress.Usual())
-	low := lowest(record.Low, before.Low)
+	best := record
+	best.Low, best.High = lowest(record.Low, before.Low), max(record.High, before.High)
 
-	firstHold := !held && !recorded && !c.isPart() // there can be new parts for ever
-	newLow := 0 < c.Remaining && c.Remaining < low
-	c.advanced = holds && !c.Blind() && (firstHold || newLow)
-
-	finished := held && !holds
-	if finished && (low > 0 || !c.isPart()) {
-		record = timer.Start(timer.Held.Usual(), in.Now)
-		record.Low = low
-		return c.with(Wait{Timer: record})
+	newcomer := holds && !held && !recorded
+	if newcomer && exhausted(release) { // too many have come and gone for its progress to count
+		record.Restarts, recorded = release.Restarts, true
 	}
-	if recorded {
+	firstHold := newcomer && !c.isPart() // there can be new parts for ever
+	c.advanced = holds && c.Required && !c.Blind() && !exhausted(record) && (firstHold || c.beats(best))
+
+	switch {
+	case held && !holds && (hasMarks(best) || !c.isPart()):
+		return c.with(Wait{Timer: best.Restart(in.Now)})
+	case recorded:
 		return c.with(Wait{Timer: record})
 	}
 	return c
 }
 
-// lowest returns the lower figure. Zero is not known.
-func lowest(a, b int) int {
-	if a == 0 || b == 0 {
-		return max(a, b)
+// lostMarks reports whether a component that could advance the release has left, with all that is
+// known of it. If it returns, it can do so again.
+func lostMarks(all []tracked, was *Previous) bool {
+	present := make(map[timer.Owner]bool, len(all))
+	for _, c := range all {
+		present[c.Owner] = true
 	}
-	return min(a, b)
+	return slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
+		return !present[owned.Owner] && slices.ContainsFunc(owned.Set, func(t timer.Timer) bool {
+			return (t.Kind == timer.Progress || t.Kind == timer.Held) && (hasMarks(t) || owned.Owner.Part == "")
+		})
+	})
 }

@@ -12,6 +12,9 @@ import (
 // which may last 30 minutes. At minute 25 it has no pods for a moment, and then it is short again.
 // Each fault's own timer ends while the other's runs, so a streak remembers when the first began,
 // and the longest of their delays. At minute 30 it fires the faults that are reported then.
+//
+// An error is a fault here too. So is an absence, once it has outlasted the Recovery delay: a shorter
+// one is just a restart.
 func trackStreaks(c tracked, in *Input) tracked {
 	if !slices.ContainsFunc(c.stored, func(t timer.Timer) bool { return !t.Fired() }) {
 		return c // only a timer that has not fired can begin or be a streak
@@ -31,16 +34,21 @@ func trackStreaks(c tracked, in *Input) tracked {
 // carryOver returns the component's streak, if it has one. It begins with the first wait that is cut
 // short, and takes on the delay of each.
 func carryOver(c tracked, kind timer.Kind, now time.Time) (timer.Timer, bool) {
-	var first time.Time
+	var first timer.Timer
 	var longest time.Duration
 	for _, t := range c.stored {
-		if t.Kind.Turns() == kind.Turns() && c.cutShort(t, now) {
-			first, longest = status.Earliest(first, t.Since()), max(longest, c.Delays.Of(t.ID))
+		if t.Kind.Turns() != kind.Turns() || !c.cutShort(t, now) {
+			continue
+		}
+		longest = max(longest, c.Delays.Of(t.ID))
+		if first.Since().IsZero() || t.Since().Before(first.Since()) {
+			first = t
 		}
 	}
 	streak, stored := c.stored.Get(kind.Usual())
-	if !stored || c.recovered(streak, now) {
-		streak = timer.Start(kind.Usual(), first)
+	seen := !c.Blind() || c.hasFault(kind.Turns())
+	if !stored || seen && c.recovered(streak, now) {
+		streak = timer.Start(kind.Usual(), first.Since()).Pause(first.Paused())
 	}
 	streak.Longest = max(streak.Longest, longest)
 	return streak, !streak.Since().IsZero()
@@ -48,24 +56,18 @@ func carryOver(c tracked, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 
 // cutShort reports whether a stored wait has stopped running, although the component is not known to be well.
 func (c tracked) cutShort(t timer.Timer, now time.Time) bool {
-	if t.Fired() || c.recovered(t, now) || c.remembers(t) {
+	if t.Fired() || c.recovered(t, now) || c.Delays.Of(t.ID) == timer.Never {
 		return false
 	}
-	if t.Kind == timer.Absence {
-		// A short one is left out, or every healthy restart would leave a timer behind.
+	w, found := c.waits.find(t.ID)
+	switch {
+	case found && w.counting():
+		return false
+	case t.Kind == timer.Absence:
 		return now.Sub(t.Since()) > c.Delays.Recovery
 	}
-	return t.Kind.Spec().OnFault && c.unwell(t.Kind.Turns())
-}
-
-// remembers reports whether a wait needs no streak to remember its start. A paused one does need
-// it if its Recovery delay could pass unseen, or if another fault is reported beside it.
-func (c tracked) remembers(t timer.Timer) bool {
-	w, found := c.waits.find(t.ID)
-	if found && w.Paused() != timer.Running {
-		return t.Cleared().IsZero() && !c.hasFault(t.Kind.Turns())
-	}
-	return found && w.counting()
+	dropped := !found && c.Blind()
+	return t.Kind.Spec().OnFault && (dropped || c.hasFault(t.Kind.Turns()))
 }
 
 // counting reports whether the wait is on its way to firing.
@@ -73,56 +75,73 @@ func (w Wait) counting() bool {
 	return w.Paused() == timer.Running && !w.Fired() && w.Cleared().IsZero()
 }
 
-func (c tracked) unwell(typ conditionType) bool { return c.Blind() || c.hasFault(typ) }
-
-// hasFault reports whether the component reports a fault that can turn the condition.
+// hasFault reports whether the component reports a fault that can turn the condition in the end.
 func (c tracked) hasFault(typ conditionType) bool {
-	return slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.id.Kind.Turns() == typ })
+	return slices.ContainsFunc(c.faults, func(f faultGroup) bool { return c.canTurn(f, typ) })
+}
+
+func (c tracked) canTurn(f faultGroup, typ conditionType) bool {
+	return f.id.Kind.Turns() == typ && (!f.excused || c.Delays.Stall != timer.Never)
 }
 
 // runStreak returns the streak's wait or, if it has run out, the waits that it fires.
 func runStreak(c tracked, streak timer.Timer, in *Input) Waits {
 	typ := streak.Kind.Turns()
-	if !c.unwell(typ) {
-		return awaitRecovery(c.Component, streak, in.Now)
-	}
-
-	streak = streak.Resume()
-	if slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.excused && f.id.Kind.Turns() == typ }) {
-		streak.Longest = max(streak.Longest, c.Delays.Stall) // how long a rollout excuses a fault
-	}
 	running := slices.DeleteFunc(slices.Clone(c.waits), func(w Wait) bool {
-		return !w.counting() || w.Kind.Turns() != typ || w.Kind == timer.Progress
+		return !w.counting() || w.Deadline.IsZero() || w.Kind.Turns() != typ || w.Kind == timer.Progress
 	})
 	switch {
-	case len(running) == 0 && c.Blind():
-		return Waits{paused(streak, timer.WhileBlind)}
-	case len(running) == 0 && c.newLow(): // a rollout that excuses the fault may take any time, as long as it makes progress
-		return Waits{paused(streak.Restart(in.Now), timer.WhileExcused)}
-	case len(running) == 0:
-		return Waits{paused(streak, timer.WhileExcused)}
+	case c.Absent && len(running) > 0:
+		return runInAbsence(c, streak, running[0], in)
+	case !c.hasFault(typ):
+		return awaitRecovery(c.Component, streak, in)
 	}
-	if c.Absent && streak.Restarts == 0 && in.stoppedOver(streakEnd(c.Delays, streak, running)) {
-		streak = restarted(streak, in) // so that it has time to report
+
+	if slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.excused && c.canTurn(f, typ) }) {
+		streak.Longest = max(streak.Longest, c.Delays.Stall) // how long a rollout excuses a fault
+	}
+	streak = in.afterGap(streak, streakEnd(c.Delays, streak, running)).Resume()
+	if len(running) == 0 && c.progressed { // a rollout that excuses the fault may take any time, as long as it makes progress
+		streak = streak.Restart(in.Now)
 	}
 	end := streakEnd(c.Delays, streak, running)
-	if end.After(in.Now) {
-		return Waits{{Timer: streak, Deadline: end}}
+	switch {
+	case len(running) == 0 && end.After(in.Now):
+		return Waits{{Timer: streak.Restart(streak.Since()).Pause(timer.WhileExcused), Deadline: end}}
+	case len(running) == 0: // its end was seen, so a later gap gives it no fresh start
+		return Waits{paused(streak.Suppress(), timer.WhileExcused)}
+	case end.After(in.Now):
+		return Waits{{Timer: streak.Restart(streak.Since()), Deadline: end}}
 	}
 	for i, w := range running {
-		running[i] = run(w.Timer, w.Causes, in.Now, in.Now)
+		running[i].Timer, running[i].Deadline = w.Fire(in.Now), time.Time{}
 	}
 	return running
 }
 
+// runInAbsence is runStreak for a source that has not reported. That is a gap for its faults, so the
+// streak is paused. But the absence itself goes on with it, once it is more than a restart.
+func runInAbsence(c tracked, streak timer.Timer, absence Wait, in *Input) Waits {
+	silent := timer.After(absence.Since(), c.Delays.Recovery)
+	switch {
+	case c.recovered(streak, absence.Since()):
+		return nil
+	case silent.IsZero(), !streak.Cleared().IsZero() && silent.After(in.Now):
+		return Waits{{Timer: streak.Pause(timer.WhileBlind), Deadline: silent}}
+	}
+	streak = in.afterGap(streak.Resume(), streakEnd(c.Delays, streak, Waits{absence}))
+	end := status.Latest(streakEnd(c.Delays, streak, Waits{absence}), silent)
+	if end.After(in.Now) {
+		return Waits{{Timer: streak.Pause(timer.WhileBlind), Deadline: end}}
+	}
+	return Waits{run(absence.Timer, absence.Causes, in.Now, in.Now)}
+}
+
 // streakEnd returns when the longest delay has passed, of the streak and of the waits that are running.
 func streakEnd(delays timer.Delays, streak timer.Timer, running Waits) time.Time {
-	end := streak.Since().Add(streak.Longest)
+	end := delays.Due(streak)
 	for _, w := range running {
 		end = status.Latest(end, streak.Since().Add(delays.Of(w.ID)))
-		if w.Kind == timer.Absence { // a restart by itself turns nothing
-			end = status.Latest(end, w.Since().Add(delays.Recovery))
-		}
 	}
 	return end
 }

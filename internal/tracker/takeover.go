@@ -7,37 +7,53 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// keepUnhealthy holds the rules that span components. They never turn a healthy condition; they only
-// keep an unhealthy one from recovering when nothing is known to have become better.
+// keepUnhealthy never turns a healthy condition. It only keeps an unhealthy one from recovering when
+// nothing is known to have become better: if Degraded is True and a new fault appears as the old
+// one ends, the new fault takes over, and does not wait for its delay.
+//
+// A component's own faults always take over from its old ones, whatever the others report, and so do
+// its parts'. Another component's do only if they are urgent, and the condition would recover otherwise.
 func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracked {
 	for _, kind := range findingKinds {
 		typ := kind.Turns()
+		if !in.Previous.Unhealthy(typ) {
+			continue
+		}
 		isInherited := slices.Contains(inherited, typ)
 		if isInherited {
 			all = each(all, func(c tracked) tracked { return suspectBlind(c, kind, in) })
 		}
-		turned := slices.ContainsFunc(all, func(c tracked) bool { return c.waits.Turned(typ) })
-		if in.Previous.Unhealthy(typ) && !turned && !leftWithParts(all, typ, in.Previous) {
-			all = each(all, func(c tracked) tracked { return takeOver(c, typ, in, isInherited) })
+
+		improved := map[timer.Owner]bool{}
+		for _, c := range all {
+			improved[c.Owner] = (isInherited || handsOver(c.stored, typ)) && !c.keeps(typ)
 		}
+		wouldRecover := !slices.ContainsFunc(all, func(c tracked) bool { return c.keeps(typ) }) && !endedForGood(improved, typ, in.Previous)
+		all = each(all, func(c tracked) tracked {
+			own := improved[c.Owner] || improved[timer.Owner{Source: c.Owner.Source}] && !c.keeps(typ)
+			return takeOver(c, typ, in, func(f faultGroup) bool { return own || wouldRecover && c.urgent(f, in.Delays) })
+		})
 	}
 	return all
 }
 
-// leftWithParts reports whether all that made the condition unhealthy were parts that have left.
-// No other fault takes over from those.
-func leftWithParts(all []tracked, typ conditionType, was *Previous) bool {
-	if slices.ContainsFunc(all, func(c tracked) bool { return c.stored.Turned(typ) }) {
-		return false
-	}
-	parts := false
-	for _, owned := range was.Timers {
-		if owned.Set.Turned(typ) && owned.Owner.Part == "" {
-			return false // a source that has left may only have been renamed
-		}
-		parts = parts || owned.Set.Turned(typ)
-	}
-	return parts
+// handsOver reports whether one of the timers makes the condition unhealthy, and lets a fault take over when it ends.
+func handsOver(timers timer.Set, typ conditionType) bool {
+	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return t.Turned(typ) && !t.Kind.Spec().EndsAtOnce })
+}
+
+// keeps is handsOver for the component's new timers.
+func (c tracked) keeps(typ conditionType) bool {
+	return slices.ContainsFunc(c.waits, func(w Wait) bool { return handsOver(timer.Set{w.Timer}, typ) })
+}
+
+// endedForGood reports whether all that made the condition unhealthy ends at once, or were parts that
+// have left. No other fault takes over from those. A source that has left may only have been renamed.
+func endedForGood(present map[timer.Owner]bool, typ conditionType, was *Previous) bool {
+	return was.Behind(typ) > 0 && !slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
+		_, isPresent := present[owned.Owner]
+		return handsOver(owned.Set, typ) && (isPresent || owned.Owner.Part == "")
+	})
 }
 
 func each(all []tracked, rule func(tracked) tracked) []tracked {
@@ -65,13 +81,11 @@ func suspectBlind(c tracked, kind timer.Kind, in *Input) tracked {
 	return c.with(suspicion)
 }
 
-// takeOver lets a new fault take over from an old one. If Degraded is True and a new fault appears
-// as the old one ends, Degraded stays True: the new fault does not wait for its delay.
-func takeOver(c tracked, typ conditionType, in *Input, inherited bool) tracked {
-	wasTheCause := inherited || c.stored.Turned(typ) || in.Previous.Timers.Of(timer.Owner{Source: c.Owner.Source}).Turned(typ)
+// takeOver fires those of the component's faults that may take over.
+func takeOver(c tracked, typ conditionType, in *Input, may func(faultGroup) bool) tracked {
 	var fired Waits
 	for _, f := range c.faults {
-		if f.id.Kind.Turns() == typ && (wasTheCause || c.urgent(f, in.Delays)) {
+		if f.id.Kind.Turns() == typ && !f.id.Kind.Spec().EndsAtOnce && may(f) {
 			fired = append(fired, fireNow(f, in))
 		}
 	}

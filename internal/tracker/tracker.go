@@ -6,6 +6,12 @@
 //
 // A component is a source or a part. It is blind while its faults may be incomplete, as after an
 // error. A streak is one fault after another with no recovery in between.
+//
+// The rules keep three promises, which package search checks for histories of any length:
+//
+//   - Nothing lasting is hidden. Each fault, change and absence has a timer. Where they take turns,
+//     streak.go, unwell.go and release.go carry on counting.
+//   - Nothing fires unseen, and fresh starts are counted. Both are in gap.go.
 package tracker
 
 import (
@@ -57,19 +63,28 @@ type Component struct {
 	Required bool
 
 	Faults []Fault
-	Work   Work
-	// Awaited says what it is waiting for, unless its work is done.
+	// OutageRecovery is how long an outage that is shown must stay away.
+	OutageRecovery time.Duration
+
+	Work Work
+	// Paused is whether it cannot go on for now, so that it does not stall. Unbounded is whether
+	// it may then hold a release for any time.
+	Paused, Unbounded bool
+	// Grace is added to its Stall delay.
+	Grace time.Duration
+	// Awaited says what it is waiting for, unless it is finished.
 	Awaited []message.Cause
-	// Remaining is how much of its change is left, or zero. Revision is the hash of that change's name.
-	Remaining int
-	Revision  string
+	// Remaining is how much of its change is left and Done how much is not, or zero. Revision is
+	// the hash of that change's name.
+	Remaining, Done int
+	Revision        string
 }
 
 // Blind reports whether the component's faults may be incomplete.
 func (c *Component) Blind() bool { return c.Absent || c.Failed || c.SourceBlind }
 
 // HoldsVersion reports whether the component keeps a new version from being published.
-func (c *Component) HoldsVersion() bool { return c.Required && (c.Blind() || c.Work != Done) }
+func (c *Component) HoldsVersion() bool { return c.Required && (c.Blind() || c.Work != Finished) }
 
 func (c *Component) isPart() bool { return c.Owner.Part != "" }
 
@@ -77,15 +92,15 @@ func (c *Component) isPart() bool { return c.Owner.Part != "" }
 type Work int
 
 const (
-	// Done means that it is as wanted.
-	Done Work = iota
+	// Finished means that it is as wanted.
+	Finished Work = iota
 	// Unfinished means that it is not, but nothing proves a change.
 	Unfinished
 	// Changing means that a change is under way.
 	Changing
 )
 
-// Fault is something that turns a condition if it lasts.
+// Fault is something that turns a condition if it lasts. Its delay is not Never.
 type Fault struct {
 	// Timer is the one that waits on it.
 	Timer timer.ID
@@ -101,7 +116,7 @@ type Wait struct {
 	timer.Timer
 	// Deadline is when it changes by itself, if it does.
 	Deadline time.Time
-	// Causes are what is reported for it now. There are none while it is cleared or paused.
+	// Causes are what is reported for it now. There are none while it is only remembered.
 	Causes []message.Cause
 	// Inherited marks a wait that stands for a condition that other code left unhealthy.
 	Inherited bool
@@ -132,8 +147,7 @@ func Track(in Input, components []*Component) (each []Waits, operator Waits) {
 	for i, c := range components {
 		all[i] = step(tracked{Component: c, stored: in.Previous.Timers.Of(c.Owner)}, &in, inherited)
 	}
-	whole := tracked{Component: &Component{Owner: timer.Operator()}, stored: in.Previous.Timers.Of(timer.Operator())}
-	all = keepUnhealthy(append(all, whole.with(trackRelease(all, &in)...)), &in, inherited)
+	all = keepUnhealthy(append(all, in.operator().with(trackRelease(all, &in)...)), &in, inherited)
 
 	each = make([]Waits, len(all))
 	for i := range all {
@@ -149,41 +163,32 @@ type tracked struct {
 	// faults are all that it reports now, also those that a rollout excuses.
 	faults []faultGroup
 	waits  Waits
-	// advanced is whether it has just made progress towards the pending release.
-	advanced bool
+	// progressed is whether its change has just got further than ever, and advanced whether it has
+	// just made progress towards the pending release.
+	progressed, advanced bool
 }
 
 // step moves the timers of one component. It knows nothing of the others.
 func step(c tracked, in *Input, inherited []conditionType) tracked {
-	progress, moving := trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
-	changing := progress.Reason == reasonChanging
-	rolling := moving && !progress.RanOut() && (changing || in.Pending) // a blind component's hold can outlast its release
-
-	c.faults = mostUrgent(c, groupFaults(c, rolling, changing, in.Now))
-	c.waits = trackFaults(c, in)
-	if moving {
-		c.waits = append(c.waits, progress)
-	}
+	c = trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
+	c.faults = mostUrgent(c, groupFaults(c, in))
+	c.waits = append(c.waits, trackFaults(c, in)...)
 	if c.Absent {
 		c.waits = append(c.waits, trackAbsence(c, in))
 	}
-	return recordHold(trackStreaks(c, in), in)
+	return recordHold(trackUnwell(trackStreaks(c, in), in), in)
 }
 
-// with returns the component with these waits in place of any for the same timers.
-// A fired one also ends the streak for its condition, which has nothing left to wait for.
+// with returns the component with these waits in place of any for the same timers. A fired one
+// also ends what only carries on counting for its condition, which has nothing left to wait for.
 func (c tracked) with(waits ...Wait) tracked {
 	if len(waits) == 0 {
 		return c
 	}
-	replaced := map[timer.ID]bool{}
-	for _, w := range waits {
-		replaced[w.ID] = true
-		if w.Fired() {
-			replaced[w.Kind.Spec().Streak.Usual()] = true
-		}
-	}
-	kept := slices.DeleteFunc(slices.Clone(c.waits), func(w Wait) bool { return replaced[w.ID] })
+	kept := slices.DeleteFunc(slices.Clone(c.waits), func(old Wait) bool {
+		counts := !old.Fired() && (old.Kind == timer.Unwell || old.Kind.Spec().Firing == "")
+		return slices.ContainsFunc(waits, func(w Wait) bool { return w.ID == old.ID || counts && w.Turned(old.Kind.Turns()) })
+	})
 	c.waits = slices.Concat(kept, waits)
 	return c
 }
@@ -197,33 +202,54 @@ func (c tracked) timer(kind timer.Kind, now time.Time) (t timer.Timer, stored bo
 	return t, stored
 }
 
-// recovered reports whether the timer's fault has stayed away for the whole Recovery delay.
-func (c *Component) recovered(t timer.Timer, now time.Time) bool {
-	return !t.Cleared().IsZero() && !now.Before(t.Cleared().Add(c.Delays.Recovery))
+// recoveredAt returns when the timer's fault will have stayed away for long enough to be gone.
+// It is zero while the fault is there, or if that is never.
+func (c *Component) recoveredAt(t timer.Timer) time.Time {
+	switch {
+	case t.Kind.Spec().Recovers:
+		return timer.After(t.Cleared(), c.Delays.Recovery)
+	case t.Kind == timer.Outage && t.Fired():
+		return timer.After(t.Cleared(), c.OutageRecovery)
+	}
+	return t.Cleared()
 }
+
+func (c *Component) recovered(t timer.Timer, now time.Time) bool {
+	return reached(c.recoveredAt(t), now)
+}
+
+// reached reports whether a deadline has come. A zero one never does.
+func reached(deadline, now time.Time) bool { return !deadline.IsZero() && !deadline.After(now) }
 
 // run returns the wait of a timer whose causes are reported. It fires once due has come, and then stays so.
 func run(t timer.Timer, causes []message.Cause, due, now time.Time) Wait {
-	if !t.RanOut() && due.After(now) {
-		return Wait{Timer: t.Resume(), Deadline: due, Causes: causes}
+	if t.RanOut() || reached(due, now) {
+		return Wait{Timer: t.Fire(now), Causes: causes}
 	}
-	return Wait{Timer: t.Fire(now), Causes: causes}
+	return Wait{Timer: t.Resume(), Deadline: due, Causes: causes}
 }
 
 // paused returns the wait of a timer that can neither fire nor end for now.
 func paused(t timer.Timer, why timer.Pause) Wait { return Wait{Timer: t.Pause(why)} }
 
 // Limit returns the operator's wait for reports that are more than a status can hold, if there is
-// one. The causes show at once. They are not over while a component is blind, since its report
-// may be the large one.
+// one. The causes show at once, and then recover like a fault. They are not over while a component
+// is blind, since its report may be the large one.
 func Limit(in Input, causes []message.Cause, anyBlind bool) Waits {
-	t, stored := tracked{stored: in.Previous.Timers.Of(timer.Operator())}.timer(timer.Limit, in.Now)
+	operator := in.operator()
+	operator.Failed = anyBlind
+	t, stored := operator.timer(timer.Limit, in.Now)
 	switch {
 	case len(causes) > 0:
 		t.Reason = causes[0].Reason
 		return Waits{run(t, causes, in.Now, in.Now)}
-	case stored && anyBlind:
-		return Waits{paused(t, timer.WhileBlind)}
+	case stored && t.RanOut():
+		return awaitRecovery(operator.Component, t, &in)
 	}
 	return nil
+}
+
+// operator returns the owner of the timers that belong to no source.
+func (in *Input) operator() tracked {
+	return tracked{Component: &Component{Owner: timer.Operator(), Delays: in.Delays}, stored: in.Previous.Timers.Of(timer.Operator())}
 }
