@@ -57,6 +57,11 @@ func summary(r conditions.Report) string {
 		if f.Delay != 0 {
 			part += fmt.Sprintf("+%.0fm", f.Delay.Minutes())
 		}
+		if f.Grace == conditions.StallGrace {
+			part += "+stall"
+		} else if f.Grace != 0 {
+			part += fmt.Sprintf("+grace%.0fm", f.Grace.Minutes())
+		}
 		if f.NormalInRollout {
 			part += "?"
 		}
@@ -95,7 +100,7 @@ func checkReports(t *testing.T, tests []reportCase) {
 			assert.Empty(t, cmp.Diff(tt.want, summary(tt.got)))
 			assert.Contains(t, fmt.Sprint(tt.got.Findings, tt.got.Err), tt.says)
 			for _, f := range tt.got.Findings {
-				assert.Zero(t, f.Since)
+				assert.True(t, f.Since.IsZero() || f.Reason == versioning.ReasonJobFailed, "Kubernetes records the start of no other fault")
 			}
 		})
 	}

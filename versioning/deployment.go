@@ -50,9 +50,8 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 			r.rolling, r.rolledOut = r.rolling || isRecreating(d), true
 		}
 	}
-	if d.Spec.Paused && r.rolling {
-		r.blockedBy = "it is paused: resume it"
-	}
+	// A paused Deployment is still scaled, but gets no new ReplicaSet (pkg/controller/deployment/sync.go).
+	r.paused = d.Spec.Paused && (r.rolling || r.updated == 0 && r.wanted > 0)
 	return o.reportRollout(r)
 }
 

@@ -94,7 +94,7 @@ func TestAnOptionalOperandHasAsLongToStartAsASupportingOne(t *testing.T) {
 
 	optional := with(func(o *operand) { o.Role, o.Delays.Stall = conditions.Optional, time.Hour })
 	checkReports(t, []reportCase{
-		{"the operand's own Stall counts", optional.Deployment(nil), "Unavailable/WorkloadAbsent+62m", ""},
+		{"whichever Stall is in force counts", optional.Deployment(nil), "Unavailable/WorkloadAbsent+stall", ""},
 		{"a DaemonSet that was changed before gets no such delay", optional.DaemonSet(nodes(6, 0, 6, func(d *ds) { d.Generation, d.Status.ObservedGeneration = 2, 2 })),
 			unfinished + " " + noPods + "?", ""},
 		{"nor do plain pods that have served", optional.Pods(pod(image, "", func(p *corev1.Pod) { p.Status.Conditions[0].Status = "False" })), noPods + "?", ""},

@@ -33,9 +33,12 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 		return o.report()
 	case end.Type == batchv1.JobFailed:
 		message := failureMessage(end) + "; read the log of its pods, then delete it to run it again"
-		return o.report(w.finding(conditions.Unfinished, ReasonJobFailed, message), w.finding(conditions.Degraded, ReasonJobFailed, message))
+		fault := w.finding(conditions.Degraded, ReasonJobFailed, message)
+		// No other fault has a recorded start. A Deployment's Available=False, for one, dates from too few pods, not from none.
+		fault.Since = end.LastTransitionTime.Time
+		return o.report(w.finding(conditions.Unfinished, ReasonJobFailed, message), fault)
 	case isSet(job.Spec.Suspend):
-		return o.report(w.finding(conditions.Progressing, ReasonSuspended, "it is suspended: resume it"))
+		return o.report(w.finding(conditions.Paused, ReasonSuspended, "it is suspended: resume it"))
 	}
 	own := w.ownPods(pods, w.isOwner)
 	problems := findProblems(own, w.subject())
@@ -46,6 +49,9 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 
 // absentJob reports a missing Job or CronJob. It serves nobody, so this is no outage, but it holds the version.
 func (o Operand) absentJob(kind string) conditions.Report {
+	if o.WaitsFor != "" {
+		return o.report(o.waiting())
+	}
 	fault := absence(kind, conditions.Degraded)
 	hold := conditions.Finding{Effect: conditions.Unfinished, Reason: fault.Reason, Message: fault.Message}
 	return o.report(hold, o.whileStarting(fault))

@@ -27,7 +27,7 @@ func TestJob(t *testing.T) {
 		{"a condition that is False is no end", job(batchv1.JobFailed, func(j *batchv1.Job) { j.Status.Conditions[0].Status = "False" }), running, ""},
 		{"its pod cannot pull", job("", nil, pod(image, "ErrImagePull", ownedBy("Job", "web"))), "Degraded/ImagePullBackOff " + running, "of job/web"},
 		{"a failed one holds the version", job(batchv1.JobFailed, nil), "Unfinished/JobFailed Degraded/JobFailed", "failed (BackoffLimitExceeded)"},
-		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Progressing/Suspended", "resume it"},
+		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Paused/Suspended", "resume it"},
 		{"a nil Job is no outage", web.Job(nil), gone, "Job does not exist"},
 		{"nor is an empty one", web.Job(&batchv1.Job{}), gone, ""},
 		{"an incomplete operand is an error", operand{Name: "web"}.Job(fx.Job("web", image, "", time.Time{})), "error", ""},

@@ -1,7 +1,6 @@
 package versioning
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -52,6 +51,10 @@ type Operand struct {
 	Generation int64
 	// Annotations must be on the workload or on its pod template, to the same end.
 	Annotations map[string]string
+	// WaitsFor, if set, says what the operator waits for before it applies this operand, such as "the
+	// migration". Until the workload is created or updated it is then Paused, and does not stall.
+	// An outage or fault of the old workload still shows. A workload that is applied is not affected.
+	WaitsFor string
 
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
 	Role conditions.Role
@@ -110,12 +113,18 @@ func (o Operand) validate() error {
 	return nil
 }
 
-// Failed is the report to give when the workload could not be applied or read. It has the operand's
+// Failed is the report to give when the workload could not be read. It has the operand's
 // Name, Role and Delays, so that an Optional operand's error, for one, does not hold the release.
 // A nil error still gives a report with an error, since nothing has proven the version.
+//
+// If only the apply failed, put its error beside the report on the workload as it is. Otherwise a
+// workload that is down, or gone, would stay Available:
+//
+//	report := web.Deployment(cached)
+//	report.Err = errors.Join(report.Err, applyErr)
 func (o Operand) Failed(err error) conditions.Report {
 	if err == nil {
-		err = errors.New("the workload could not be applied or read")
+		err = errors.New("the workload could not be read")
 	}
 	if o.mappingErr != nil && !errors.Is(err, o.mappingErr) { // the likely cause: a workload without an image is refused
 		err = fmt.Errorf("%w; %w", o.mappingErr, err)
@@ -144,22 +153,19 @@ func (o Operand) report(findings ...conditions.Finding) conditions.Report {
 	return report
 }
 
-// The defaults of conditions.Delays.
-const (
-	defaultStall    = 20 * time.Minute
-	defaultDegraded = 2 * time.Minute
-)
+// waiting is the finding of an operand whose turn has not come.
+func (o Operand) waiting() conditions.Finding {
+	return conditions.Finding{Effect: conditions.Paused, Reason: ReasonWaitingForTurn, Message: "waits for " + o.WaitsFor}
+}
 
 // whileStarting adapts the fault of a workload that may not have been created or started yet. An
 // install or upgrade excuses that in an operand that holds it. An Optional one holds nothing, so its
-// fault gets as long a delay instead: 22 minutes by default.
+// fault waits for the Stall delay instead, before its own delay starts.
 func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
 	if o.Role != conditions.Optional {
 		return fault
 	}
-	stall, degraded := cmp.Or(o.Delays.Stall, defaultStall), cmp.Or(o.Delays.Degraded, defaultDegraded)
-	fault.Delay = max(stall, 0) + max(degraded, o.Delays.Unavailable, 0)
-	fault.NormalInRollout = false
+	fault.Grace, fault.NormalInRollout = conditions.StallGrace, false
 	return fault
 }
 

@@ -28,6 +28,10 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		return o.Failed(err)
 	}
 
+	if o.WaitsFor != "" && len(live) == 0 {
+		return o.report(o.waiting())
+	}
+
 	problems := findProblems(live, o.Name)
 	details := inParentheses(problems.causes) + podAdvice(live)
 	findings := problems.findings
@@ -44,6 +48,9 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 			hold.Message += ": pods with the same tag differ in their imageID"
 		}
 		hold.Message += details
+		if o.WaitsFor != "" && len(old) == len(live) {
+			hold = o.waiting()
+		}
 		findings = append(findings, hold)
 	}
 	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isReady(pod) && !isTerminating(pod) }) {
@@ -54,7 +61,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		findings = append(findings, outage)
 	}
 	report := o.report(findings...)
-	report.Delays.Recovery = problems.recovery(o.Delays.Recovery)
+	report.MinRecovery = problems.minUptime
 	return withRemaining(report, remaining, o.wantedPodHash)
 }
 
@@ -124,7 +131,7 @@ func (o Operand) checkPods(live, old []*corev1.Pod) error {
 	if o.AnyImage && len(o.Annotations) == 0 {
 		return errors.New("plain pods with AnyImage need Annotations, or the last release's pods would pass for this one's")
 	}
-	if len(old) < len(live) {
+	if len(old) < len(live) || o.WaitsFor != "" {
 		return nil
 	}
 	wanted := o.images()

@@ -54,8 +54,6 @@ const (
 	backOffReset = 10 * time.Minute
 	// manyRestarts are more than a slow dependency or a reboot causes.
 	manyRestarts = 3
-	// defaultRecovery is the default of conditions.Delays.Recovery.
-	defaultRecovery = 30 * time.Second
 )
 
 // podProblems is what is wrong with some pods. The kubelet's own messages are left out, since they
@@ -103,15 +101,6 @@ func inParentheses(causes []string) string {
 		return ""
 	}
 	return " (" + strings.Join(causes, "; ") + ")"
-}
-
-// recovery lengthens the operand's recovery window to the minUptime. A container that is ready
-// between crashes looks just like a mended one, and only time, which the state machine has, can tell.
-func (p podProblems) recovery(configured time.Duration) time.Duration {
-	if p.minUptime <= defaultRecovery {
-		return configured
-	}
-	return max(configured, p.minUptime)
 }
 
 func isUnschedulable(pod *corev1.Pod) bool {

@@ -38,6 +38,8 @@ type rollout struct {
 	mayBeFirst bool
 	// surgeOnly is whether the rollout removes an available pod only once its successor is available.
 	surgeOnly bool
+	// paused is whether an admin has stopped the rollout.
+	paused bool
 	// deadlineExceeded is whether the controller says that the rollout has stopped.
 	deadlineExceeded bool
 
@@ -100,15 +102,12 @@ func (r rollout) complete() bool {
 
 // reportRollout reports what holds the version, then the faults in the counts and in the pods.
 func (o Operand) reportRollout(r rollout) conditions.Report {
-	notApplied, err := o.checkSpec(r.workload)
-	if err != nil {
-		return o.Failed(err)
-	}
+	notApplied, err := o.checkSpec(r.workload) // a mistake in the operand must not hide an outage, so go on
 	pods := r.groupPods(o.imagesOf(&r.template.Spec))
 	phase := o.phaseOf(r, pods)
 
-	holds := notApplied
-	if len(notApplied) == 0 {
+	holds, applied := notApplied, len(notApplied) == 0 && err == nil
+	if applied {
 		holds = r.holds(pods, phase)
 	}
 	findings := slices.Concat(holds, o.faults(r, phase))
@@ -119,9 +118,12 @@ func (o Operand) reportRollout(r rollout) conditions.Report {
 		findings[i].Message += details
 	}
 	report := o.report(slices.Concat(problems.findings, findings)...)
-	report.Delays.Recovery = problems.recovery(o.Delays.Recovery)
+	report.MinRecovery = problems.minUptime
+	if err != nil {
+		report.Err, report.Versions = err, nil
+	}
 	// Any other counts describe an earlier rollout, and a low figure from it would hide this one's progress.
-	if len(notApplied) == 0 && r.isObserved() && len(holds) > 0 {
+	if applied && r.isObserved() && len(holds) > 0 {
 		report = withRemaining(report, r.remaining(), r.templateHash)
 	}
 	return report
@@ -213,6 +215,8 @@ func (r rollout) holds(pods podGroups, phase phase) []conditions.Finding {
 		return hold(conditions.Unfinished, ReasonRollingOut, "its controller has not seen the change yet")
 	case phase == withinTolerance:
 		return nil
+	case r.paused:
+		return hold(conditions.Paused, ReasonDeploymentPaused, "it is paused with "+r.summary()+": resume it")
 	case phase == rollingOut:
 		return hold(conditions.Progressing, ReasonRollingOut, r.summary())
 	case r.hasExtraPods() || r.complete() && len(pods.oldOrTerminating) > 0:

@@ -78,7 +78,7 @@ func TestReports(t *testing.T) {
 			oneShort(d)
 			d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: "ReplicaFailure", Status: "True", Message: "exceeded quota"})
 		}), short, "exceeded quota"},
-		{"paused in a rollout", deployment(func(d *dep) { d.Spec.Paused, d.Status.UpdatedReplicas = true, 0 }), rolling, "resume it"},
+		{"paused in a rollout", deployment(func(d *dep) { d.Spec.Paused, d.Status.UpdatedReplicas = true, 0 }), "Paused/DeploymentPaused", "resume it"},
 		{"paused at rest", deployment(func(d *dep) { d.Spec.Paused, d.Status.Conditions[0].Reason = true, "DeploymentPaused" }), done, ""},
 		{"zero replicas", web.Deployment(fx.Deployment("web", image, 0)), "Note/ScaledToZero " + done, ""},
 		{"zero replicas while pods remain", deployment(func(d *dep) { d.Spec.Replicas = ptr[int32](0) }), lingering + " Note/ScaledToZero", ""},

@@ -77,15 +77,16 @@ func TestACrashLoopIsSteady(t *testing.T) {
 }
 
 func TestOnlyRepeatedCrashesLengthenTheRecovery(t *testing.T) {
-	recovery := func(configured time.Duration, restarts int32) time.Duration {
+	recovery := func(restarts int32) time.Duration {
 		p := pod(image, "", nil)
-		killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}}
+		killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled", StartedAt: afterCreation(0), FinishedAt: afterCreation(time.Second)}}
 		p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", Ready: true, RestartCount: restarts, LastTerminationState: killed}}
-		return with(func(o *operand) { o.Delays.Recovery = configured }).Pods(p).Delays.Recovery
+		report := web.Pods(p)
+		assert.Zero(t, report.Delays, "the policy's Recovery counts if it is longer")
+		return report.MinRecovery
 	}
-	assert.Zero(t, recovery(0, 2))
-	assert.Equal(t, 10*time.Minute, recovery(0, 3))
-	assert.Equal(t, time.Hour, recovery(time.Hour, 3), "the operand's own is never shortened")
+	assert.Zero(t, recovery(2))
+	assert.Equal(t, 10*time.Minute, recovery(3))
 }
 
 func TestAStallNamesTheStuckPod(t *testing.T) {

@@ -21,12 +21,16 @@ import (
 const (
 	// ReasonNotApplied is for a workload that lacks the operand's images, Annotations or Generation.
 	ReasonNotApplied = "NotApplied"
+	// ReasonWaitingForTurn is for a workload that is not created or applied yet, if the operand has WaitsFor.
+	ReasonWaitingForTurn = "WaitingForTurn"
 	// ReasonWorkloadAbsent is for a workload that does not exist.
 	ReasonWorkloadAbsent = "WorkloadAbsent"
 	// ReasonWorkloadDeleted is for a workload that is being deleted.
 	ReasonWorkloadDeleted = "WorkloadDeleted"
 	// ReasonRollingOut is for pods that are being replaced or removed, and for a change that the controller has not observed.
 	ReasonRollingOut = "RollingOut"
+	// ReasonDeploymentPaused is for a Deployment that is paused before its rollout is over.
+	ReasonDeploymentPaused = "DeploymentPaused"
 	// ReasonProgressDeadlineExceeded is for a Deployment whose rollout has stopped, as its controller says.
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
 	// ReasonPodsUnavailable is for a workload with fewer available pods than it wants.
@@ -75,6 +79,9 @@ func isEmpty(template *corev1.PodTemplateSpec) bool { return len(template.Spec.C
 
 // absent reports a missing workload as an outage.
 func (o Operand) absent(kind string) conditions.Report {
+	if o.WaitsFor != "" {
+		return o.report(o.waiting())
+	}
 	return o.report(o.whileStarting(absence(kind, conditions.Unavailable)))
 }
 
@@ -94,7 +101,7 @@ func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
 	annotated := applied.Annotated(w.meta.Annotations, o.Annotations) || applied.Annotated(w.template.Annotations, o.Annotations)
 	seen := w.meta.Generation >= o.Generation
 	// Until it is applied, the old release's workload may simply have other containers.
-	if err := wanted.checkContainers(&w.template.Spec); err != nil && annotated && seen {
+	if err := wanted.checkContainers(&w.template.Spec); err != nil && annotated && seen && o.WaitsFor == "" {
 		return nil, fmt.Errorf("%s %w", w.subject(), err)
 	}
 
@@ -107,6 +114,8 @@ func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
 		fault := w.finding(conditions.Degraded, ReasonWorkloadDeleted, message)
 		fault.NormalInRollout = true // an upgrade may delete a workload to create it anew
 		return []conditions.Finding{w.finding(conditions.Unfinished, ReasonWorkloadDeleted, message), fault}, nil
+	case o.WaitsFor != "" && (!annotated || !seen || wanted.in(&w.template.Spec) != identical):
+		return []conditions.Finding{o.waiting()}, nil
 	case !annotated:
 		return []conditions.Finding{w.finding(conditions.Progressing, ReasonNotApplied, "not updated for this release yet")}, nil
 	case wanted.in(&w.template.Spec) != identical:

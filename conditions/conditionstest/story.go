@@ -93,7 +93,7 @@ func (s *Story) checkFindings(owner string, findings []conditions.Finding) {
 	s.t.Helper()
 	for _, f := range findings {
 		switch f.Effect {
-		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note:
+		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note, conditions.Paused, conditions.Terminal:
 		default:
 			s.t.Errorf("%s has a finding with the unknown effect %q", owner, f.Effect)
 		}
