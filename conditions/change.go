@@ -30,6 +30,9 @@ type Change struct {
 func (c Change) String() string {
 	move := cmp.Or(c.From, "none") + " -> " + cmp.Or(c.To, "none")
 	if c.Condition == "" {
+		if c.Message != "" {
+			move += ": " + c.Message
+		}
 		return text.Line("version of " + c.Operand + ": " + move)
 	}
 	reason := c.Reason

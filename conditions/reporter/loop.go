@@ -26,7 +26,7 @@ type loop struct {
 	stoppedClock stoppedClock
 }
 
-// event is what a sync tells the loop. The zero event is a report, a flush or the time.
+// event is what a sync tells the loop. The zero event is a report, a flush, an informer's news or the time.
 type event struct {
 	kind syncer.Event
 	// object is the one that was read or, after a sync that wrote, the one that was stored.
@@ -71,6 +71,7 @@ func (l *loop) await(ctx context.Context) event {
 			l.stoppedClock = stoppedClock{}
 			return event{stood: stood}
 		case <-l.state.flushing:
+		case <-l.observed:
 		case <-ctx.Done():
 		}
 		return event{}
@@ -81,7 +82,10 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	// The order matters: whatever was reported before that Flush is then among the reports.
 	flush := l.state.waitingFlush()
 	reports, carried := l.inbox.take(first)
-	in := syncer.Input{Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood, Reports: reports, Carried: carried, Flush: flush}
+	in := syncer.Input{
+		Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood,
+		Reports: reports, Carried: carried, Watched: l.watched.Swap(nil), Flush: flush,
+	}
 	if e.kind == syncer.Read {
 		in.Live, in.UID = *e.object.Status.DeepCopy(), e.object.UID
 	}

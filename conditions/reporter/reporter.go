@@ -6,6 +6,8 @@
 //
 //   - The status of one of the four conditions, or the versions: at once, but with at least
 //     a second between writes.
+//   - The first change to each kind of a source's timers after a start: the same, so that an
+//     operator that keeps crashing still shows a lasting fault.
 //   - Anything else, such as a message or a timer: within ten seconds, and no more often.
 //
 // It also retries failed writes, and repairs a ClusterOperator that was edited or deleted.
@@ -62,9 +64,15 @@ type Config struct {
 	// Shadow, if set, makes a Reporter that never writes or creates, to run beside the code that
 	// does. It is told how the Reporter's status differs from the live one: once at the start, and
 	// then whenever that changes, also to no difference. From is the live value and To is the
-	// Reporter's. Messages are not compared. A change of the live object is noticed within Poll.
+	// Reporter's. Messages are not compared. A difference counts once it has lasted 10 seconds, or
+	// at a [Reporter.Flush]. A change of the live object is noticed within Poll, or by [Reporter.Observe].
+	//
+	// Once the release is published, no condition shows a source that would hold the next one. If
+	// one has for 5 minutes, a last difference says so in its Message. Its Operand is "operator",
+	// and From and To are both the release.
 	Shadow func(differences []conditions.Change)
-	// Poll is how often to look for edits and deletions. The default is 1 minute.
+	// Poll is how often to look for edits and deletions. The default is 1 minute. If an
+	// informer calls [Reporter.Observe], set it to [conditions.Never]: an idle Reporter then makes no request.
 	Poll time.Duration
 	// Clock is for tests. Delays and the pace both go by it, but while it stands still the pace goes
 	// by real time. The default is the system's.
@@ -73,11 +81,14 @@ type Config struct {
 
 // Reporter collects reports and stores the status. Its methods are safe for concurrent use.
 type Reporter struct {
-	config  Config
-	writer  *update.Writer[*configv1.ClusterOperator]
-	inbox   *inbox
-	state   *loopState
-	running atomic.Bool
+	config Config
+	writer *update.Writer[*configv1.ClusterOperator]
+	inbox  *inbox
+	state  *loopState
+	// watched is the status of the last Observe, until the loop takes it. observed has a value then.
+	watched  atomic.Pointer[configv1.ClusterOperatorStatus]
+	observed chan struct{}
+	running  atomic.Bool
 	// changeCalls are those of OnChange or Shadow, and errorCalls those of OnError.
 	changeCalls, errorCalls callbacks
 }
@@ -111,7 +122,7 @@ func New(client Client, config Config) (*Reporter, error) {
 		config.OnError = utilruntime.HandleError
 	}
 
-	r := &Reporter{config: config, inbox: newInbox(config.Policy), state: newLoopState()}
+	r := &Reporter{config: config, inbox: newInbox(config.Policy), state: newLoopState(), observed: make(chan struct{}, 1)}
 	r.errorCalls = callbacks{name: "OnError", onError: utilruntime.HandleError}
 	if config.Shadow != nil {
 		r.changeCalls = callbacks{name: "Shadow", onError: r.handleError}
@@ -152,6 +163,24 @@ func (r *Reporter) Report(report conditions.Report) error {
 		r.errorCalls.protect(func() { r.config.OnError(err) })
 	}
 	return err
+}
+
+// Observe tells the Reporter what an informer has for the ClusterOperator. Pass nil if it has none.
+// If someone has edited or deleted it, the Reporter reads it within a second and repairs it, instead
+// of at the next Poll. The informer needs list and watch on clusteroperators.
+//
+// Call it as often as you like: an object that is as the Reporter left it costs no request, and one
+// with another name is ignored. A cache that is behind can cause a read, but never a write.
+func (r *Reporter) Observe(co *configv1.ClusterOperator) {
+	switch {
+	case co == nil:
+		r.watched.Store(&configv1.ClusterOperatorStatus{})
+	case co.Name == r.config.Name:
+		r.watched.Store(co.Status.DeepCopy())
+	default:
+		return
+	}
+	signal(r.observed)
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the Reporter on the leader only.

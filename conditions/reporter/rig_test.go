@@ -240,6 +240,16 @@ func (r *rig) deleteObject() {
 	require.NoError(r.t, r.server.Delete(r.t.Context(), "x", metav1.DeleteOptions{}))
 }
 
+// observe tells the reporter of the live object, as an informer would.
+func (r *rig) observe() {
+	live, err := r.server.Get(r.t.Context(), "x", metav1.GetOptions{})
+	if err != nil {
+		live = nil
+	}
+	r.reporter.Observe(live)
+	synctest.Wait()
+}
+
 func (r *rig) status() status {
 	live, err := r.server.Get(r.t.Context(), "x", metav1.GetOptions{})
 	require.NoError(r.t, err)

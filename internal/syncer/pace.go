@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/status"
 )
 
@@ -13,12 +14,15 @@ type Pace struct {
 	Urgent time.Duration
 	// Routine is the least time from the start, or from a write, to a write that is not urgent.
 	Routine time.Duration
-	// Poll is the longest time between two reads.
+	// Poll is the longest time between two reads. Zero is no limit.
 	Poll time.Duration
 }
 
 // ReporterPace is the pace of package reporter.
 func ReporterPace(poll time.Duration) Pace {
+	if poll == conditions.Never {
+		poll = 0
+	}
 	return Pace{Urgent: time.Second, Routine: 10 * time.Second, Poll: poll}
 }
 
@@ -29,7 +33,8 @@ const (
 	upToDate urgency = iota
 	// routine is a difference in text, timers, further conditions, related objects or the extension.
 	routine
-	// urgent is a difference in the status of one of the four conditions, or in the versions.
+	// urgent is a difference in the status of one of the four conditions, or in the versions. The
+	// first change to a group of timers is urgent too.
 	urgent
 )
 
@@ -49,7 +54,9 @@ type schedule struct {
 	failures int
 	// seen is the time of the last step.
 	seen time.Time
-	sync activeSync
+	// uptime is how long the reporter has run, also while its clock stood still or was set back.
+	uptime time.Duration
+	sync   activeSync
 }
 
 // activeSync is the visit to the server that is under way.
@@ -62,8 +69,6 @@ type activeSync struct {
 	serves Ticket
 	// writes is whether its last read led to a write.
 	writes bool
-	// recheck asks for an early poll.
-	recheck bool
 }
 
 // newSchedule makes routine writes wait from the start. Every source is absent then, and the timers that
@@ -81,6 +86,7 @@ func (s schedule) notAfter(now time.Time) schedule {
 			}
 		}
 	}
+	s.uptime += max(now.Sub(s.seen), 0)
 	s.seen = now
 	return s
 }
@@ -88,6 +94,7 @@ func (s schedule) notAfter(now time.Time) schedule {
 // advancedBy brings both turns nearer.
 func (s schedule) advancedBy(d time.Duration) schedule {
 	s.lastUrgent, s.lastRoutine = s.lastUrgent.Add(-d), s.lastRoutine.Add(-d)
+	s.uptime += d
 	return s
 }
 
@@ -136,12 +143,8 @@ func (s schedule) succeeded() schedule {
 		s.lastRoutine = s.sync.read
 	case upToDate:
 	}
-	switch {
-	case s.pace.Poll == 0:
-		s.resync = time.Time{}
-	case s.sync.recheck:
-		s.resync = s.sync.read.Add(min(s.pace.Poll, s.pace.Routine))
-	default:
+	s.resync = time.Time{}
+	if s.pace.Poll > 0 {
 		s.resync = s.sync.read.Add(s.pace.Poll)
 	}
 	s.failures, s.sync = 0, activeSync{}

@@ -22,7 +22,9 @@ func (m Memory) observe(in Input) Memory {
 	switch {
 	case m.stage == unread, m.stage == adopted && !wiped && !sameOwnPart(m.live, in.Live):
 		m = m.adopt(in.Live, in.Now)
-	case !m.config.Shadow:
+	case m.config.Shadow: // it keeps its own status, and takes that for the server's
+		return m
+	default:
 		m.status = m.withOthersChanges(in.Live, wiped)
 	}
 	m.live, m.uid = in.Live, in.UID
@@ -187,7 +189,7 @@ func (m Memory) record(in Input) Memory {
 
 // extend spends no room on reports that only reword the ones before.
 func extend(backlog []backlogEntry, next backlogEntry) []backlogEntry {
-	if last := len(backlog) - 1; last >= 0 && slices.EqualFunc(backlog[last].reports, next.reports, replaces) {
+	if last := len(backlog) - 1; last >= 0 && replacesAll(backlog[last].reports, next.reports, next.at) {
 		next.at, backlog = backlog[last].at, backlog[:last]
 	}
 	if len(backlog) == maxBacklog {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -47,18 +48,27 @@ func sameError(a, b error) bool {
 	return a.Error() == b.Error()
 }
 
-// replaces reports whether b runs the same timers as a, and leaves nothing of a in the status. The
-// backlog then keeps only b: an error whose text changes 100 times takes one entry, not 100.
-func replaces(a, b conditions.Report) bool {
+// replacesAll is replaces for each pair of reports.
+func replacesAll(a, b []conditions.Report, now time.Time) bool {
+	return slices.EqualFunc(a, b, func(a, b conditions.Report) bool { return replaces(a, b, now) })
+}
+
+// replaces reports whether b, given now, runs the same timers as a, and leaves nothing of a in the
+// status. The backlog then keeps only b: an error whose text changes 100 times takes one entry, not 100.
+// So does a report that is renewed 100 times, each time before it expires.
+func replaces(a, b conditions.Report, now time.Time) bool {
+	fresh := func(r conditions.Report) bool { return r.Expires.IsZero() || r.Expires.After(now) }
+	sameExpiry := a.Expires.Equal(b.Expires) || fresh(a) && fresh(b)
 	sameWait := func(f, g conditions.Finding) bool {
-		return f.Effect == g.Effect && f.Delay == g.Delay && f.Grace == g.Grace && f.NormalInRollout == g.NormalInRollout
+		return f.Effect == g.Effect && f.Since.Equal(g.Since) && f.Delay == g.Delay && f.Grace == g.Grace &&
+			f.NormalInRollout == g.NormalInRollout
 	}
 	sameType := func(c, d condition) bool { return c.Type == d.Type }
 	return a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
 		a.Done == b.Done && a.MinRecovery == b.MinRecovery && a.OutageRecovery == b.OutageRecovery &&
 		(a.Err == nil) == (b.Err == nil) && slices.EqualFunc(a.Findings, b.Findings, sameWait) &&
 		(a.Extension == nil) == (b.Extension == nil) && slices.EqualFunc(a.Conditions, b.Conditions, sameType) &&
-		a.OmitsHealthyParts == b.OmitsHealthyParts && slices.EqualFunc(a.Parts, b.Parts, replaces)
+		a.Revision == b.Revision && sameExpiry && a.OmitsHealthyParts == b.OmitsHealthyParts && replacesAll(a.Parts, b.Parts, now)
 }
 
 // Carry is for a report that is replaced before it was evaluated. It returns next with those

@@ -54,8 +54,8 @@ var handlings = map[string]handling{
 	"Report.Done":              {replayed: true},
 	"Report.MinRecovery":       {replayed: true},
 	"Report.OutageRecovery":    {replayed: true},
-	"Report.Revision":          {},
-	"Report.Expires":           {},
+	"Report.Revision":          {replayed: true},
+	"Report.Expires":           {replayed: true},
 	"Report.RelatedObjects":    {carried: true},
 	"Report.Conditions":        {replayed: true, carried: true},
 	"Report.Extension":         {replayed: true, carried: true},
@@ -64,7 +64,7 @@ var handlings = map[string]handling{
 	"Finding.Subject":         {},
 	"Finding.Reason":          {},
 	"Finding.Message":         {},
-	"Finding.Since":           {},
+	"Finding.Since":           {replayed: true},
 	"Finding.Delay":           {replayed: true},
 	"Finding.Grace":           {replayed: true},
 	"Finding.NormalInRollout": {replayed: true},
@@ -111,7 +111,7 @@ func TestEveryFieldOfAReportIsHandled(t *testing.T) {
 				assert.True(t, syncer.Same(&clone, &unedited), "Clone must share no memory")
 				in(&edited).SetZero()
 				assert.False(t, syncer.Same(&edited, &unedited), "Same must see a removal")
-				assert.Equal(t, want.replayed, !syncer.Replaces(unedited, edited), "replaces must compare it if, and only if, it is replayed")
+				assert.Equal(t, want.replayed, !syncer.Replaces(unedited, edited, t0), "replaces must compare it if, and only if, it is replayed")
 
 				switch where {
 				case "a source":

@@ -8,6 +8,7 @@
 package syncer
 
 import (
+	"cmp"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -57,6 +58,9 @@ type Input struct {
 	Reports []conditions.Report
 	// Carried, if not nil, is Reports with what [Carry] saved. It is evaluated first.
 	Carried []conditions.Report
+	// Watched, if not nil, is the status that an informer has. It is empty for an object that is
+	// missing. A cache can be behind, so this only ever leads to a read.
+	Watched *configv1.ClusterOperatorStatus
 	// Flush is the newest request to store the whole status without the wait of a routine write.
 	Flush Ticket
 }
@@ -71,7 +75,7 @@ type Plan struct {
 	// Write, after a Read, is the status to store. Nil leaves the object alone.
 	Write *configv1.ClusterOperatorStatus
 	// Announce says that there is news in Changes, even if that is empty: a write turned out to
-	// be stored, or a shadow's difference from the live status is not what it was.
+	// be stored, or a shadow's lasting differences from the live status are not what they were.
 	Announce bool
 	Changes  []conditions.Change
 	// Behind says that the server lacks something, which waits for its turn.
@@ -99,8 +103,14 @@ type Memory struct {
 	stored operatorStatus
 	// sent is the last write, until it is known to be stored. A request that timed out may yet be.
 	sent *write
-	// differences are those that a shadow last announced.
-	differences []conditions.Change
+	// storedTimers are the groups of timers in which this process has stored a change.
+	storedTimers timerGroups
+	// watched is the last Input.Watched since a sync began. One from before is no newer than its read.
+	watched *operatorStatus
+
+	// comparison and hold are a shadow's.
+	comparison comparison
+	hold       hold
 
 	// flushed is the last request to flush that was served.
 	flushed Ticket
@@ -134,6 +144,7 @@ func Start(config Config, now time.Time) Memory {
 func Step(m Memory, in Input) (Memory, Plan, error) {
 	m.schedule = m.schedule.notAfter(in.Now).advancedBy(in.Stood)
 	m = m.record(in)
+	m.watched = cmp.Or(in.Watched, m.watched)
 
 	var plan Plan
 	switch in.Event {
@@ -156,11 +167,14 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 		m, plan.Write = m.planWrite(in)
 	}
 	if !m.schedule.sync.open {
-		lacks := m.urgency(in.Flush)
+		lacks := m.urgency(in)
 		m.schedule, plan.Sync, plan.Wake = m.schedule.plan(lacks, in.Now)
 		plan.Behind = lacks != upToDate && !plan.Sync
 	}
-	plan.Wake = status.Earliest(plan.Wake, m.next)
+	if plan.Sync {
+		m.watched = nil
+	}
+	plan.Wake = status.Earliest(status.Earliest(plan.Wake, m.next), m.hold.wake(in.Now))
 	return m, plan, err
 }
 
@@ -176,7 +190,11 @@ func (m Memory) advance(in Input) (Memory, error) {
 	if in.Carried != nil {
 		m, _ = m.evaluate(in.Carried, in.Now) // it fails if another source has taken over what was carried
 	}
-	return m.evaluate(m.reports, in.Now)
+	m, err := m.evaluate(m.reports, in.Now)
+	if m.config.Shadow {
+		m = m.withHold(in.Now)
+	}
+	return m, err
 }
 
 func (m Memory) evaluate(reports []conditions.Report, now time.Time) (Memory, error) {

@@ -60,6 +60,9 @@ func read(w *world) syncer.Input  { return syncer.Input{Event: syncer.Read, Live
 func fails(*world) syncer.Input   { return syncer.Input{Event: syncer.Failed} }
 func flush(w *world) syncer.Input { w.flush++; return syncer.Input{} }
 
+func watches(w *world) syncer.Input      { return syncer.Input{Watched: w.live.DeepCopy()} }
+func watchesNothing(*world) syncer.Input { return syncer.Input{Watched: &status{}} }
+
 func done(w *world) syncer.Input {
 	lands(w)
 	return syncer.Input{Event: syncer.Done}
@@ -242,15 +245,39 @@ func TestStep(t *testing.T) {
 		{"what was reported before the first read is played on it", "1", false, []line{
 			{0, sees(degraded), "sync"}, {125, sees(), ""}, {130, read, "write Degraded=True, wake 155"},
 		}},
+		{"so is a time in which a report had expired", "1", false, []line{
+			{0, gives(report{Source: "a", Expires: t0.Add(time.Second)}), "sync"},
+			{125, gives(report{Source: "a", Expires: t0.Add(time.Hour)}), ""}, {130, read, "write Degraded=True, wake 155"},
+		}},
+		{"the first change to a timer is urgent, and the next is not", "1", false, healthyStart(
+			line{2, sees(degraded), "sync, wake 122"}, line{2, read, "write, wake 122"}, line{2, done, "announce, wake 62"},
+			line{4, sees(), "wake 12"},
+		)},
+		{"a timer of another kind has a first change of its own", "1", false, healthyStart(
+			line{2, sees(degraded), "sync, wake 122"}, line{2, read, "write, wake 122"}, line{2, done, "announce, wake 62"},
+			line{2.5, sees(unavailable), "wake 3"},
+		)},
+		{"an informer that agrees causes no read", "1", false, healthyStart(line{20, watches, "wake 60"})},
+		{"nor does one that shows a write before its reply", "1", false, healthyStart(
+			line{20, says("one"), "sync"}, line{20, read, "write"}, line{20, after(lands, watches), ""}, line{20, done, "announce, wake 80"},
+		)},
+		{"an edit that it shows during a sync is not lost", "1", false, healthyStart(
+			line{60, wake, "sync"}, line{60, read, ""}, line{60, after(version("0"), watches), ""}, line{60, done, "sync"},
+			line{60, read, "write operator=1"},
+		)},
+		{"a stale cache costs one read and no write", "1", false, healthyStart(
+			line{20, watchesNothing, "sync"}, line{20, read, ""}, line{20, done, "wake 80"},
+		)},
 		{"a clock that is set back holds up no write", "1", false, healthyStart(
 			line{20, says("one"), "sync"}, line{20, read, "write"}, line{20, done, "announce, wake 80"},
 			line{-1000, says("two"), "wake -990"},
 		)},
 		{"a shadow compares where a reporter would write, and soon looks again", "1", true, []line{
 			{0, sees(), "sync"}, {0, read, "announce"}, {0, done, "wake 60"},
-			{5, sees(progressing), "sync, wake 1205"}, {5, read, "announce Progressing=True, wake 1205"}, {5, done, "wake 15"},
-			{15, wake, "sync, wake 1205"}, {15, read, "wake 1205"}, {15, done, "wake 75"},
-			{20, sees(), "sync"}, {20, read, "announce"}, {20, done, "wake 80"},
+			{5, sees(progressing), "sync, wake 305"}, {5, read, "wake 305"}, {5, done, "wake 15"},
+			{15, wake, "sync, wake 305"}, {15, read, "announce Progressing=True, wake 305"}, {15, done, "wake 75"},
+			{20, sees(), "sync"}, {20, read, "announce"}, {20, done, "wake 30"},
+			{30, wake, "sync"}, {30, read, ""}, {30, done, "wake 90"},
 		}},
 	}
 	for _, tt := range tests {
@@ -274,6 +301,20 @@ func TestTheBacklogIsBounded(t *testing.T) {
 	t.Run("new words take no room", func(t *testing.T) {
 		assert.Zero(t, outageSince(t, func(i int) report {
 			return report{Source: "a", Findings: []finding{{Effect: conditions.Unavailable, Message: strconv.Itoa(i)}}}
+		}))
+	})
+	t.Run("nor does a report that is renewed in time", func(t *testing.T) {
+		assert.Zero(t, outageSince(t, func(i int) report {
+			return report{Source: "a", Findings: []finding{{Effect: conditions.Unavailable}}, Expires: t0.Add(time.Duration(i+5) * time.Second)}
+		}))
+	})
+	t.Run("a start that only the first report knows is kept", func(t *testing.T) {
+		assert.Equal(t, -time.Minute, outageSince(t, func(i int) report {
+			outage := finding{Effect: conditions.Unavailable}
+			if i == 0 {
+				outage.Since = t0.Add(-time.Minute)
+			}
+			return report{Source: "a", Findings: []finding{outage}}
 		}))
 	})
 	t.Run("of other changes the last 64 are kept", func(t *testing.T) {

@@ -15,12 +15,21 @@ type write struct {
 	at            time.Time
 }
 
-// urgency says how soon to sync. A flush is always urgent.
-func (m Memory) urgency(flush Ticket) urgency {
-	if flush > m.flushed {
+// urgency says how soon to sync. A flush is always urgent, and so is a look at what someone else wrote.
+func (m Memory) urgency(in Input) urgency {
+	switch {
+	case in.Flush > m.flushed:
+		return urgent
+	case m.config.Shadow:
+		return m.shadowUrgency(in.Now)
+	case !m.schedule.sync.open && m.watched != nil && difference(*m.watched, m.live) != upToDate:
 		return urgent
 	}
-	return difference(m.live, m.status)
+	lacks := difference(m.live, m.status)
+	if lacks == routine && len(m.firstChanges(m.live, m.status, in.Now)) > 0 {
+		return urgent
+	}
+	return lacks
 }
 
 // planWrite returns what to write to the object that was just read, if it is the turn of anything.
@@ -30,7 +39,7 @@ func (m Memory) planWrite(in Input) (Memory, *operatorStatus) {
 		m.stored, m.schedule.sync.serves = m.live, in.Flush
 		return m, nil
 	}
-	if !m.schedule.allows(m.urgency(in.Flush), in.Now) {
+	if !m.schedule.allows(m.urgency(in), in.Now) {
 		return m, nil
 	}
 
@@ -97,29 +106,8 @@ func (m Memory) finish() (Memory, Plan) {
 func (m Memory) confirm() (Memory, Plan) {
 	sent := *m.sent
 	m.live, m.stored, m.sent = sent.after, sent.after, nil
+	m.storedTimers = m.storedTimers.with(m.firstChanges(sent.before, sent.after, sent.at))
 	m.schedule = m.schedule.wrote(sent.at)
 	m.stage, m.backlog = running, nil
 	return m, Plan{Announce: true, Changes: conditions.Diff(sent.before, sent.after)}
-}
-
-// compare is what a shadow does in place of a write. It then acts as if the server had its status,
-// so that it reads again whenever a reporter would write, and never compares with an old copy.
-func (m Memory) compare(in Input) (Memory, Plan) {
-	differences := conditions.Diff(in.Live, m.status)
-	changed := m.stage != running || !slices.EqualFunc(m.differences, differences, sameButForMessage)
-
-	m.stage, m.backlog = running, nil
-	m.live, m.stored, m.differences = m.status, in.Live, differences
-	m.schedule.sync.read, m.schedule.sync.serves = in.Now, in.Flush
-	// A new difference is often only the other writer being a moment behind.
-	m.schedule.sync.recheck = changed && len(differences) > 0
-	if !changed {
-		return m, Plan{}
-	}
-	return m, Plan{Announce: true, Changes: slices.Clone(differences)}
-}
-
-func sameButForMessage(a, b conditions.Change) bool {
-	a.Message, b.Message = "", ""
-	return a == b
 }
