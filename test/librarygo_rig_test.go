@@ -27,13 +27,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/conditions/reporter"
+	"github.com/steadystate/steadystate/conditions/operatorstatus"
 )
 
 // installAuthenticationCRD adds OpenShift's own CRD for an operator resource to the shared cluster.
@@ -65,13 +68,13 @@ func memoryRecorder() events.InMemoryRecorder {
 	return events.NewInMemoryRecorder("test", clock.RealClock{})
 }
 
-// adopter is an operator built on library-go, on the real server. Its resource and its
-// ClusterOperator have the same name.
+// adopter is an operator built on library-go, on the real server. Its resource, its
+// ClusterOperator and its operands' namespace have the same name.
 type adopter struct {
 	*cluster
 	t        *testing.T
 	name     string
-	resource v1helpers.OperatorClient
+	resource v1helpers.OperatorClientWithFinalizers
 	// routeFails makes the Route controller's sync return an error.
 	routeFails atomic.Bool
 }
@@ -85,11 +88,11 @@ func newAdopter(t *testing.T) *adopter {
 	require.NoError(t, err)
 
 	kind := operatorv1.GroupVersion.WithKind("Authentication")
-	resource, informers, err := genericoperatorclient.NewClusterScopedOperatorClientWithConfigName(
+	resource, resourceInformers, err := genericoperatorclient.NewClusterScopedOperatorClientWithConfigName(
 		clock.RealClock{}, a.config, resourceOf(kind), kind, a.name, nil, extractAuthenticationStatus)
 	require.NoError(t, err)
 	a.resource = resource
-	informers.Start(t.Context().Done())
+	resourceInformers.Start(t.Context().Done())
 	require.True(t, cache.WaitForCacheSync(t.Context().Done(), resource.Informer().HasSynced))
 
 	// The factory turns this controller's error into RouteDegraded=True.
@@ -123,13 +126,17 @@ func (a *adopter) eventually(condition func(*assert.CollectT)) {
 // shows waits until the stored status is as wanted.
 func (a *adopter) shows(want state, also ...func(configv1.ClusterOperatorStatus) bool) {
 	a.t.Helper()
+	a.showsOn(a.name, want, also...)
+}
+
+func (a *adopter) showsOn(name string, want state, also ...func(configv1.ClusterOperatorStatus) bool) {
+	a.t.Helper()
 	a.eventually(func(c *assert.CollectT) {
-		obj, err := operators(a.config).Get(a.t.Context(), a.name, metav1.GetOptions{})
-		require.NoError(c, err)
-		status := obj.Status
-		assert.Equal(c, want, conditionstest.StateOf(status))
+		var obj co
+		require.NoError(c, a.client.Get(a.t.Context(), client.ObjectKey{Name: name}, &obj))
+		assert.Equal(c, want, conditionstest.StateOf(obj.Status))
 		for _, holds := range also {
-			assert.True(c, holds(status), "%+v", status)
+			assert.True(c, holds(obj.Status), "%+v", obj.Status)
 		}
 	})
 }
@@ -142,9 +149,8 @@ type adopterProcess struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
-	// ours counts the requests of the reporter.
-	ours        *traffic
-	differences atomic.Pointer[[]conditions.Change]
+	// ours and theirs count the requests of the wiring and of library-go's status controller, but for their informers'.
+	ours, theirs *traffic
 }
 
 func (a *adopter) start(release string) *adopterProcess {
@@ -159,39 +165,54 @@ func (p *adopterProcess) stop() {
 	p.running.Wait()
 }
 
-const adopterInertia = 6 * time.Second
+const adopterInertia = 2 * time.Second
 
-func (p *adopterProcess) withStatusSyncer() *adopterProcess {
-	client := configclientset.NewForConfigOrDie(p.config)
-	informers := configinformers.NewSharedInformerFactory(client, 0)
-	syncer := libstatus.NewClusterOperatorStatusController(p.name, namespaceOnly, client.ConfigV1(),
-		informers.Config().V1().ClusterOperators(), p.resource, p.versions, memoryRecorder(), clock.RealClock{},
-	).WithDegradedInertia(libstatus.MustNewInertia(adopterInertia).Inertia)
-	informers.Start(p.ctx.Done())
-	p.running.Go(func() { syncer.Run(p.ctx, 1) })
+func (p *adopterProcess) run(controller factory.Controller) {
+	p.running.Go(func() { controller.Run(p.ctx, 1) })
+}
+
+// withStatusSyncer runs library-go's status controller for the ClusterOperator of that name.
+func (p *adopterProcess) withStatusSyncer(name string) *adopterProcess {
+	config, counts := p.counted()
+	p.theirs = counts
+	clientset := configclientset.NewForConfigOrDie(config)
+	configInformers := configinformers.NewSharedInformerFactory(configclientset.NewForConfigOrDie(p.config), 0)
+	p.run(libstatus.NewClusterOperatorStatusController(name, namespaceOnly, clientset.ConfigV1(),
+		configInformers.Config().V1().ClusterOperators(), p.resource, p.versions, memoryRecorder(), clock.RealClock{},
+	).WithDegradedInertia(libstatus.MustNewInertia(adopterInertia).Inertia))
+	configInformers.Start(p.ctx.Done())
 	return p
 }
 
-func (p *adopterProcess) withShadow() *adopterProcess {
-	config := shadowConfig(p.name)
-	logs := config.Shadow
-	config.Poll, config.Shadow = 500*time.Millisecond, func(differences []conditions.Change) {
-		logs(differences)
-		p.differences.Store(&differences)
-	}
-	return p.run(config)
-}
-
-func (p *adopterProcess) withReporter() *adopterProcess { return p.run(reporter.Config{Name: p.name}) }
-
-func (p *adopterProcess) run(config reporter.Config) *adopterProcess {
-	restConfig, counts := p.counted()
+// withWiring runs the manual's wiring, after the changes to its inputs.
+func (p *adopterProcess) withWiring(changes ...func(*statusInputs)) *adopterProcess {
+	config, counts := p.counted()
 	p.ours = counts
-	p.running.Go(func() {
-		inertia := libstatus.MustNewInertia(adopterInertia).Inertia
-		assert.NoError(p.t, runStatus(p.ctx, config, operators(restConfig), p.release, namespaceOnly, p.resource, p.versions, inertia, memoryRecorder()))
-	})
+	clientset := configclientset.NewForConfigOrDie(config)
+	configInformers, kubeInformers := configinformers.NewSharedInformerFactory(configclientset.NewForConfigOrDie(p.config), 0), p.kubeInformers()
+	in := statusInputs{
+		name: p.name, related: namespaceOnly, client: clientset.ConfigV1().ClusterOperators(), live: configInformers.Config().V1().ClusterOperators(),
+		operator: p.resource, versions: p.versions, recorder: memoryRecorder(),
+		release: p.release, namespace: p.name, deployments: kubeInformers.Apps().V1().Deployments(),
+		source: operatorstatus.Source{
+			Inertia: libstatus.MustNewInertia(adopterInertia).Inertia,
+			// The tests wait on the real clock.
+			Adjust: func(_ operatorv1.OperatorCondition, part *conditions.Report) { part.Delays.Recovery = time.Second },
+		},
+	}
+	for _, change := range changes {
+		change(&in)
+	}
+	controller, err := newStatusController(in)
+	require.NoError(p.t, err)
+	p.run(controller)
+	configInformers.Start(p.ctx.Done())
+	kubeInformers.Start(p.ctx.Done())
 	return p
+}
+
+func (p *adopterProcess) kubeInformers() informers.SharedInformerFactory {
+	return informers.NewSharedInformerFactoryWithOptions(kubernetes.NewForConfigOrDie(p.config), 0, informers.WithNamespace(p.name))
 }
 
 // operandRuns sets the versions, as a workload controller does once its pods are at the release.
@@ -199,21 +220,4 @@ func (p *adopterProcess) operandRuns() *adopterProcess {
 	p.versions.SetVersion("oauth-openshift", p.release+"_openshift")
 	p.versions.SetVersion("operator", p.release)
 	return p
-}
-
-// shadowSays waits until the shadow has read the live status again, and has exactly these differences.
-func (p *adopterProcess) shadowSays(want ...string) {
-	p.t.Helper()
-	reads := p.ours.requests.Load()
-	p.eventually(func(c *assert.CollectT) {
-		require.Greater(c, p.ours.requests.Load(), reads+2)
-		differences := p.differences.Load()
-		require.NotNil(c, differences)
-		var got []string
-		for _, d := range *differences {
-			d.Message = ""
-			got = append(got, strings.TrimSuffix(d.String(), ":"))
-		}
-		assert.Equal(c, want, got)
-	})
 }

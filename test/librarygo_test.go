@@ -23,55 +23,6 @@ import (
 	"github.com/steadystate/steadystate/internal/corpus"
 )
 
-func TestAShadowAgreesWithLibraryGo(t *testing.T) {
-	t.Parallel()
-	a := newAdopter(t)
-
-	t.Log("an install")
-	a.set("APIServerAvailable", operatorv1.ConditionFalse, "NoPod")
-	a.set("APIServerProgressing", operatorv1.ConditionTrue, "PodsUpdating")
-	first := a.start("1").withStatusSyncer().withShadow()
-	a.shows(state{Progressing: true})
-	first.shadowSays("Available: False -> False (APIServer_NoPod -> Installing)") // the outage gives its reason after a minute
-	a.set("APIServerAvailable", operatorv1.ConditionTrue, "AsExpected")
-	a.shows(state{Available: true, Progressing: true})
-	first.shadowSays()
-	a.set("APIServerProgressing", operatorv1.ConditionFalse, "AsExpected")
-	first.operandRuns()
-	a.shows(state{Available: true, Version: "1"})
-	first.shadowSays()
-
-	t.Log("a fault with inertia")
-	began := time.Now()
-	a.routeFails.Store(true)
-	first.shadowSays("Degraded: False -> True (Route_SyncError)") // library-go waits for its next sync
-	assert.Greater(t, time.Since(began), adopterInertia-time.Second)
-	a.eventually(func(c *assert.CollectT) {
-		first.operandRuns() // causes a sync, which could otherwise take a minute
-		assert.Empty(c, *first.differences.Load())
-	})
-	a.shows(state{Available: true, Degraded: true, Version: "1"})
-	a.routeFails.Store(false)
-	a.shows(state{Available: true, Version: "1"})
-	first.shadowSays("Degraded: False -> True (Route_SyncError)") // the fault must stay away for 30 seconds
-	first.shadowSays()
-	first.stop()
-
-	t.Log("an upgrade")
-	second := a.start("2").withStatusSyncer().withShadow()
-	second.shadowSays("Progressing: False -> True (AwaitingVersion)") // the conditions are the old release's
-	a.set("APIServerProgressing", operatorv1.ConditionTrue, "NewGeneration")
-	a.shows(state{Available: true, Progressing: true, Version: "1"})
-	second.shadowSays()
-	a.set("APIServerProgressing", operatorv1.ConditionFalse, "AsExpected")
-	second.operandRuns()
-	a.shows(state{Available: true, Version: "2"})
-	second.shadowSays()
-	second.stop()
-
-	assert.Zero(t, first.ours.writes.Load()+second.ours.writes.Load())
-}
-
 // verdictOf is what must not move when the writer changes.
 func verdictOf(status configv1.ClusterOperatorStatus) map[string]string {
 	verdict := map[string]string{}
@@ -136,7 +87,7 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a.routeFails.Store(want.Degraded)
 		a.set("APIServerAvailable", operatorv1.ConditionTrue, "AsExpected")
 		a.set("APIServerProgressing", operatorv1.ConditionFalse, "AsExpected")
-		p := a.start("1").withStatusSyncer()
+		p := a.start("1").withStatusSyncer(a.name)
 		a.shows(want, func(status configv1.ClusterOperatorStatus) bool {
 			p.operandRuns() // causes a sync
 			c, _ := conditions.Find(status.Conditions, configv1.OperatorDegraded)
@@ -150,17 +101,17 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a, p := installed(t, healthy)
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").withReporter() // its versions stay empty
+			p = a.start("1").withWiring() // its versions stay empty
 			a.shows(healthy, byUs)
 			p.stop()
-			p = a.start("1").withStatusSyncer()
+			p = a.start("1").withStatusSyncer(a.name)
 			a.shows(healthy, byLibraryGo)
 			p.stop()
-			p = a.start("1").withReporter().operandRuns()
+			p = a.start("1").operandRuns().withWiring()
 			a.shows(healthy, byUs, hasNoTimers)
 		})
 		p.stop()
-		p = a.start("2").withReporter()
+		p = a.start("2").withWiring()
 		a.shows(state{Available: true, Progressing: true, Version: "1"})
 		p.operandRuns()
 		a.shows(state{Available: true, Version: "2"}, hasNoTimers)
@@ -171,10 +122,10 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a, p := installed(t, degraded)
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").withReporter().operandRuns()
+			p = a.start("1").operandRuns().withWiring()
 			a.shows(degraded, byUs, hasTimers)
 			p.stop()
-			p = a.start("1").withStatusSyncer().operandRuns()
+			p = a.start("1").withStatusSyncer(a.name).operandRuns()
 			a.shows(degraded, byLibraryGo, hasTimers)
 		})
 		time.Sleep(time.Second) // the recovery must be later than the timer, in whole seconds
@@ -182,7 +133,7 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a.shows(healthy, hasTimers) // library-go leaves them
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").withReporter().operandRuns()
+			p = a.start("1").operandRuns().withWiring()
 			a.shows(healthy, byUs, hasNoTimers)
 		})
 	})

@@ -32,7 +32,7 @@ const (
 	diffUnknown     unionDifference = "A condition is Unknown"
 	diffNoTime      unionDifference = "A fault has no lastTransitionTime"
 	diffSeveral     unionDifference = "Several causes at once"
-	diffSpelling    unionDifference = "A reason that Kubernetes forbids"
+	diffSpelling    unionDifference = "A reason is empty or has a space"
 )
 
 var healthyStatus = map[configv1.ClusterStatusConditionType]operatorv1.ConditionStatus{
@@ -177,13 +177,13 @@ func (u unionCase) explainReason() unionDifference {
 	return allowedIf(matches, diffSpelling)
 }
 
-// reasonAlone is library-go's reason for one cause, less what Kubernetes forbids.
+// reasonAlone is library-go's reason for one cause, without spaces.
 func reasonAlone(typ configv1.ClusterStatusConditionType, c operatorv1.OperatorCondition) string {
 	reason := libstatus.UnionClusterCondition(typ, healthyStatus[typ], nil, c).Reason
 	if c.Status == "Unknown" && typ != configv1.EvaluationConditionsDetected {
 		typ = configv1.OperatorDegraded
 	}
-	return cmp.Or(strings.TrimPrefix(strings.ReplaceAll(reason, " ", ""), "_"), wordFor[typ])
+	return cmp.Or(strings.ReplaceAll(reason, " ", ""), wordFor[typ])
 }
 
 func (u unionCase) namesOneOf(typ configv1.ClusterStatusConditionType, causes []operatorv1.OperatorCondition) bool {

@@ -3,9 +3,6 @@ package test
 import (
 	"context"
 	"errors"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"log"
 	"os"
 	"strings"
@@ -13,77 +10,121 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	configv1informers "github.com/openshift/client-go/config/informers/externalversions/config/v1"
 	"github.com/openshift/library-go/pkg/controller/factory"
 	"github.com/openshift/library-go/pkg/operator/events"
 	"github.com/openshift/library-go/pkg/operator/status"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1informers "k8s.io/client-go/informers/apps/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/operatorstatus"
 	"github.com/steadystate/steadystate/conditions/reporter"
+	"github.com/steadystate/steadystate/versioning"
 )
 
-// runStatus is all that a library-go operator adds. The manual shows it, and the tests run it.
-func runStatus(
-	ctx context.Context, config reporter.Config, client reporter.Client, release string,
-	related []configv1.ObjectReference, operator v1helpers.OperatorClient,
-	versions status.VersionGetter, inertia status.Inertia, recorder events.Recorder,
-) error {
-	operands := map[string]string{"operator": release, "oauth-openshift": release + "_openshift"}
-	source := operatorstatus.Source{Operands: operands, Inertia: inertia}
-	config.Policy = source.Policy(release)
-	config.Policy.RelatedObjects = related
-	r, err := reporter.New(client, config)
+type statusInputs struct {
+	// What you give library-go's status controller.
+	name        string
+	related     []configv1.ObjectReference
+	moreRelated status.RelatedObjectsFunc // may be nil
+	client      reporter.Client           // the config clientset's ClusterOperators()
+	live        configv1informers.ClusterOperatorInformer
+	operator    v1helpers.OperatorClient
+	versions    status.VersionGetter
+	recorder    events.Recorder
+
+	// What proves the release: an Operand for each Deployment, with its name and its new image.
+	release, namespace string
+	operands           []versioning.Operand
+	deployments        appsv1informers.DeploymentInformer
+
+	source operatorstatus.Source     // may be empty
+	shadow func([]conditions.Change) // nil, except beside library-go's status controller
+}
+
+func newStatusController(in statusInputs) (factory.Controller, error) {
+	policy := in.source.Policy(in.release)
+	policy.RelatedObjects = in.related
+	r, err := reporter.New(in.client, reporter.Config{
+		Name: in.name, Policy: policy, Poll: conditions.Never, OnChange: in.record, Shadow: in.shadow,
+	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	sync := func(context.Context, factory.SyncContext) error {
-		spec, state, _, err := operator.GetOperatorState()
-		return errors.Join(err, r.Report(source.Report(spec, state, versions.GetVersions())))
+		live, _ := in.live.Lister().Get(in.name) // a lister fails only for a missing object
+		r.Observe(live)
+		report, err := in.report(live)
+		return errors.Join(err, r.Report(report))
 	}
-	go factory.New().WithInformers(operator.Informer()).ResyncSchedule("@every 5s").
-		WithSync(sync).ToController("SteadyState", recorder).Run(ctx, 1)
-	return r.Start(ctx)
+	return factory.New().WithSync(sync).
+		WithInformers(in.operator.Informer(), in.live.Informer(), in.deployments.Informer()).
+		ResyncSchedule("@every 5s"). // versions has no informer
+		WithPostStartHooks(func(ctx context.Context, _ factory.SyncContext) error { return r.Start(ctx) }).
+		ToController("SteadyState", in.recorder), nil
 }
 
-func shadowConfig(name string) reporter.Config {
-	return reporter.Config{Name: name, Shadow: func(differences []conditions.Change) {
-		log.Printf("steadystate differs from the live status in %d ways: %v", len(differences), differences)
-	}}
+func (in statusInputs) report(live *configv1.ClusterOperator) (conditions.Report, error) {
+	source := in.source
+	for _, operand := range in.operands {
+		deployment, _ := in.deployments.Lister().Deployments(in.namespace).Get(operand.Name)
+		source.Workloads = append(source.Workloads, operand.Deployment(deployment))
+	}
+	spec, state, _, err := in.operator.GetOperatorState()
+	report := source.Report(spec, state, in.versions.GetVersions())
+	if in.moreRelated != nil {
+		known, related := in.moreRelated()
+		if !known && live != nil {
+			related = live.Status.RelatedObjects
+		}
+		report.RelatedObjects = related
+	}
+	return report, err
 }
 
-func adjustPolicy(policy *conditions.Policy) {
-	policy.Delays.Stall = 2 * time.Hour // re-encrypting a large cluster takes long
-	policy.Sources = append(policy.Sources, "pruner")
+func (in statusInputs) record(_ *configv1.ClusterOperator, changes []conditions.Change) {
+	for _, c := range changes {
+		if c.Operand != "" {
+			in.recorder.Eventf("OperatorVersionChanged", "clusteroperator/%s version %q changed from %q to %q", in.name, c.Operand, c.From, c.To)
+		} else {
+			in.recorder.Eventf("OperatorStatusChanged", "Status for clusteroperator/%s changed: %s", in.name, c)
+		}
+	}
 }
 
-func TestAnAdjustedPolicyStillTakesTheResourcesReport(t *testing.T) {
-	source := operatorstatus.Source{}
-	policy := source.Policy("1")
-	adjustPolicy(&policy)
-	assert.Equal(t, []string{"operator-resource", "pruner"}, policy.Sources)
-	assert.NoError(t, policy.Validate(source.Report(nil, nil, nil), conditions.Report{Source: "pruner"}))
+func logDifferences(differences []conditions.Change) {
+	log.Printf("steadystate differs from the live status in %d ways: %v", len(differences), differences)
 }
 
-func TestTheWiringHasAtMost15Lines(t *testing.T) {
-	const path = "librarygo_wiring_test.go"
-	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, path, nil, 0)
-	require.NoError(t, err)
-	code, err := os.ReadFile(path)
+func adjust(oldNodes func() int) func(operatorv1.OperatorCondition, *conditions.Report) {
+	return func(c operatorv1.OperatorCondition, part *conditions.Report) {
+		switch c.Type {
+		case "NodeInstallerProgressing":
+			part.Remaining = oldNodes() // each node that is done starts the 45 minutes again
+		case "APIServicesAvailable":
+			part.Delays.Unavailable = 5 * time.Minute
+		case "CustomRouteDegraded":
+			part.Role = conditions.Informational
+		}
+	}
+}
+
+// The declarations above are for users to copy, so what the manual shows must be what the tests run.
+func TestTheManualShowsTheWiringThatIsTested(t *testing.T) {
+	code, err := os.ReadFile("librarygo_wiring_test.go")
 	require.NoError(t, err)
 	manual, err := os.ReadFile("../docs/library-go.md")
 	require.NoError(t, err)
 
-	var body string
-	for _, decl := range file.Decls {
-		if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == "runStatus" {
-			body = strings.TrimSpace(string(code[files.Position(f.Body.Lbrace).Offset+1 : files.Position(f.Body.Rbrace).Offset]))
-		}
+	_, wiring, _ := strings.Cut(string(code), "\n)\n\n")
+	wiring, _, _ = strings.Cut(wiring, "// The declarations above")
+	declarations := strings.Split(strings.TrimSuffix(wiring, "\n}\n\n"), "\n}\n\n")
+	require.Greater(t, len(declarations), 3)
+	for _, declaration := range declarations {
+		assert.True(t, strings.Contains(string(manual), declaration), "the manual lacks:\n%s", declaration)
 	}
-	require.NotEmpty(t, body)
-	assert.LessOrEqual(t, len(strings.Split(body, "\n")), 15)
-	assert.Contains(t, string(manual), body)
 }

@@ -99,7 +99,7 @@ func (s *Story) checkFindings(owner string, findings []conditions.Finding) {
 		}
 		switch {
 		case f.Reason == "":
-		case f.ExactReason && text.Reason(f.Reason, "") != f.Reason:
+		case f.ExactReason && text.ExactReason(f.Reason, "") != f.Reason:
 			s.t.Errorf("%s has the exact reason %q, which Kubernetes does not allow", owner, f.Reason)
 		case !f.ExactReason && !text.IsToken(f.Reason):
 			s.t.Errorf("%s has the reason %q, which is not one CamelCase word", owner, f.Reason)

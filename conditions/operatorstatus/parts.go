@@ -41,24 +41,49 @@ func splitType(typ string) (prefix string, end suffixRule, known bool) {
 
 // parts returns a part for each condition that has something to say. Most have not.
 // A part is blind as a whole, so one for each prefix would let an Unknown keep its neighbours' faults.
-func (s Source) parts(list []operatorv1.OperatorCondition) []conditions.Report {
+func (s Source) parts(list []operatorv1.OperatorCondition, rollout progress, removed bool) []conditions.Report {
 	var parts []conditions.Report
 	position := map[string]int{}
 	for i := range list {
 		c := &list[i]
 		prefix, end, known := splitType(c.Type)
-		if !known || end.silent(c) {
+		if !known || end.silent(c) && s.Adjust == nil {
+			continue
+		}
+		part := s.newPart(c, end, rollout, removed)
+		if end.silent(c) && part.Delays.Recovery == 0 { // a part that is not listed recovers at its source's pace
 			continue
 		}
 		if _, listed := position[c.Type]; !listed {
 			position[c.Type] = len(parts)
-			parts = append(parts, conditions.Report{Source: c.Type, Role: end.role()})
+			parts = append(parts, part)
 		}
-		part := &parts[position[c.Type]]
-		finding, err := s.read(c, prefix, end)
-		part.Findings, part.Err = append(part.Findings, finding), cmp.Or(part.Err, err)
+		if !end.silent(c) {
+			parts[position[c.Type]] = s.withCondition(parts[position[c.Type]], c, prefix, end)
+		}
 	}
 	return parts
+}
+
+// encryptionMigration is written by library-go's pkg/operator/encryption/controllers/migration_controller.go.
+const encryptionMigration = "EncryptionMigrationControllerProgressing"
+
+// newPart returns a condition's part without findings. A FooProgressing does not say how far it has
+// come, so it advances whenever a workload does.
+func (s Source) newPart(c *operatorv1.OperatorCondition, end suffixRule, rollout progress, removed bool) conditions.Report {
+	part := conditions.Report{Source: c.Type, Role: end.role()}
+	if end.effect == conditions.Progressing {
+		part = withProgress(part, rollout)
+		if removed || c.Type == encryptionMigration {
+			part.Role = conditions.Optional
+		}
+	}
+	if s.Adjust == nil {
+		return part
+	}
+	adjusted := part
+	s.Adjust(*c, &adjusted)
+	return adjusted
 }
 
 // role keeps an Unknown with any other ending from counting against Available.
@@ -77,48 +102,49 @@ func (e suffixRule) silent(c *operatorv1.OperatorCondition) bool {
 	return e.typ == configv1.OperatorUpgradeable && c.Status != e.unhealthy
 }
 
-// read returns what one condition says, and an error if its controller could not look.
-func (s Source) read(c *operatorv1.OperatorCondition, prefix string, end suffixRule) (conditions.Finding, error) {
-	switch c.Status {
-	case end.healthy:
-		return conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}, nil
-	case end.unhealthy:
-		return s.finding(end.effect, c, prefix), nil
-	}
-	// The error makes the part blind. The finding gives that an inertia and its own reason.
-	return s.finding(conditions.Degraded, c, prefix), fmt.Errorf("%s is Unknown", c.Type)
-}
-
-func (s Source) finding(effect conditions.Effect, c *operatorv1.OperatorCondition, prefix string) conditions.Finding {
+// withCondition adds what one condition says to its part.
+func (s Source) withCondition(part conditions.Report, c *operatorv1.OperatorCondition, prefix string, end suffixRule) conditions.Report {
 	f := conditions.Finding{
-		Effect: effect, Subject: c.Type, Reason: prefixedReason(prefix, c.Reason), ExactReason: true,
+		Effect: end.effect, Subject: c.Type, Reason: prefixedReason(prefix, c.Reason), ExactReason: true,
 		Message: cmp.Or(c.Message, "its status is "+string(c.Status)), Since: c.LastTransitionTime.Time,
 	}
-	if effect == conditions.Degraded {
-		f.Delay = s.delay(c)
+	switch c.Status {
+	case end.healthy:
+		f = conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}
+	case end.unhealthy:
+	default:
+		// The error makes the part blind. The finding gives that an inertia and its own reason.
+		f.Effect, part.Err = conditions.Degraded, fmt.Errorf("%s is Unknown", c.Type)
 	}
-	return f
+	if f.Effect == conditions.Degraded {
+		f.Delay = cmp.Or(part.Delays.Degraded, s.inertia(c))
+	}
+	if part.Err != nil && f.Delay > installTimeout { // the error must not show before the finding
+		part.Delays.Degraded = f.Delay
+	}
+	part.Findings = append(part.Findings, f)
+	return part
 }
 
-func (s Source) delay(c *operatorv1.OperatorCondition) time.Duration {
+func (s Source) inertia(c *operatorv1.OperatorCondition) time.Duration {
 	if s.Inertia == nil {
 		return defaultInertia
 	}
 	return cmp.Or(s.Inertia(*c), conditions.NoDelay)
 }
 
-// prefixedReason spells a reason as library-go does, but without what Kubernetes forbids:
-// an underscore at the start, and characters such as spaces and hyphens.
+// prefixedReason spells a reason as library-go does, since OpenShift's CI matches it exactly. A bare
+// Available gives "_NoPods". Only characters that no reason may have, such as spaces, are left out.
 func prefixedReason(prefix, reason string) string {
 	prefix, reason = strings.Map(keepLegal, prefix), strings.Map(keepLegal, reason)
-	if prefix == "" || reason == "" {
-		return prefix + reason
+	if reason == "" {
+		return prefix
 	}
 	return prefix + "_" + reason
 }
 
 func keepLegal(r rune) rune {
-	if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_,:", r)) {
+	if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_,:-.", r)) {
 		return r
 	}
 	return -1
@@ -134,10 +160,10 @@ func missingAvailable(list []operatorv1.OperatorCondition) []conditions.Finding 
 	return []conditions.Finding{{Effect: conditions.Unavailable, Reason: ReasonNoData, Message: "no controller has written an Available condition"}}
 }
 
-// firstChange returns a Progressing finding of the parts, if they have one.
+// firstChange returns a Progressing finding that holds the release, if the parts have one.
 func firstChange(parts []conditions.Report) (conditions.Finding, bool) {
 	for _, part := range parts {
-		if i := indexOf(conditions.Progressing, part); i >= 0 {
+		if i := indexOf(conditions.Progressing, part); i >= 0 && part.HoldsVersion() {
 			return part.Findings[i], true
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// ReasonNoData is on Available=False while no condition's type ends in Available, and on
 	// EvaluationConditionsDetected=Unknown while none ends in that.
 	ReasonNoData = "NoData"
-	// ReasonAwaitingVersion is on Progressing=True while only an operand's version holds the release.
+	// ReasonAwaitingVersion is on Progressing=True while only an operand's version or workload holds the release.
 	ReasonAwaitingVersion = "AwaitingVersion"
 	// ReasonUnmanaged is on Upgradeable=False while the resource is Unmanaged, and on
 	// Progressing=True if that holds a release.
@@ -30,25 +30,39 @@ const (
 	defaultInertia = 2 * time.Minute
 	// installTimeout is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
 	installTimeout = 45 * time.Minute
-	never          = 100 * 365 * 24 * time.Hour
 )
 
 // Source reads the conditions that library-go's controllers write to an operator resource.
+//
+// Those conditions cannot prove that a release is running: as an upgrade starts they are still the old
+// release's. Give Workloads, or Operands with an entry that is set only after the new pods run.
+// With neither, an operator that sets the entry "operator" in its starter publishes as it starts.
 type Source struct {
-	// Operands are the versions that prove the release to be running, by name. The release is held
-	// until the versions given to [Source.Report] have them all. The conditions prove nothing:
-	// as an upgrade starts they are still the old release's.
-	//
-	// List every entry that your code sets. At least one must be set only after the new pods run,
-	// or the release is published as the operator starts. An empty Operands waits only for the entry
-	// "operator", so it is not safe in an operator that sets that entry in its starter. An old "operator"
-	// entry holds the release even if it is not listed, but then with the reason InvalidVersion.
+	// Workloads are what package versioning says of the operator's workloads now, so set them anew
+	// before each call of [Source.Report]. The release is held until they run it, and a rollout that
+	// advances does not stall. Their faults count for nothing, since the operator's controllers report
+	// those. Their versions are published, but for names that the map of versions has.
+	Workloads []conditions.Report
+	// Operands are entries that the map of versions must have, with these values, before the release
+	// is published. An empty Operands waits only for the entry "operator". An old "operator" entry
+	// holds the release even if it is not listed, but then with the reason InvalidVersion.
 	Operands map[string]string
+	// MayBeAbsent names those of Workloads and Operands that some clusters do not run. Such a workload
+	// holds the release only while it exists, and so does an entry of the same name. An entry without
+	// a workload holds it only while the map has another value. Since the map is empty after a start,
+	// such an entry proves nothing unless the starter fills the map from the ClusterOperator.
+	MayBeAbsent []string
 	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
 	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
 	// If Inertia is nil, all get 2 minutes, whatever the policy's Degraded delay is.
 	// The Inertia method of library-go's InertiaConfig fits.
+	// [conditions.Never] means that the condition never makes it Degraded.
 	Inertia func(operatorv1.OperatorCondition) time.Duration
+	// Adjust, if set, says how one condition counts. It is called for each, healthy or not, whose
+	// type ends in one of the four. part is the condition's part of the report, still without findings.
+	// Set its Role, its Delays, or its progress: Remaining, Done and Revision. Delays.Degraded replaces
+	// Inertia, and Delays.Unavailable is the inertia of a FooAvailable.
+	Adjust func(c operatorv1.OperatorCondition, part *conditions.Report)
 }
 
 // Policy declares the source, under the name "operator-resource", with the settings that such an
@@ -70,12 +84,13 @@ func (Source) Policy(release string) conditions.Policy {
 //
 //	FooAvailable=False      Available=False after the policy's delay, and Degraded after 45 minutes
 //	FooDegraded=True        Degraded=True after its inertia
-//	FooProgressing=True     Progressing=True
+//	FooProgressing=True     Progressing=True, and the release is held
 //	FooUpgradeable=False    Upgradeable=False
 //
 // The reason is Foo_Reason, and a fault's delay counts from its lastTransitionTime. A healthy
 // condition's message is shown on the condition that its type ends in.
 // FooEvaluationConditionsDetected is united as library-go does it. Other types count for nothing.
+// EncryptionMigrationControllerProgressing is Optional: re-encrypting takes hours, and is no part of an upgrade.
 //
 // Unknown means that the controller could not look: that condition's earlier fault stays, it holds
 // the version, and it is Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
@@ -83,40 +98,49 @@ func (Source) Policy(release string) conditions.Policy {
 // While the resource is Unmanaged, its conditions are stale and are not read. Faults that are shown
 // stay, Upgradeable is False, and no release is published. A stored Available or Degraded that is
 // Unknown, as library-go leaves them, counts as such a fault. Delays go on counting meanwhile.
-// An operator that ignores Unmanaged passes a nil spec. Removed is read like Managed.
+//
+// While it is Removed, no operand is meant to run. Only the entry "operator" is awaited then, and
+// FooProgressing is Optional, since a controller that stops in a rollout leaves it True.
+// An operator that ignores Unmanaged and Removed passes a nil spec.
 //
 // A nil status means that the resource could not be read, which is Degraded if it lasts.
 func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.OperatorStatus, versions map[string]string) conditions.Report {
 	if status == nil {
 		return conditions.Report{Source: sourceName, Err: errors.New("it is missing or could not be read; see the operator's log")}
 	}
-	if spec != nil && spec.ManagementState == operatorv1.Unmanaged {
+	var state operatorv1.ManagementState
+	if spec != nil {
+		state = spec.ManagementState
+	}
+	if state == operatorv1.Unmanaged {
 		return unmanaged()
 	}
-	parts := s.parts(status.Conditions)
-	proven, awaited := s.checkVersions(versions)
+	removed := state == operatorv1.Removed
+
+	proof := s.prove(versions, removed)
+	parts, awaited := s.parts(status.Conditions, proof.rollout, removed), proof.awaited
 	if change, found := firstChange(parts); found {
 		// The change holds the release too, and its reason is the one to show.
 		parts, awaited = awaitingChange(parts, change), nil
 	}
-	return conditions.Report{
+	return withProgress(conditions.Report{
 		Source: sourceName,
 		// The parts inherit this. It is left to delay outages, since each fault brings its inertia.
 		// A fault with the policy's delay instead would skip it when another prefix's fault ends.
 		Delays:     conditions.Delays{Degraded: installTimeout},
 		Findings:   append(awaited, missingAvailable(status.Conditions)...),
-		Versions:   proven,
+		Versions:   proof.versions,
 		Conditions: unionEvaluations(status.Conditions),
 
 		Parts: parts, OmitsHealthyParts: true,
-	}
+	}, proof.rollout)
 }
 
 // unmanaged makes the source blind, which keeps what was last seen. An admin chose it, so it is no fault.
 func unmanaged() conditions.Report {
 	const words = "managementState is Unmanaged, so nothing is checked or upgraded; set it to Managed"
 	return conditions.Report{
-		Source: sourceName, Err: errors.New(words), Delays: conditions.Delays{Degraded: never},
+		Source: sourceName, Err: errors.New(words), Delays: conditions.Delays{Degraded: conditions.Never},
 		Findings: []conditions.Finding{
 			{Effect: conditions.Unfinished, Reason: ReasonUnmanaged, Message: words},
 			{Effect: conditions.NotUpgradeable, Reason: ReasonUnmanaged, Message: words},

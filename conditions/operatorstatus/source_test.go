@@ -105,9 +105,10 @@ func TestWhatAConditionDoes(t *testing.T) {
 		"so does a blocker":                         {"GatesUpgradeable=False Custom", blocked, "Upgradeable", "Gates_Custom"},
 		"a nested reason is kept too":               {"CRDegraded=True A_B::C_D", degraded, "Degraded", "CR_A_B::C_D"},
 		"no reason leaves the prefix":               {"RouteDegraded=True", degraded, "Degraded", "Route"},
-		"a bare type leaves the reason":             {"Available=False NoPods", down, "Available", "NoPods"},
+		"a bare type leaves the underscore":         {"Available=False NoPods", down, "Available", "_NoPods"},
 		"a bare type with no reason gets one":       {"Degraded=True", degraded, "Degraded", "Degraded"},
-		"a reason that is not legal is mended":      {"my-routeDegraded=True Bad", degraded, "Degraded", "myroute_Bad"},
+		"a hyphen is kept":                          {"tnf-setup-jobProgressing=True JobRunning", upgrading, "Progressing", "tnf-setup-job_JobRunning"},
+		"a reason that is not legal is mended":      {"my/routeDegraded=True Bad", degraded, "Degraded", "myroute_Bad"},
 		"a type with no known suffix does nothing":  {"Encrypted=False NotYet", healthy, "Degraded", "AsExpected"},
 		"a controller that cannot look is Degraded": {"RouteAvailable=Unknown NoAnswer", degraded, "Degraded", "Route_NoAnswer"},
 		"a status that is not legal is Unknown":     {"RouteProgressing=yes Odd", degraded, "Degraded", "Route_Odd"},
@@ -259,7 +260,7 @@ func TestUnmanaged(t *testing.T) {
 		o.Advance(time.Hour)
 		o.Expect(state{NotUpgradeable: true, Version: "1"})
 	})
-	t.Run("its time counts towards the stall of a change", func(t *testing.T) {
+	t.Run("a stall that comes due meanwhile gets its time again", func(t *testing.T) {
 		o := installed(t)
 		o.set("WebProgressing=True")
 		o.spec.ManagementState = operatorv1.Unmanaged
@@ -268,6 +269,7 @@ func TestUnmanaged(t *testing.T) {
 		o.Expect(state{Available: true, Progressing: true, NotUpgradeable: true, Version: "1"})
 		o.spec.ManagementState = operatorv1.Managed
 		o.set()
+		o.turnsAfter(45*time.Minute, upgrading, state{Available: true, Progressing: true, Degraded: true, Version: "1"})
 		assert.Equal(t, conditions.ReasonProgressStalled, o.Condition("Degraded").Reason)
 		o.set("WebProgressing=False")
 		o.Expect(healthy)
@@ -282,12 +284,6 @@ func TestUnmanaged(t *testing.T) {
 		for _, wait := range explained[0].Waits {
 			assert.Zero(t, wait.Deadline, "%+v", wait)
 		}
-	})
-	t.Run("Removed is read like Managed", func(t *testing.T) {
-		o := installed(t)
-		o.spec.ManagementState = operatorv1.Removed
-		o.set()
-		o.Expect(healthy)
 	})
 }
 
