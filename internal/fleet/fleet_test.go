@@ -96,7 +96,7 @@ func TestFleet(t *testing.T) {
 
 // TestTheJudgeCatches runs operators that are wrong on purpose, so that each zero of TestFleet could be otherwise.
 func TestTheJudgeCatches(t *testing.T) {
-	const never = 100 * time.Hour
+	const never = conditions.Never
 	tests := []struct {
 		name     string
 		operator operator

@@ -9,6 +9,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/imageimport"
+	internalstatus "github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/versioning"
 )
@@ -50,7 +51,7 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 				}
 			}
 			memory, wake, err = settle(memory, in, api)
-			return earliest(wake, retries.Next), err
+			return internalstatus.Earliest(wake, retries.Next), err
 		}
 	}
 }
@@ -108,12 +109,4 @@ func naive(c *cluster, api *flakyAPI) process {
 		}
 		return time.Time{}, nil
 	}
-}
-
-// earliest ignores a zero time.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	internalstatus "github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/versioning"
 )
 
@@ -90,10 +91,8 @@ func (r *run) advance(limit time.Time) (moved bool) {
 	if len(r.events) > 0 {
 		next = r.events[0].at
 	}
-	next = earliest(next, r.wake)
-	if r.cache != nil && !r.api.away {
-		r.judge.watch(next.Sub(r.now), r.truth, r.api.live.status)
-	}
+	next = internalstatus.Earliest(next, r.wake)
+	r.judge.watch(next.Sub(r.now), r.sight(), r.truth, r.api.live.status)
 	r.now = next
 
 	for len(r.events) > 0 && !r.events[0].at.After(r.now) {
@@ -104,6 +103,16 @@ func (r *run) advance(limit time.Time) (moved bool) {
 	r.judge.upgradedOnce = r.judge.upgradedOnce || r.upgraded()
 	r.rebootIfPassed()
 	return moved
+}
+
+func (r *run) sight() sight {
+	switch {
+	case r.cache == nil:
+		return down
+	case r.api.away:
+		return cutOff
+	}
+	return working
 }
 
 // rebootIfPassed gives the machine-config operator its turn once this operator has passed and nothing is rolling.
