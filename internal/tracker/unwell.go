@@ -22,7 +22,7 @@ func trackUnwell(c tracked, in *Input) tracked {
 	if stored && !t.Fired() && len(causes) > 0 && c.recovered(t, in.Now) {
 		t, stored = timer.Start(timer.Unwell.Usual(), in.Now), false
 	}
-	if !stored && !c.tookTurns(in.Now) || !t.Fired() && c.waits.Turned(configv1.OperatorDegraded) {
+	if !stored && !c.tookTurns(in.Now) {
 		return c
 	}
 
@@ -35,6 +35,9 @@ func trackUnwell(c tracked, in *Input) tracked {
 		t = freshStart(t, in.Now)
 	case c.progressed && !exhausted(t):
 		t = t.Restart(in.Now)
+	}
+	if !t.Fired() && c.waits.Turned(configv1.OperatorDegraded) {
+		return c // it has nothing left to wait for
 	}
 	if len(causes) == 0 {
 		return c.with(awaitRecovery(c.Component, t, in)...)
