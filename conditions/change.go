@@ -12,7 +12,7 @@ import (
 )
 
 // Change is a difference between two statuses that is worth an event or a log line:
-// one of the four conditions changed its status or reason, or a version changed.
+// one of the four conditions, or a resource's Ready, changed its status or reason, or a version changed.
 type Change struct {
 	// Condition is the type that changed. It is empty for a version.
 	Condition configv1.ClusterStatusConditionType
@@ -44,8 +44,13 @@ func (c Change) String() string {
 
 // Diff lists the changes from one status to another: the four conditions first, then the versions.
 func Diff(before, after configv1.ClusterOperatorStatus) []Change {
+	core := status.CoreTypes()
+	return append(conditionChanges(before, after, core[:]...), versionChanges(before, after)...)
+}
+
+func conditionChanges(before, after configv1.ClusterOperatorStatus, types ...conditionType) []Change {
 	var changes []Change
-	for _, typ := range status.CoreTypes() {
+	for _, typ := range types {
 		was, _ := Find(before.Conditions, typ)
 		is, _ := Find(after.Conditions, typ)
 		change := Change{Condition: typ, From: string(was.Status), To: string(is.Status), Reason: is.Reason, Message: is.Message}
@@ -57,9 +62,14 @@ func Diff(before, after configv1.ClusterOperatorStatus) []Change {
 			changes = append(changes, change)
 		}
 	}
+	return changes
+}
+
+func versionChanges(before, after configv1.ClusterOperatorStatus) []Change {
 	if slices.Equal(before.Versions, after.Versions) {
-		return changes
+		return nil
 	}
+	var changes []Change
 	was, is := versionsByName(before.Versions), versionsByName(after.Versions)
 	seen := map[string]bool{}
 	for _, v := range slices.Concat(after.Versions, before.Versions) {

@@ -2,6 +2,7 @@ package conditions
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -43,7 +44,7 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: e.status(render(&e, messageLimit(&p)), p.Retire), Next: e.next()}
+	result := Result{Status: e.status(newRenderer(&e, &p).render(), p.Retire), Next: e.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}
@@ -53,6 +54,7 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 // evaluation is all that was decided, before it is put into words.
 type evaluation struct {
 	tracker.Input
+	kind objectKind
 	publication
 	// components have their waits. If the operator as a whole has any, it is the last.
 	components []component
@@ -63,6 +65,8 @@ type evaluation struct {
 	noReports bool
 	// versionAssumed marks a resource that keeps no version. It is taken to be at the release.
 	versionAssumed bool
+	// deleting marks a resource that is being deleted.
+	deleting bool
 }
 
 // objectKind is what a status belongs to.
@@ -76,7 +80,7 @@ const (
 // evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
 func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
 	now := status.WholeSeconds(clock)
-	in, err := validate(p, reports)
+	in, err := validate(p, kind, reports)
 	switch {
 	case err != nil:
 		return evaluation{}, err
@@ -86,14 +90,15 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		return evaluation{}, errors.New("the time is zero")
 	}
 
-	versions := gatherVersions(in.release, in.reports)
+	versions := gatherVersions(cmp.Or(in.release, noRelease), in.reports)
 	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(in.sources)
 	published := publish(was, components, versions, p)
 	e := evaluation{
 		Input: tracker.Input{
 			Previous: was, Now: now, Started: status.WholeSeconds(p.Started), Delays: p.Delays.resolve(),
-			Release: in.release, Pending: published.published != in.release,
+			Release: in.release, Pending: published.pending(in.release),
 		},
+		kind:        kind,
 		publication: published,
 		components:  components,
 		expiry:      nextExpiry(in.reports, clock),

@@ -10,9 +10,11 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// Policy is what stays the same between evaluations. Only Release is required.
+// Policy is what stays the same between evaluations. Only Release is required, and a custom
+// resource needs not even that.
 type Policy struct {
 	// Release is the version that this operator belongs to. It is an opaque string.
+	// For a custom resource, pass its spec.version if it has one, and otherwise leave it empty.
 	Release string
 	// Sources are all that must report; one that is missing from an evaluation improves
 	// nothing and holds the version. If empty, the reports given are the whole set.
@@ -25,6 +27,9 @@ type Policy struct {
 	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
 	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
 	Ready bool
+	// SeparateTimers makes [Policy.EvaluateResource] keep the timers in [ResourceStatus].Timers, apart
+	// from the conditions. Set it, and give the resource's status a field for them.
+	SeparateTimers bool
 
 	// The fields from here on are rarely needed.
 
@@ -41,6 +46,9 @@ type Policy struct {
 	// KeepVersions keeps a stored operand version that no report gives, instead of removing it.
 	// Set it if a source cannot tell when its list of versions is complete.
 	KeepVersions bool
+	// Deleting tells [Policy.EvaluateResource] that the resource is being deleted. It is then
+	// Progressing and not Ready, with [ReasonDeleting], and needs no report. Package update sets it.
+	Deleting bool
 }
 
 const longestMessage = 32 << 10

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -315,11 +316,16 @@ func TestResourceConditionsAreAlwaysValid(t *testing.T) {
 			result, err := w.policy.EvaluateResource(resource, 3, w.now, w.list()...)
 			require.NoError(t, err)
 			resource = result.Status
+			again, err := w.policy.EvaluateResource(resource, 3, w.now, w.list()...)
+			require.NoError(t, err)
+			require.Empty(t, cmp.Diff(resource, again.Status), "its own output changed")
 			require.Empty(t, metavalidation.ValidateConditions(resource.Conditions, field.NewPath("conditions")))
 			require.Equal(t, conditions.Version(w.status), resource.Version)
-			require.Len(t, resource.Conditions, len(w.status.Conditions))
+			list := slices.DeleteFunc(slices.Clone(resource.Conditions), func(c metav1.Condition) bool { return c.Type == "steadystate.wording/the_operator" })
+			require.Len(t, list, len(w.status.Conditions))
 			for i, c := range w.status.Conditions {
-				require.Equal(t, string(c.Type)+string(c.Status)+c.Message, resource.Conditions[i].Type+string(resource.Conditions[i].Status)+resource.Conditions[i].Message)
+				// Messages may differ: a resource's show errors at once, and change at most once in 10 seconds.
+				require.Equal(t, string(c.Type)+string(c.Status)+c.LastTransitionTime.UTC().String(), list[i].Type+string(list[i].Status)+list[i].LastTransitionTime.UTC().String())
 			}
 		})
 	})

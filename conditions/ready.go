@@ -1,12 +1,16 @@
 package conditions
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
 
@@ -41,68 +45,81 @@ func (g generations) moved() bool { return g.observed != g.stored }
 
 // readiness sums up the four conditions in Ready, Reconciling and Stalled. Exactly one of the three conditions is True,
 // and all three say why. The time, unless it is zero, is when they change by themselves.
-func readiness(e *evaluation, four []condition, g generations, limit int) ([]condition, time.Time) {
-	available, _ := Find(four, configv1.OperatorAvailable)
-	progressing, _ := Find(four, configv1.OperatorProgressing)
-	degraded, _ := Find(four, configv1.OperatorDegraded)
-
-	var why condition
+func (r *renderer) readiness(four [4]condition, g generations) ([]condition, time.Time) {
+	available, progressing, degraded := four[0], four[1], four[2]
+	why := condition{Type: typeReady}
 	switch {
+	case r.deleting:
+		return onlyTrue(typeReconciling, r.withErrors(progressing)), time.Time{}
+	case r.terminal():
+		return onlyTrue(typeStalled, degraded), time.Time{}
 	case progressing.Status == configv1.ConditionTrue:
 		why = progressing
 	case available.Status != configv1.ConditionTrue:
 		why = available
-	case g.observed != g.wanted:
-		why = condition{Reason: ReasonGenerationNotSeen, Message: "Waiting for every source to see the latest change"}
-	case stillUnfinished(e, g):
-		why = whatIsUnfinished(e, limit)
+	case g.observed != g.wanted && !slices.ContainsFunc(r.components, component.pausesVersion):
+		why = saying(why, ReasonGenerationNotSeen, "Waiting for every source to see the latest change")
+	case r.stillUnfinished(g), slices.ContainsFunc(r.components, component.failsForLong):
+		why = r.unfinished(why)
 	default:
 		return onlyTrue(typeReady, available), time.Time{}
 	}
 
 	if degraded.Status != configv1.ConditionTrue {
-		return onlyTrue(typeReconciling, why), time.Time{}
+		return onlyTrue(typeReconciling, r.withErrors(why)), time.Time{}
 	}
-	if end := endOfGrace(e, g); end.After(e.Now) {
-		return onlyTrue(typeReconciling, why), end
+	began, graced := r.graceBegan(g)
+	end := timer.After(began, r.Delays.Stall)
+	if graced && (end.IsZero() || end.After(r.Now)) {
+		return onlyTrue(typeReconciling, r.withErrors(why)), end
 	}
-	return onlyTrue(typeStalled, degraded), time.Time{}
+	return onlyTrue(typeStalled, r.withErrors(degraded)), time.Time{}
+}
+
+// terminal reports whether the resource cannot succeed until someone changes something.
+func (e *evaluation) terminal() bool {
+	return slices.ContainsFunc(e.components, func(c component) bool { return c.HoldsVersion() && c.has(Terminal) })
+}
+
+func (c component) pausesVersion() bool { return c.HoldsVersion() && c.Paused }
+
+// failsForLong reports whether an essential component's error has lasted. Nobody can then vouch for Ready.
+func (c component) failsForLong() bool {
+	return c.Essential && slices.ContainsFunc(c.waits, func(w tracker.Wait) bool { return w.Kind == timer.Error && w.State() == timer.Firing })
+}
+
+// withErrors adds the text of each error that the message lacks, so that it shows at once.
+func (r *renderer) withErrors(c condition) condition {
+	var errors []message.Cause
+	for _, comp := range r.components {
+		if comp.Failed && !comp.ignored && !strings.Contains(c.Message, comp.failure().Message) {
+			errors = append(errors, comp.failure())
+		}
+	}
+	if len(errors) > 0 {
+		start := text.Cut(c.Message, r.limit/2) + "\n"
+		c.Message = start + message.Describe(errors, r.limit-len(start))
+	}
+	return c
 }
 
 // stillUnfinished makes each generation earn Ready. Just after a change, a workload
 // shows no rollout yet and looks as it does while a pod restarts. So Ready stays True through
 // unfinished work, but does not turn True or move to a new generation until that is over.
-func stillUnfinished(e *evaluation, g generations) bool {
-	return e.held && (g.moved() || e.Previous.Condition(typeReady).Status != configv1.ConditionTrue)
+func (e *evaluation) stillUnfinished(g generations) bool {
+	return e.held && (g.stored != g.wanted || e.Previous.Condition(typeReady).Status != configv1.ConditionTrue)
 }
 
-func whatIsUnfinished(e *evaluation, limit int) condition {
-	var causes []message.Cause
-	for _, c := range e.components {
-		switch {
-		case !c.HoldsVersion():
-		case c.Work != tracker.Finished:
-			causes = append(causes, c.Awaited...)
-		default:
-			causes = append(causes, c.remark(ReasonAwaitingSources, "not seen to finish"))
-		}
-	}
-	return condition{Reason: message.Reason(causes, e.Previous.Reason(typeReady)), Message: message.Describe(causes, limit)}
-}
-
-// endOfGrace keeps a new generation from being blamed for an old fault. The change may be the
+// graceBegan keeps a new generation from being blamed for an old fault. The change may be the
 // remedy, and a client that saw Stalled would give up on it. So a generation that finds Degraded
-// True is Reconciling for the policy's Stall delay. The result is zero if there is no such grace.
-func endOfGrace(e *evaluation, g generations) time.Time {
+// True is Reconciling for the policy's Stall delay. It returns since when, and whether there is such a grace.
+func (e *evaluation) graceBegan(g generations) (time.Time, bool) {
 	reconciling := e.Previous.Condition(typeReconciling)
 	switch {
 	case !e.Previous.Unhealthy(configv1.OperatorDegraded):
-		return time.Time{}
+		return time.Time{}, false
 	case reconciling.Status == configv1.ConditionTrue: // beside Degraded, so the grace has begun
-		began := transitionTime(reconciling, configv1.ConditionTrue, e.Now)
-		return status.Earliest(began.Time, e.Now).Add(e.Delays.Stall)
-	case g.moved():
-		return e.Now.Add(e.Delays.Stall)
+		return status.Earliest(transitionTime(reconciling, configv1.ConditionTrue, e.Now).Time, e.Now), true
 	}
-	return time.Time{}
+	return e.Now, g.moved()
 }

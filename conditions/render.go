@@ -34,6 +34,8 @@ const (
 	ReasonLimitExceeded = "LimitExceeded"
 	// ReasonGenerationNotSeen is on Ready=False while a source has yet to see a resource's new generation.
 	ReasonGenerationNotSeen = "GenerationNotSeen"
+	// ReasonDeleting is on Ready=False and Progressing=True while a resource is being deleted.
+	ReasonDeleting = "Deleting"
 )
 
 // renderer puts an evaluation into words. It only reads.
@@ -45,10 +47,13 @@ type renderer struct {
 	namedBlind map[timer.Owner]bool
 }
 
+func newRenderer(e *evaluation, p *Policy) *renderer {
+	return &renderer{e, messageLimit(p), namedBlind(e.components)}
+}
+
 // render returns the four conditions, without their times. Each is always there, True or False,
 // with a reason and a message: OpenShift reads Unknown as broken.
-func render(e *evaluation, limit int) [4]condition {
-	r := renderer{e, limit, namedBlind(e.components)}
+func (r *renderer) render() [4]condition {
 	return [4]condition{r.flagPlaceholder(r.available()), r.progressing(), r.degraded(), r.upgradeable()}
 }
 
@@ -69,11 +74,13 @@ func (r *renderer) available() condition {
 	switch {
 	case r.turned(c.Type):
 		return r.unhealthy(c)
+	case !r.installed && r.Release == "":
+		return r.unfinished(c)
 	case !r.installed:
 		return saying(c, ReasonInstalling, "Version "+message.Name(r.Release)+" is not installed yet")
 	}
 	c.Status = configv1.ConditionTrue
-	if r.published == "" {
+	if r.published == "" && r.Release != "" {
 		return r.healthy(c, "Available while version "+message.Name(r.Release)+" is being installed")
 	}
 	return r.healthy(c, r.atVersion("Available"))
@@ -86,7 +93,29 @@ func (r *renderer) degraded() condition {
 	return r.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
 }
 
-// information returns what the Informational components report.
+// unfinished words a condition from what holds the version. A pause says best what is to be done.
+func (r *renderer) unfinished(c condition) condition {
+	var causes, pauses []message.Cause
+	for _, comp := range r.components {
+		switch {
+		case !comp.HoldsVersion():
+		case comp.Paused:
+			pauses = append(pauses, comp.Awaited...)
+		case comp.Work != tracker.Finished:
+			causes = append(causes, comp.Awaited...)
+		default:
+			causes = append(causes, comp.remark(ReasonAwaitingSources, "not seen to finish"))
+		}
+	}
+	c = r.describing(c, slices.Concat(pauses, causes))
+	if len(pauses) > 0 {
+		c.Reason = message.Reason(pauses, r.Previous.Reason(c.Type))
+	}
+	return c
+}
+
+// information returns what the Informational components report. A resource's owner has no operator
+// log to read, so there every error shows at once too.
 func (r *renderer) information() []message.Cause {
 	var causes []message.Cause
 	for _, comp := range r.components {
@@ -95,7 +124,7 @@ func (r *renderer) information() []message.Cause {
 				causes = append(causes, f.cause())
 			}
 		}
-		if comp.ignored && comp.Failed {
+		if comp.Failed && (comp.ignored || r.kind == resourceKind) {
 			causes = append(causes, comp.failure())
 		}
 	}
@@ -122,6 +151,8 @@ func (r *renderer) progressing() condition {
 	kept, worded := r.keptWording(c)
 	activity, previous := r.activity(failing), r.Previous.Reason(c.Type)
 	switch {
+	case r.deleting:
+		return saying(c, ReasonDeleting, message.Short("It is being deleted: "+message.Brief(slices.Concat(causes, pauses))))
 	case !moving:
 		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, activity))
 	case worded && r.nothingNew(c.Type) && !r.ReleaseChanged():
@@ -176,9 +207,9 @@ func (r *renderer) anyWait(is func(tracker.Wait) bool) bool {
 	return slices.ContainsFunc(r.components, func(comp component) bool { return slices.ContainsFunc(comp.waits, is) })
 }
 
-// atVersion ends a message with the published version, unless that is only assumed.
+// atVersion ends a message with the published version, unless there is none or it is only assumed.
 func (r *renderer) atVersion(start string) string {
-	if r.versionAssumed && r.held {
+	if r.Release == "" || r.versionAssumed && r.held {
 		return start
 	}
 	return start + " at version " + message.Name(r.published)
@@ -208,6 +239,9 @@ func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 
 // activity is how the Progressing message begins.
 func (r *renderer) activity(failing bool) string {
+	if r.Release == "" || r.deleting {
+		return ""
+	}
 	doing, failed := "Updating to ", "Error updating to "
 	switch r.published {
 	case "":
@@ -224,10 +258,11 @@ func (r *renderer) activity(failing bool) string {
 // healthy words a healthy condition from the notes, or else with the given message. While a
 // component is briefly out of sight its notes are too, so the wording stays.
 func (r *renderer) healthy(c condition, otherwise string) condition {
-	if slices.ContainsFunc(r.components, func(comp component) bool { return comp.Blind() && !comp.ignored && !r.overdue(comp) }) {
-		if kept, ok := r.keptWording(c); ok {
-			return kept
-		}
+	hides := func(comp component) bool { return comp.Blind() && !comp.ignored && !r.overdue(comp) }
+	errorsShow := r.kind == resourceKind && c.Type == configv1.OperatorDegraded
+	kept, worded := r.keptWording(c)
+	if worded && !errorsShow && slices.ContainsFunc(r.components, hides) {
+		return kept
 	}
 	c = saying(c, ReasonAsExpected, otherwise)
 	if notes := r.notes(c.Type); len(notes) > 0 {

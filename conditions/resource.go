@@ -1,17 +1,14 @@
 package conditions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/steadystate/steadystate/internal/status"
-	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
@@ -31,84 +28,198 @@ type ResourceResult struct {
 	RequeueAfter time.Duration
 }
 
-// EvaluateResource is [Policy.Evaluate] for a resource that holds []metav1.Condition.
+// EvaluateResource is [Policy.Evaluate] for a resource that holds []metav1.Condition. To evaluate and
+// store in one call, use package update.
+//
+// The release may be empty. No message then names an install or a version. Available starts False,
+// and until it is first True, a source that holds it has the Stall delay and a rollout's excuses.
 //
 // Pass the generation that the reports were computed from, not that of the live object, which may
 // be newer. It becomes the observedGeneration of the library's conditions once every source has
-// seen it. A source has not seen it while it is absent, or has an error and no Progressing finding.
+// seen it, or one finds it Terminal. A source has not seen it while it is absent, or has an error and
+// no Progressing or Paused finding.
+//
+// Each write wakes a reconciler, so an error with a new request id each time would keep it busy.
+// Messages alone therefore change at most once in 10 seconds, and RequeueAfter ends when they are due.
 //
 // The conditions always pass apimachinery's validation. Those of others are kept; one that would
 // fail is mended, or dropped if its type is at fault. Operand versions, related objects and the
 // extension have no place in the result.
 func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now time.Time, reports ...Report) (ResourceResult, error) {
 	if generation < 0 {
-		return previous.unchanged(), fmt.Errorf("generation %d is negative", generation)
+		return previous.unchanged(generation), fmt.Errorf("generation %d is negative", generation)
+	}
+	if p.Deleting {
+		p.Sources, reports = withDeletion(p.Sources, reports)
 	}
 	was, versionAssumed := openResource(previous, storedString(p.Release), now)
 	e, err := evaluate(&p, resourceKind, was, now, reports)
 	if err != nil {
-		return previous.unchanged(), err
+		return previous.unchanged(generation), err
 	}
+	e.versionAssumed, e.deleting = versionAssumed, p.Deleting
 
-	e.versionAssumed = versionAssumed
-	observed := observedGeneration(previous, generation, &e)
-	four, next := render(&e, messageLimit(&p)), e.next()
+	g := generations{stored: previous.generation(generation), observed: generation, wanted: generation}
+	if !e.sawGeneration() {
+		g.observed = min(g.stored, generation)
+	}
+	words, next := newRenderer(&e, &p), e.next()
+	four := words.render()
 	if p.Ready {
-		three, deadline := readiness(&e, four[:], generations{previous.generation(), observed, generation}, messageLimit(&p))
+		three, deadline := words.readiness(four, g)
 		e.extras.conditions, next = slices.Concat(three, e.extras.conditions), status.Earliest(next, deadline)
 	}
-	evaluated := e.status(four, p.Retire)
 
-	result := ResourceStatus{Conditions: resourceConditions(evaluated.Conditions, e.extras.conditions, previous, observed), Version: e.published}
-	after := result.clusterOperatorStatus()
-	if versionAssumed {
-		after.Versions = was.Status.Versions // a version that is not stored is no reason to write
-		if e.held {
-			result.Version = ""
-		}
+	build := func(e evaluation) ResourceStatus {
+		list := resourceConditions(e.status(four, p.Retire).Conditions, e.extras.conditions, previous, g.observed)
+		return newResourceStatus(list, e.storedVersion(previous), p.SeparateTimers)
 	}
-	sameGeneration := func(a, b metav1.Condition) bool { return a.ObservedGeneration == b.ObservedGeneration }
+	result, due := paceWording(previous, e, build)
+	next = status.Earliest(next, due)
+
+	before, after := previous.clusterOperatorStatus(), result.clusterOperatorStatus()
+	if versionAssumed {
+		after.Versions = before.Versions // a version that is not stored is no reason to write
+	}
+	changes := Diff(before, after)
+	if p.Ready {
+		changes = append(changes, conditionChanges(before, after, typeReady)...)
+	}
 	return ResourceResult{
 		Status:  result,
-		Changed: !sameStatus(was.Status, after) || !slices.EqualFunc(previous.Conditions, result.Conditions, sameGeneration),
-		Changes: Diff(was.Status, after),
+		Changed: !slices.Equal(before.Versions, after.Versions) || !sameLists(previous, result, sameResourceCondition),
+		Changes: changes,
 		Next:    next,
 
-		ObservedGeneration: observed,
+		ObservedGeneration: g.observed,
 		RequeueAfter:       requeueAfter(status.Earliest(next, nextRetry(&e, now)), now),
 	}, nil
 }
 
-// openResource lets a resource do without a version field. If its conditions show that the
-// install is over, it is assumed to be at the release.
+// withDeletion adds a source for the deletion itself. That is a change like any other, so a
+// finalizer that hangs is Degraded after the Stall delay.
+func withDeletion(sources []string, reports []Report) ([]string, []Report) {
+	deletion := Report{Source: "steadystate.deletion", Findings: []Finding{{
+		Effect: Progressing, Subject: "finalizers", Reason: ReasonDeleting, Message: "waiting for them to finish",
+	}}}
+	if len(sources) > 0 {
+		sources = append(slices.Clip(sources), deletion.Source)
+	}
+	return sources, append(slices.Clip(reports), deletion)
+}
+
+// openResource lets a resource do without a version field. If its conditions show that it has been
+// available, it is assumed to be at the release. Another writer's Ready=True shows that too.
 func openResource(previous ResourceStatus, release string, now time.Time) (was *tracker.Previous, versionAssumed bool) {
 	was = tracker.Open(previous.clusterOperatorStatus(), now)
-	_, installing := was.Timers.Of(timer.Operator()).Get(timer.Release.Usual())
-	installed := was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || was.Behind(configv1.OperatorAvailable) > 0
-	if previous.Version != "" || !installed || installing {
+	ready := was.Condition(typeReady)
+	if ready.Status == configv1.ConditionTrue && was.Condition(configv1.OperatorAvailable).Type == "" {
+		available := condition{Type: configv1.OperatorAvailable, Status: ready.Status, LastTransitionTime: ready.LastTransitionTime}
+		was.Status.Conditions = append(was.Status.Conditions, available)
+	}
+
+	installing := slices.ContainsFunc(was.Timers.Of(timer.Operator()), func(t timer.Timer) bool { return t.Kind == timer.Release || t.Kind == timer.Starting })
+	served := was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || was.Behind(configv1.OperatorAvailable) > 0
+	switch {
+	case previous.Version != "" && release != "":
+		return was, false
+	case previous.Version == "" && (!served || installing):
 		return was, false
 	}
-	was.Status.Versions = []configv1.OperandVersion{{Name: status.OperatorEntry, Version: release}}
+	was.Status.Versions = []configv1.OperandVersion{{Name: status.OperatorEntry, Version: cmp.Or(release, noRelease)}}
 	return was, true
 }
 
-// observedGeneration stamps a generation only once it was seen. While a source is absent, or has
-// only an error, the conditions keep the old one.
-func observedGeneration(previous ResourceStatus, generation int64, e *evaluation) int64 {
-	unseen := slices.ContainsFunc(e.components, func(c component) bool { return c.Absent || c.Failed && !c.ignored && !c.has(Progressing) })
-	if !unseen {
-		return generation
+// storedVersion returns the version for a resource's status. One that is only assumed is not claimed.
+func (e *evaluation) storedVersion(previous ResourceStatus) string {
+	if e.Release == "" || e.versionAssumed && e.held {
+		return previous.Version
 	}
-	return min(previous.generation(), generation)
+	return e.published
+}
+
+// sawGeneration reports whether the generation may be stamped. While a source is absent, or has only
+// an error, the conditions keep the old one. One that cannot succeed, or is being deleted, needs nobody else to see it.
+func (e *evaluation) sawGeneration() bool {
+	unseen := func(c component) bool { return c.Absent || c.Failed && !c.ignored && !c.Paused && !c.has(Progressing) }
+	return e.deleting || e.terminal() || !slices.ContainsFunc(e.components, unseen)
+}
+
+// rewordEvery is the least time from a change of a resource's status to one of its messages alone.
+const rewordEvery = 10 * time.Second
+
+// paceWording returns the status to store. If that withholds new messages, the time is when they are due.
+func paceWording(previous ResourceStatus, e evaluation, build func(evaluation) ResourceStatus) (ResourceStatus, time.Time) {
+	// The tracker does not know the timer that only keeps the time, so it lasts until more than wording changes.
+	kept := e
+	record, recorded := e.Previous.Timers.Of(timer.Operator()).Get(timer.Wording.Usual())
+	if recorded && e.hasNews() {
+		kept = e.withOperatorWaits(tracker.Waits{{Timer: record}})
+	}
+	result := build(kept)
+	sameVersion := e.versionAssumed || result.Version == previous.Version
+	switch {
+	case !sameVersion || !sameLists(previous, result, sameButForWording):
+		return build(e), time.Time{}
+	case sameLists(previous, result, sameResourceCondition):
+		return result, time.Time{}
+	}
+
+	due := e.lastChange().Add(rewordEvery)
+	if due.After(e.Now) {
+		return ResourceStatus{Conditions: slices.Clone(previous.Conditions), Timers: slices.Clone(previous.Timers), Version: result.Version}, due
+	}
+	return build(kept.reworded()), time.Time{}
+}
+
+// hasNews reports whether any component has something to say.
+func (e *evaluation) hasNews() bool {
+	return slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
+}
+
+// lastChange returns when the previous status last changed, as far as it tells. Times in the future do not count.
+func (e *evaluation) lastChange() time.Time {
+	var times []time.Time
+	for _, c := range e.Previous.Status.Conditions {
+		times = append(times, c.LastTransitionTime.Time)
+	}
+	for _, owned := range e.Previous.Timers {
+		for _, t := range owned.Set {
+			times = append(times, t.Reworded)
+		}
+	}
+	var last time.Time
+	for _, at := range times {
+		if !at.After(e.Now) {
+			last = status.Latest(last, status.WholeSeconds(at))
+		}
+	}
+	return last
+}
+
+// reworded returns the evaluation with the present time on its timers.
+func (e evaluation) reworded() evaluation {
+	timed := func(c component) bool { return len(c.waits) > 0 }
+	if !slices.ContainsFunc(e.components, timed) && e.hasNews() {
+		e = e.withOperatorWaits(tracker.Waits{{Timer: timer.Start(timer.Wording.Usual(), e.Now)}})
+	}
+	e.components = slices.Clone(e.components)
+	for i, c := range e.components { // one of each component, so that the order of the reports does not matter
+		if timed(c) {
+			e.components[i].waits = slices.Clone(c.waits)
+			e.components[i].waits[0].Reworded = e.Now
+		}
+	}
+	return e
 }
 
 // nextRetry returns when to try an error again: after as long as its timer has been
-// waiting or shown, within bounds. The result is zero if no source has an error.
+// waiting or shown, within bounds. The result is zero if there is none that trying again could mend.
 func nextRetry(e *evaluation, clock time.Time) time.Time {
 	const soonest, slowest = time.Second, time.Minute
 	var next time.Time
 	for _, c := range e.components {
-		if !c.Failed {
+		if !c.Failed || c.has(Terminal) {
 			continue
 		}
 		pause := slowest
@@ -127,87 +238,4 @@ func requeueAfter(next, clock time.Time) time.Duration {
 		return 0
 	}
 	return next.Sub(clock)
-}
-
-func (s ResourceStatus) unchanged() ResourceResult {
-	return ResourceResult{Status: ResourceStatus{slices.Clone(s.Conditions), s.Version}, ObservedGeneration: s.generation()}
-}
-
-// ResourceStatus is the part of a custom resource's status that the state machine keeps.
-type ResourceStatus struct {
-	Conditions []metav1.Condition
-	// Version is the published release. Store it and pass it back if the resource has a field for it.
-	// If not, leave it empty: the conditions then show whether the install is over, but a new
-	// release is Progressing only while a finding says so.
-	Version string
-}
-
-// generation returns the one that the stored conditions describe, or 0.
-func (s ResourceStatus) generation() int64 {
-	for _, c := range s.Conditions {
-		if c.Type == string(configv1.OperatorAvailable) {
-			return max(c.ObservedGeneration, 0)
-		}
-	}
-	return 0
-}
-
-func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {
-	converted := configv1.ClusterOperatorStatus{Conditions: make([]condition, len(s.Conditions))}
-	for i, c := range s.Conditions {
-		converted.Conditions[i] = condition{
-			Type: conditionType(c.Type), Status: configv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
-			LastTransitionTime: c.LastTransitionTime,
-		}
-	}
-	if s.Version != "" {
-		converted.Versions = []configv1.OperandVersion{{Name: status.OperatorEntry, Version: s.Version}}
-	}
-	return converted
-}
-
-// resourceConditions converts the conditions back. The library's own and the given ones get the
-// observed generation, and those of others keep theirs.
-func resourceConditions(all, given []condition, previous ResourceStatus, observed int64) []metav1.Condition {
-	generationOf := map[conditionType]int64{}
-	for _, c := range slices.Backward(previous.Conditions) { // of duplicates, the first counts
-		generationOf[conditionType(c.Type)] = max(c.ObservedGeneration, 0)
-	}
-	for _, c := range given {
-		generationOf[c.Type] = observed
-	}
-
-	var list []metav1.Condition
-	for _, c := range all {
-		converted := metav1.Condition{
-			Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
-			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: observed,
-		}
-		if status.IsCore(c.Type) || IsTimer(c.Type) {
-			converted.Reason = text.Reason(c.Reason, "Unknown") // it may have been kept from other code
-			list = append(list, converted)
-			continue
-		}
-		converted.ObservedGeneration = generationOf[c.Type]
-		if mended := mend(converted); valid(mended) {
-			list = append(list, mended)
-		}
-	}
-	return list
-}
-
-// mend makes a condition valid, unless its type is at fault.
-func mend(c metav1.Condition) metav1.Condition {
-	c.Message = text.Cut(c.Message, longestMessage)
-	if c.Status != metav1.ConditionTrue && c.Status != metav1.ConditionFalse {
-		c.Status = metav1.ConditionUnknown
-	}
-	if !valid(c) {
-		c.Reason = text.Token(c.Reason, "Unknown")
-	}
-	return c
-}
-
-func valid(c metav1.Condition) bool {
-	return len(metavalidation.ValidateCondition(c, field.NewPath("condition"))) == 0
 }

@@ -156,14 +156,37 @@ func TestResourceLife(t *testing.T) {
 			{2 * time.Minute, 1, sees("a", conditions.Degraded), "Available Degraded Ready (AsExpected) at 1"},
 			{0, 2, sees("a", conditions.Degraded, conditions.Progressing), "Available Progressing Degraded Reconciling (IsProgressing) at 2"},
 		},
+		"an essential source's error that lasts is Stalled, also at a generation that was seen": {
+			installed, {0, 1, failing("a"), "Available Ready (AsExpected) at 1"},
+			{2 * time.Minute, 1, failing("a"), "Available Degraded Stalled (SourceError) at 1"},
+		},
+		"each invalid spec is Stalled at once, and a valid one is not": {
+			installed, {0, 2, sees("a", conditions.Terminal), "Available Degraded Stalled (IsTerminal) at 2"},
+			{time.Hour, 3, sees("a", conditions.Terminal), "Available Degraded Stalled (IsTerminal) at 3"},
+			{time.Hour, 4, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 4"},
+		},
+		"a pause is Reconciling with its reason, and has its whole time when it resumes": {
+			installed, {0, 2, sees("a", conditions.Paused), "Available Reconciling (IsPaused) at 2"},
+			{0, 3, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 3"},
+			{19 * time.Minute, 4, sees("a", conditions.Progressing, conditions.Paused), "Available Progressing Reconciling (IsPaused) at 4"},
+			{24 * time.Hour, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
+			{19 * time.Minute, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
+		},
+		"an informational source's error keeps no generation waiting": {
+			installed, {0, 2, report{Source: "a", Role: conditions.Informational, Err: errorInChange.Err}, "Available Ready (AsExpected) at 2"},
+		},
 		"a source that reports a change beside its error has seen it": {
 			installed, {0, 2, errorInChange, "Available Progressing Reconciling (IsProgressing) at 2"},
 		},
 	}
 	for name, steps := range tests {
-		for _, keepsVersion := range []bool{true, false} {
-			t.Run(fmt.Sprintf("%s/version field %t", name, keepsVersion), func(t *testing.T) {
+		for _, shape := range []string{"a version field", "no version field", "no release"} {
+			t.Run(name+"/"+shape, func(t *testing.T) {
 				policy, now, stored := conditions.Policy{Release: "1", Ready: true}, t0, conditions.ResourceStatus{}
+				keepsVersion := shape == "a version field"
+				if shape == "no release" {
+					policy.Release, policy.SeparateTimers = "", true
+				}
 				for i, s := range steps {
 					now = now.Add(s.after)
 					for round := range 2 {
@@ -172,7 +195,11 @@ func TestResourceLife(t *testing.T) {
 						assert.Equal(t, s.want, gist(t, got.Status), "step %d", i)
 						assert.Equal(t, got.Status.Conditions[0].ObservedGeneration, got.ObservedGeneration, "step %d", i)
 						assert.False(t, round == 1 && (got.Changed || len(got.Changes) > 0), "step %d changed its own output", i)
-						stored.Conditions = got.Status.Conditions
+						if policy.SeparateTimers {
+							assert.Len(t, got.Status.Conditions, 7, "step %d", i)
+							assert.NotRegexp(t, "(?i)install|version|updating", fmt.Sprint(got.Status.Conditions), "step %d", i)
+						}
+						stored.Conditions, stored.Timers = got.Status.Conditions, got.Status.Timers
 						if keepsVersion {
 							stored.Version = got.Status.Version
 						}
@@ -204,7 +231,8 @@ func TestResourceRequeue(t *testing.T) {
 			{150 * time.Second, 1, failing("a"), 30 * time.Second},
 			{time.Hour, 1, failing("a"), time.Minute},
 		},
-		"so is the error of a part": {{0, 1, report{Source: "a", Parts: []report{failing("p")}}, time.Second}},
+		"a terminal fault needs none": {{0, 2, sees("a", conditions.Terminal), 0}},
+		"so is the error of a part":   {{0, 1, report{Source: "a", Parts: []report{failing("p")}}, time.Second}},
 		"a generation that found a fault is looked at when its own time ends": {
 			{0, 1, sees("a", conditions.Progressing), 20 * time.Minute},
 			{20 * time.Minute, 1, sees("a", conditions.Progressing), 0},
@@ -228,7 +256,7 @@ func TestResourceRequeue(t *testing.T) {
 }
 
 func TestReadinessInAnyLife(t *testing.T) {
-	effects := rapid.SampledFrom([]conditions.Effect{conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished})
+	effects := rapid.SampledFrom([]conditions.Effect{conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.Paused})
 	pauses := rapid.SampledFrom([]time.Duration{0, 300 * time.Millisecond, time.Minute, 20 * time.Minute})
 	rapid.Check(t, func(t *rapid.T) {
 		policy, now, generation := conditions.Policy{Release: "1", Ready: true}, t0, int64(1)
@@ -263,11 +291,11 @@ func TestReadinessInAnyLife(t *testing.T) {
 func TestResourceClaimsNoVersionThatIsOnlyAssumed(t *testing.T) {
 	policy := conditions.Policy{Release: "2"}
 	stored := conditions.ResourceStatus{Conditions: []metav1.Condition{{Type: "Available", Status: "True", LastTransitionTime: metav1.Time{Time: t0}}}}
-	for _, step := range []struct {
+	for i, step := range []struct {
 		report           report
 		version, message string
 	}{{sees("a", conditions.Unfinished), "", "Available"}, {healthy("a"), "2", "Available at version 2"}} {
-		got, err := policy.EvaluateResource(stored, 1, t0, step.report)
+		got, err := policy.EvaluateResource(stored, 1, t0.Add(time.Duration(i)*time.Minute), step.report)
 		require.NoError(t, err)
 		assert.True(t, got.Changed)
 		assert.Equal(t, step.version, got.Status.Version)
@@ -285,4 +313,110 @@ func TestResourceFurtherConditions(t *testing.T) {
 
 	_, err = conditions.Policy{Release: "1", Ready: true}.EvaluateResource(conditions.ResourceStatus{}, 7, t0, given)
 	assert.ErrorContains(t, err, `"Ready" is computed by the library`)
+}
+
+func evaluateResource(t *testing.T, p conditions.Policy, previous conditions.ResourceStatus, generation int64, now time.Time, reports ...report) conditions.ResourceResult {
+	t.Helper()
+	result, err := p.EvaluateResource(previous, generation, now, reports...)
+	require.NoError(t, err)
+	return result
+}
+
+func TestResourceTakeover(t *testing.T) {
+	stored := func(typ string, is metav1.ConditionStatus, generation int64) metav1.Condition {
+		return metav1.Condition{Type: typ, Status: is, Reason: "Theirs", ObservedGeneration: generation, LastTransitionTime: metav1.Time{Time: t0.Add(-time.Hour)}}
+	}
+	down := finds("a", conditions.Finding{Effect: conditions.Unavailable, Reason: "NoPods", NormalInRollout: true})
+	tests := []struct {
+		name   string
+		stored []metav1.Condition
+		report report
+		want   string
+	}{
+		{"Ready without a generation is current", []metav1.Condition{stored("Ready", "True", 0)}, sees("a", conditions.Unfinished), "Available Ready (AsExpected) at 5"},
+		{"so is Ready at this generation", []metav1.Condition{stored("Ready", "True", 5)}, down, "Available Ready (AsExpected) at 5"},
+		{"Ready at an old one has been available", []metav1.Condition{stored("Ready", "True", 4)}, sees("a", conditions.Unfinished), "Available Reconciling (IsUnfinished) at 5"},
+		{"what has been down for weeks gives its cause", []metav1.Condition{stored("Available", "False", 5), stored("Degraded", "True", 5)}, down, "Progressing Degraded Stalled (NoPods) at 5"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			got := evaluateResource(t, conditions.Policy{Ready: true}, conditions.ResourceStatus{Conditions: tt.stored}, 5, t0, tt.report)
+			assert.Equal(t, tt.want, gist(t, got.Status))
+			assert.NotContains(t, fmt.Sprint(got.Status.Conditions), "nstall")
+		})
+	}
+}
+
+func TestResourceBeingDeleted(t *testing.T) {
+	tests := []struct {
+		name    string
+		policy  conditions.Policy
+		reports []report
+	}{
+		{"without a report", conditions.Policy{}, nil},
+		{"with a source that is absent", conditions.Policy{Sources: []string{"a"}}, nil},
+		{"with a new release and an invalid spec", conditions.Policy{Release: "2"}, []report{sees("a", conditions.Terminal)}},
+	}
+	ready := evaluateResource(t, conditions.Policy{Release: "1", Ready: true}, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			tt.policy.Ready, tt.policy.Deleting = true, true
+			got := evaluateResource(t, tt.policy, ready, 2, t0, tt.reports...)
+			assert.Regexp(t, `Progressing( Degraded)? Reconciling \(Deleting\) at 2`, gist(t, got.Status))
+			assert.Contains(t, got.Changes[len(got.Changes)-1].String(), "Ready: True -> False (Deleting): It is being deleted")
+			assert.False(t, evaluateResource(t, tt.policy, got.Status, 2, t0, tt.reports...).Changed)
+		})
+	}
+}
+
+func TestResourceIsRewordedOnceInTenSeconds(t *testing.T) {
+	tests := map[string]func(words string) report{
+		"an error": func(words string) report { return report{Source: "a", Err: errors.New(words)} },
+		"an error without a timer": func(words string) report {
+			return report{Source: "a", Role: conditions.Informational, Err: errors.New(words)}
+		},
+		"a pause": func(words string) report {
+			return finds("a", conditions.Finding{Effect: conditions.Paused, Message: words})
+		},
+	}
+	for name, says := range tests {
+		t.Run(name, func(t *testing.T) {
+			policy := conditions.Policy{Ready: true, SeparateTimers: true}
+			stored := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status
+			writes := 0
+			for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += 100 * time.Millisecond {
+				words := fmt.Sprint("request ", elapsed)
+				got := evaluateResource(t, policy, stored, 2, t0.Add(time.Hour+elapsed), says(words))
+				stored = got.Status
+				if got.Changed {
+					writes++
+					assert.Contains(t, fmt.Sprint(stored.Conditions), words, "the text shows at once")
+				} else {
+					assert.True(t, got.RequeueAfter > 0 && got.RequeueAfter <= 10*time.Second, "the wording is due in %s", got.RequeueAfter)
+				}
+			}
+			assert.LessOrEqual(t, writes, 7)
+			assert.GreaterOrEqual(t, writes, 6)
+
+			well := evaluateResource(t, policy, stored, 2, t0.Add(2*time.Hour), healthy("a")).Status
+			assert.Empty(t, evaluateResource(t, policy, well, 2, t0.Add(3*time.Hour), healthy("a")).Status.Timers)
+		})
+	}
+}
+
+func TestStoredTimersMoveToTheirOwnField(t *testing.T) {
+	policy := conditions.Policy{Release: "1", Ready: true}
+	stored := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, sees("a", conditions.Degraded)).Status
+
+	policy.Release, policy.SeparateTimers = "", true
+	got := evaluateResource(t, policy, stored, 1, t0.Add(time.Minute), sees("a", conditions.Degraded))
+	assert.True(t, got.Changed)
+	assert.Len(t, got.Status.Conditions, 7)
+	assert.Empty(t, cmp.Diff(stored.Conditions[7:], got.Status.Timers))
+	assert.Equal(t, t0.Add(2*time.Minute), got.Next)
+
+	policy.SeparateTimers = false
+	back := evaluateResource(t, policy, got.Status, 1, t0.Add(time.Minute), sees("a", conditions.Degraded)).Status
+	assert.Empty(t, cmp.Diff(stored.Conditions[7:], back.Conditions[7:]))
+	assert.Empty(t, back.Timers)
 }

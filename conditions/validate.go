@@ -15,7 +15,7 @@ import (
 // name of one of them and a known role. Its parts need distinct names and have no parts. Its
 // further conditions and its extension must be valid, and no other report may give the same.
 func (p Policy) Validate(reports ...Report) error {
-	_, err := validate(&p, reports)
+	_, err := validate(&p, clusterOperatorKind, reports)
 	return err
 }
 
@@ -32,9 +32,10 @@ type input struct {
 
 // validate finds the mistakes in the program, such as a report from a source that is not declared.
 // Nothing that comes from a cluster is one.
-func validate(p *Policy, reports []Report) (input, error) {
+func validate(p *Policy, kind objectKind, reports []Report) (input, error) {
 	release := storedString(p.Release)
-	if strings.TrimSpace(release) == "" {
+	optional := kind == resourceKind && release == ""
+	if strings.TrimSpace(release) == "" && !optional {
 		return input{}, errors.New("the policy has no release")
 	}
 	sources, err := pairSources(p.Sources, reports)

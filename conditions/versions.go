@@ -43,6 +43,17 @@ type publication struct {
 	held bool
 }
 
+// noRelease is what a resource without a release publishes, once it is available. It is never stored.
+const noRelease = "none"
+
+// pending reports whether the release is still to be published or, without one, the resource is yet to be available.
+func (p publication) pending(release string) bool {
+	if release == "" {
+		return !p.installed
+	}
+	return p.published != release
+}
+
 // publish moves the versions together. If web has reached the new release and db has not, the
 // status keeps both old versions, and the whole list moves once nothing holds it.
 func publish(was *tracker.Previous, components []component, reported reportedVersions, p *Policy) publication {

@@ -87,7 +87,7 @@ func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
 	assert.Equal(t, "Degraded: False -> True (Short): dns: Short", shown.Changes[0].String())
 	assert.Equal(t, other, shown.Conditions[0])
 
-	failed, err := operatorstatus.Evaluate(conditions.Policy{}, shown.Conditions, waiting.Next, fault)
+	failed, err := operatorstatus.Evaluate(conditions.Policy{Sources: []string{"another"}}, shown.Conditions, waiting.Next, fault)
 	require.Error(t, err)
 	assert.Equal(t, operatorstatus.Result{Conditions: shown.Conditions}, failed)
 }

@@ -24,6 +24,8 @@ type Details struct {
 	Restarts int
 	// Required marks the timers of a part that can hold the version although its source cannot.
 	Required bool
+	// Reworded is when only the messages of a resource last changed. It can be on any of its timers.
+	Reworded time.Time
 }
 
 var storedPauses = map[Pause]string{WhileBlind: "blind", WhileAsked: "asked"}
@@ -59,6 +61,9 @@ func encodeDetails(t Timer) string {
 	if d.Required {
 		fields = append(fields, "required=1")
 	}
+	if !d.Reworded.IsZero() {
+		fields = append(fields, "reworded="+strconv.FormatInt(d.Reworded.Unix(), 10))
+	}
 	if len(fields) == 0 {
 		return ""
 	}
@@ -79,6 +84,8 @@ func withDetails(t Timer, message string) Timer {
 			t.Low = number(value)
 		case "done":
 			t.High = number(value)
+		case "reworded":
+			t.Reworded = time.Unix(int64(number(value)), 0).UTC()
 		case "required":
 			t.Required = number(value) > 0
 		case "paused":

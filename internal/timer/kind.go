@@ -31,6 +31,9 @@ const (
 	Release // a release that makes no progress
 	Held    // nothing; it records that its owner has held that release
 	Limit   // reports that are more than a status can hold
+
+	Starting // nothing; it records that a resource without a release has not been available yet
+	Wording  // nothing; it keeps [Details].Reworded for a resource that has no other timer
 )
 
 // Spec is all that differs between the kinds of timer.
@@ -100,6 +103,9 @@ var specs = [...]Spec{
 	Release: {Name: "release", Wait: "Release", Pending: "waiting to publish the release", Firing: noProgress, Turns: degraded, Span: 3, Priority: 4},
 	Held:    {Name: "held", Pending: "only a record that it has held this release"},
 	Limit:   {Name: "limit", Wait: "Limit", Firing: "the reports were over a limit", Turns: degraded, Recovers: true},
+
+	Starting: {Name: "starting", Pending: "only a record that it has not been available yet", Priority: 4},
+	Wording:  {Name: "wording", Pending: "only a record of when the messages last changed"},
 }
 
 // Spec returns the kind's row of the table.

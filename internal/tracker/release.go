@@ -16,6 +16,10 @@ func trackRelease(all []tracked, in *Input) Waits {
 	if !in.Pending {
 		return nil
 	}
+	if in.Release == "" {
+		starting, _ := in.operator().timer(timer.Starting, in.Now)
+		return Waits{{Timer: starting}}
+	}
 	holders := slices.DeleteFunc(slices.Clone(all), func(c tracked) bool { return !c.HoldsVersion() })
 	anyHolder := func(is func(tracked) bool) bool { return slices.ContainsFunc(holders, is) }
 	t, sameRelease := in.releaseTimer()
@@ -106,7 +110,7 @@ func (in *Input) releaseTimer() (t timer.Timer, goesOn bool) {
 // ReleaseChanged reports whether this is the first evaluation for a new release, or after a rollback.
 func (in *Input) ReleaseChanged() bool {
 	t, timed := in.Previous.Timers.Of(timer.Operator()).Get(timer.Release.Usual())
-	if timed || !in.Pending {
+	if timed || !in.Pending || in.Release == "" {
 		return timed && t.Release != timer.Hash(in.Release)
 	}
 	// Format 1 has no timer for the release, but its holders show that it was pending.
@@ -120,7 +124,7 @@ func (in *Input) ReleaseChanged() bool {
 // first time, or a component gets further than ever for it. A record keeps the marks after the progress
 // timer has ended, so that holding the release once more does not pass for progress.
 func recordHold(c tracked, in *Input) tracked {
-	if !in.Pending {
+	if !in.Pending || in.Release == "" {
 		return c
 	}
 	release, goesOn := in.releaseTimer()

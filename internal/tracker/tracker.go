@@ -38,7 +38,8 @@ type Input struct {
 	Previous *Previous
 	// Now and Started are in whole seconds. Started is when this process began, if that is known.
 	Now, Started time.Time
-	// Release is the wanted version, and Pending whether it is still to be published.
+	// Release is the wanted version, and Pending whether it is still to be published. A resource may
+	// have no release. It is then pending until it is first available, with no bound on that.
 	Release string
 	Pending bool
 	// Delays are the policy's.
