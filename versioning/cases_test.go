@@ -81,7 +81,9 @@ const (
 	done       = "web=7"
 	rolling    = "Progressing/RollingOut"
 	notApplied = "Progressing/NotApplied"
-	lingering  = "Unfinished/RollingOut"
+	inTheEnd   = " Degraded/WorkloadStuck+30m?"
+	lingering  = "Unfinished/RollingOut" + inTheEnd
+	notSeen    = "Unfinished/NotApplied" + inTheEnd
 	unfinished = "Unfinished/PodsUnavailable"
 	short      = unfinished + " Degraded/PodsUnavailable+30m?"
 	noPods     = "Unavailable/NoPodsAvailable"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,14 +14,15 @@ import (
 )
 
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
-// the namespace. It is Degraded while the Job that finished last has failed, unless it is suspended.
+// the namespace. Unless it is suspended, it is Degraded while the last run has failed, and if a
+// run has had no running pod for 30 minutes, or for ShortageDelay if that is longer.
 //
 // Unlike pods, the Jobs are not optional: without them no failure shows, and every run holds the version.
 //
 // The version does not wait for a run, which may be a day away. It is proven once the CronJob has
 // the wanted template and no Job of an older one is still running.
 //
-// Tolerance, ShortageDelay and NeedsPods are not used.
+// Tolerance and NeedsPods are not used.
 func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditions.Report {
 	const kind = "CronJob"
 	if cronJob == nil || isEmpty(&cronJob.Spec.JobTemplate.Spec.Template) {
@@ -33,18 +35,36 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 	}
 	runs := jobsOf(w, jobs)
 	if old := o.oldJobs(cronJob, runs); len(findings) == 0 && len(old) > 0 {
-		findings = append(findings, w.finding(conditions.Unfinished, ReasonJobRunning,
-			"job/"+slices.Min(old)+" may be of an older template and has not finished; delete it if it hangs"))
+		hold := w.finding(conditions.Unfinished, ReasonJobRunning, "job/"+slices.Min(old)+" may be of an older template and has not finished; delete it if it hangs")
+		hangs := w.finding(conditions.Degraded, ReasonWorkloadStuck, hold.Message)
+		hangs.Delay = max(longestRun, o.patience(), o.Delays.Stall)
+		findings = append(findings, hold, hangs)
+	}
+	if isSet(cronJob.Spec.Suspend) { // no later run could clear a failure
+		return o.report(append(findings, w.finding(conditions.Note, ReasonSuspended, "suspended"))...)
 	}
 
-	if isSet(cronJob.Spec.Suspend) { // no later run could clear a failure
-		findings = append(findings, w.finding(conditions.Note, ReasonSuspended, "suspended"))
-	} else if job := lastFailure(cronJob, runs); job != nil {
-		findings = append(findings, w.finding(conditions.Degraded, ReasonJobFailed,
-			"job/"+job.Name+" "+failureMessage(finishedCondition(job))+"; read the log of its pods. The next run that succeeds clears this"))
+	if message := lastFailure(cronJob, runs); message != "" {
+		findings = append(findings, w.finding(conditions.Degraded, ReasonJobFailed, message+". The next run that succeeds clears this"))
 	}
-	return o.report(findings...)
+	idle := idleRun(cronJob, runs)
+	if idle == nil {
+		report := o.report(findings...)
+		if mayFollowVanishedFailure(cronJob) {
+			report.MinRecovery = longestRun
+		}
+		return report
+	}
+	fault := w.finding(conditions.Degraded, ReasonJobNotStarted, "job/"+idle.Name+" does not run: "+whyUnfinished(idle))
+	fault.Delay = o.patience()
+	report := o.report(append(findings, fault)...)
+	// Every run begins so. If one begins each minute and takes 40 seconds to start, their waits must not add up.
+	report.Delays.Recovery = conditions.NoDelay
+	return report
 }
+
+// longestRun is how long a Job that works may take.
+const longestRun = 12 * time.Hour
 
 // jobsOf picks the CronJob's Jobs, which include those started by hand with oc create job --from.
 func jobsOf(cronJob workload, jobs []batchv1.Job) []*batchv1.Job {
@@ -80,21 +100,68 @@ func (o Operand) oldJobs(cronJob *batchv1.CronJob, runs []*batchv1.Job) []string
 	return old
 }
 
-// lastFailure returns the Job that finished last, if it failed.
-func lastFailure(cronJob *batchv1.CronJob, runs []*batchv1.Job) *batchv1.Job {
-	finished := filter(runs, func(job *batchv1.Job) bool { return finishedCondition(job).Type != "" })
-	if len(finished) == 0 {
-		return nil
-	}
-	last := slices.MaxFunc(finished, func(a, b *batchv1.Job) int {
-		return cmp.Or(finishedCondition(a).LastTransitionTime.Compare(finishedCondition(b).LastTransitionTime.Time),
-			a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+// idleRun returns the newest run without a running pod, unless another works or has succeeded since it began. Under
+// Forbid such a run keeps every later one from starting, and never fails (pkg/controller/cronjob/cronjob_controllerv2.go).
+func idleRun(cronJob *batchv1.CronJob, runs []*batchv1.Job) *batchv1.Job {
+	active := without(runs, func(job *batchv1.Job) bool {
+		_, failed := failure(job)
+		return failed || finishedCondition(job).Type != "" || isSet(job.Spec.Suspend)
 	})
-	end := finishedCondition(last)
-	// The history limit may have removed a later Job that succeeded: failed and successful
-	// Jobs each have their own (pkg/controller/cronjob/cronjob_controllerv2.go).
-	if end.Type != batchv1.JobFailed || end.LastTransitionTime.Before(cronJob.Status.LastSuccessfulTime) {
+	if len(active) == 0 || slices.ContainsFunc(active, isWorking) {
 		return nil
 	}
-	return last
+	newest := slices.MaxFunc(active, byAge)
+	if newest.CreationTimestamp.Before(cronJob.Status.LastSuccessfulTime) {
+		return nil
+	}
+	return newest
+}
+
+func byAge(a, b *batchv1.Job) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+}
+
+// lastFailure says how the run that ended last has failed, or returns "" if it has not.
+func lastFailure(cronJob *batchv1.CronJob, runs []*batchv1.Job) string {
+	status := &cronJob.Status
+	if ended := filter(runs, func(job *batchv1.Job) bool { return endOf(job).Type != "" }); len(ended) > 0 {
+		last := slices.MaxFunc(ended, func(a, b *batchv1.Job) int {
+			return cmp.Or(endOf(a).LastTransitionTime.Compare(endOf(b).LastTransitionTime.Time), byAge(a, b))
+		})
+		// The history limit may have removed a later Job that succeeded: failed and successful
+		// Jobs each have their own (pkg/controller/cronjob/cronjob_controllerv2.go).
+		if end, failed := failure(last); failed && !end.LastTransitionTime.Before(status.LastSuccessfulTime) {
+			return "job/" + last.Name + " " + failureMessage(end) + "; read the log of its pods"
+		}
+	}
+	// The controller notes a success as it takes the Job off the active list (pkg/controller/cronjob/cronjob_controllerv2.go).
+	succeeded := status.LastScheduleTime == nil || status.LastSuccessfulTime != nil && !status.LastSuccessfulTime.Before(status.LastScheduleTime)
+	if failedJobsVanish(cronJob) && len(status.Active) == 0 && !succeeded {
+		return "its last run did not succeed, and its Job is gone; keep failed Jobs to read their logs"
+	}
+	return ""
+}
+
+// endOf returns the condition that decided the Job, or an empty one.
+func endOf(job *batchv1.Job) batchv1.JobCondition {
+	if end, failed := failure(job); failed {
+		return end
+	}
+	return finishedCondition(job)
+}
+
+// failedJobsVanish reports whether Kubernetes deletes failed Jobs. If it does not, one that is gone
+// was deleted by an admin who has dealt with it.
+func failedJobsVanish(cronJob *batchv1.CronJob) bool {
+	return countOr(cronJob.Spec.FailedJobsHistoryLimit, 1) == 0 || cronJob.Spec.JobTemplate.Spec.TTLSecondsAfterFinished != nil
+}
+
+// mayFollowVanishedFailure reports whether a run is under way that hides how the last one ended. A failure must then
+// stay until this run is over. If the last success was within a minute of its start, no run has failed in between.
+func mayFollowVanishedFailure(cronJob *batchv1.CronJob) bool {
+	status := &cronJob.Status
+	if !failedJobsVanish(cronJob) || len(status.Active) == 0 || status.LastScheduleTime == nil {
+		return false
+	}
+	return status.LastSuccessfulTime == nil || status.LastScheduleTime.Sub(status.LastSuccessfulTime.Time) > time.Minute
 }

@@ -1,6 +1,8 @@
 package versioning
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -20,6 +22,7 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 		pods:               w.ownPods(pods, w.isOwner),
 		observedGeneration: d.Status.ObservedGeneration,
 		counts:             daemonSetCounts(&d.Status),
+		waitsForOldPods:    true,
 		// Its controller, not its spec, says how many pods it wants.
 		wantedUnknown: d.Status.ObservedGeneration <= 0,
 		// To match no node is normal, as for a driver of hardware that the cluster lacks, so there is no note.
@@ -29,14 +32,16 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 	r.rolling = r.old > 0
 	r.mayBeFirst = r.looksNew()
 
+	update := cmp.Or(d.Spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateDaemonSet{})
+	// Both round up, and one of them is at least 1 (pkg/controller/daemon/update.go).
+	maxUnavailable, maxSurge := scaled(update.MaxUnavailable, r.wanted), scaled(update.MaxSurge, r.wanted)
+	r.keepsAPod = (maxSurge > 0 || max(maxUnavailable, 1) < r.wanted) && !r.mayNeverHaveServed()
+	// A surge goes on to the next node once the new pod is ready, so the old pods may all be draining at once.
+	r.mayHideReadyPods = r.old > 0 && maxSurge > 0
+
 	// Nodes reboot one after another for hours, so on a large cluster a few pods are always missing.
 	tenth := intstr.FromString("10%")
-	r.defaultTolerance = scaled(&tenth, r.wanted)
-	if update := d.Spec.UpdateStrategy.RollingUpdate; update != nil {
-		r.defaultTolerance = max(r.defaultTolerance, scaled(update.MaxUnavailable, r.wanted))
-		first := r.observedGeneration <= 0 || d.Generation <= 1 && r.old <= 0 // it starts without a pod, whatever the strategy
-		r.surgeOnly = scaled(update.MaxSurge, r.wanted) > 0 && !first
-	}
+	r.defaultTolerance = max(scaled(&tenth, r.wanted), maxUnavailable)
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling {
 		r.blockedBy = blockedByOnDelete
 	}

@@ -1,6 +1,7 @@
 package versioning
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,10 +28,11 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		counts:             replicaCounts(d.Spec.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas),
 		noPodsWanted:       scaledToZero,
 	}
-	// status.replicas leaves out terminating pods (pkg/controller/replicaset/replica_set.go).
+	// status.replicas leaves out terminating pods (pkg/controller/replicaset/replica_set_utils.go).
 	r.terminating = countOr(status.TerminatingReplicas, 0)
 	r.rolling = r.old > 0
-	r.surgeOnly = deploymentOnlySurges(d) && r.old > 0 && !neverAvailable(d) // without old pods, there was nothing to keep
+	r.waitsForOldPods = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+	r.keepsAPod = !r.waitsForOldPods && deploymentMaxUnavailable(d) < r.wanted && !neverAvailable(d)
 
 	for _, c := range status.Conditions {
 		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
@@ -44,10 +46,16 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		switch c.Reason {
 		case ReasonProgressDeadlineExceeded:
 			r.rolling, r.deadlineExceeded = true, true
+		case ReasonReplicaSetCreateError:
+			// The controller gives up before it notes the generation, unless Recreate has taken the old pods
+			// away first. After a rollback the reason stays until all is well (pkg/controller/deployment/sync.go).
+			if !r.isObserved() || r.updated == 0 && r.wanted > 0 {
+				r.rolling, r.refused = true, cmp.Or(c.Message, "its new ReplicaSet cannot be created")
+			}
 		case "NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated":
 			r.rolling = !r.complete()
 		case "NewReplicaSetAvailable":
-			r.rolling, r.rolledOut = r.rolling || isRecreating(d), true
+			r.rolling, r.rolledOut = r.rolling || isRecreating(d), !mayBeRollingBack(r)
 		}
 	}
 	// A paused Deployment is still scaled, but gets no new ReplicaSet (pkg/controller/deployment/sync.go).
@@ -70,21 +78,31 @@ func isRecreating(d *appsv1.Deployment) bool {
 		countOr(d.Spec.Replicas, 1) > 0 && d.Status.Replicas == 0 && d.Status.UnavailableReplicas == 0
 }
 
-// deploymentOnlySurges reports whether maxUnavailable comes to no pod, as 25% of 3 replicas does:
-// a Deployment rounds it down, and maxSurge up (pkg/controller/deployment/util/deployment_util.go).
-func deploymentOnlySurges(d *appsv1.Deployment) bool {
-	update, wanted := d.Spec.Strategy.RollingUpdate, countOr(d.Spec.Replicas, 1)
-	if update == nil {
-		return false
+// mayBeRollingBack reports whether a rollback may be under way although the reason is NewReplicaSetAvailable. The controller
+// leaves that condition alone while it counts no old pod, unless it creates a ReplicaSet (pkg/controller/deployment/progress.go).
+// So it does for the whole of a rollback that takes the old pods away first, which is at least the third generation.
+func mayBeRollingBack(r rollout) bool {
+	return !r.keepsAPod && r.meta.Generation > 2 && !slices.ContainsFunc(without(r.pods, isTerminating), hasBeenReady)
+}
+
+// deploymentMaxUnavailable is how many pods a rolling update may take away. A percentage rounds down, so 25% of
+// 3 replicas is none, but without a surge it is at least one (pkg/controller/deployment/util/deployment_util.go).
+func deploymentMaxUnavailable(d *appsv1.Deployment) int {
+	quarter, wanted := intstr.FromString("25%"), countOr(d.Spec.Replicas, 1)
+	update := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, &quarter), wanted, false) // nonsense is 0
+	if scaled(cmp.Or(update.MaxSurge, &quarter), wanted) == 0 {
+		return max(unavailable, 1)
 	}
-	unavailable, err := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, wanted, false)
-	return err == nil && unavailable == 0 && scaled(update.MaxSurge, wanted) > 0
+	return unavailable
 }
 
 // neverAvailable reports whether the Deployment has been unavailable since it was created.
 func neverAvailable(d *appsv1.Deployment) bool {
-	return slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
-		return c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse &&
-			atCreation(c.LastTransitionTime, &d.ObjectMeta)
-	})
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentAvailable {
+			return c.Status == corev1.ConditionFalse && atCreation(c.LastTransitionTime, &d.ObjectMeta)
+		}
+	}
+	return d.Status.ObservedGeneration <= 1 // its controller has not said yet
 }

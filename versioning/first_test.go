@@ -41,7 +41,7 @@ func TestAFirstRolloutIsToldFromAnOutage(t *testing.T) {
 		{"a later status", web.DaemonSet(withoutPods(time.Hour)), outage, ""},
 		{"a later generation", web.DaemonSet(edited(withoutPods(0), func(d *ds) { d.Generation, d.Status.ObservedGeneration = 2, 2 })), outage, ""},
 		{"pods that have never been ready", web.DaemonSet(stripped, pods(time.Second, 2*time.Second)...), first, ""},
-		{"pods that have been", web.DaemonSet(stripped, pods(time.Second, time.Hour)...), outage, ""},
+		{"pods that have been", web.DaemonSet(stripped, pods(time.Second, time.Hour)...), unfinished + " " + noPods, ""},
 		{"pods that replace others", web.DaemonSet(stripped, pods(time.Hour, time.Hour)...), outage, ""},
 		{"without timestamps nothing is proven", web.DaemonSet(stripped), outage, ""},
 		{"a new DaemonSet that matches no node is done", web.DaemonSet(nodes(0, 0, 0, func(d *ds) { statusWritten(&d.ObjectMeta, 0) })), done, ""},
@@ -96,7 +96,7 @@ func TestAnOptionalOperandHasAsLongToStartAsASupportingOne(t *testing.T) {
 	checkReports(t, []reportCase{
 		{"whichever Stall is in force counts", optional.Deployment(nil), "Unavailable/WorkloadAbsent+stall", ""},
 		{"a DaemonSet that was changed before gets no such delay", optional.DaemonSet(nodes(6, 0, 6, func(d *ds) { d.Generation, d.Status.ObservedGeneration = 2, 2 })),
-			unfinished + " " + noPods + "?", ""},
+			unfinished + " " + noPods, ""},
 		{"nor do plain pods that have served", optional.Pods(pod(image, "", func(p *corev1.Pod) { p.Status.Conditions[0].Status = "False" })), noPods + "?", ""},
 	})
 }

@@ -5,13 +5,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
+
+func pending(j *batchv1.Job) { j.Status.Ready = ptr[int32](0) }
 
 func TestJob(t *testing.T) {
 	job := func(end batchv1.JobConditionType, edit func(*batchv1.Job), pods ...corev1.Pod) conditions.Report {
@@ -27,6 +31,11 @@ func TestJob(t *testing.T) {
 		{"a condition that is False is no end", job(batchv1.JobFailed, func(j *batchv1.Job) { j.Status.Conditions[0].Status = "False" }), running, ""},
 		{"its pod cannot pull", job("", nil, pod(image, "ErrImagePull", ownedBy("Job", "web"))), "Degraded/ImagePullBackOff " + running, "of job/web"},
 		{"a failed one holds the version", job(batchv1.JobFailed, nil), "Unfinished/JobFailed Degraded/JobFailed", "failed (BackoffLimitExceeded)"},
+		{"so does one that is bound to fail", job(batchv1.JobFailureTarget, func(j *batchv1.Job) { j.Status.Conditions[0].Reason = "DeadlineExceeded" }),
+			"Unfinished/JobFailed Degraded/JobFailed", "failed (DeadlineExceeded)"},
+		{"one whose pods are all refused", job("", func(j *batchv1.Job) { j.Status.Active = 0 }), running, "it has no pod; if that lasts, oc describe job"},
+		{"one whose pod is pending", job("", pending), running, "its pod has not started"},
+		{"one between two attempts", job("", func(j *batchv1.Job) { j.Status.Active, j.Status.Failed = 0, 2 }), running, "its pods have failed so far"},
 		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Paused/Suspended", "resume it"},
 		{"a nil Job is no outage", web.Job(nil), gone, "Job does not exist"},
 		{"nor is an empty one", web.Job(&batchv1.Job{}), gone, ""},
@@ -48,8 +57,18 @@ func TestCronJob(t *testing.T) {
 	succeededAt := func(n int) func(*cron) {
 		return func(c *cron) { c.Status.LastSuccessfulTime = &metav1.Time{Time: hour(n)} }
 	}
+	scheduledAt := func(n int) func(*cron) {
+		return func(c *cron) { c.Status.LastScheduleTime = &metav1.Time{Time: hour(n)} }
+	}
+	startedAt := func(n int, edit func(*batchv1.Job)) batchv1.Job {
+		job := run(n, image, "")
+		job.CreationTimestamp.Time = hour(n)
+		return *edited(&job, edit)
+	}
+	keepsNoFailures := func(c *cron) { c.Spec.FailedJobsHistoryLimit = ptr[int32](0) }
+	const idle = "Degraded/JobNotStarted+30m " + done
 	failed := run(9, image, batchv1.JobFailed)
-	const degraded, waits = "Degraded/JobFailed " + done, "Unfinished/JobRunning"
+	const degraded, waits = "Degraded/JobFailed " + done, "Unfinished/JobRunning Degraded/WorkloadStuck+720m"
 	checkReports(t, []reportCase{
 		{"the version does not wait for a first run", cronJob(nil), done, ""},
 		{"the old template is not applied yet", web.CronJob(fx.CronJob("web", oldImage)), notApplied, ""},
@@ -57,6 +76,17 @@ func TestCronJob(t *testing.T) {
 		{"a run under way does not clear that", cronJob(nil, failed, run(10, image, "")), degraded, ""},
 		{"a later success does, in any order", cronJob(nil, run(10, image, batchv1.JobComplete), failed), done, ""},
 		{"also one that the history limit removed", cronJob(succeededAt(10), failed), done, ""},
+		{"a run that is bound to fail has", cronJob(nil, run(9, image, batchv1.JobFailureTarget)), degraded, ""},
+		{"a run whose pod never starts", cronJob(succeededAt(8), startedAt(9, pending)), idle, "job/web-9 does not run: its pod has not started"},
+		{"or is refused", cronJob(nil, startedAt(9, func(j *batchv1.Job) { j.Status.Active = 0 })), idle, "it has no pod"},
+		{"unless a later run works", cronJob(nil, startedAt(9, pending), startedAt(10, nil)), done, ""},
+		{"or has succeeded", cronJob(succeededAt(10), startedAt(9, pending)), done, ""},
+		{"or it is suspended", cronJob(nil, startedAt(9, both(pending, func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }))), done, ""},
+		{"a failed Job that was deleted by hand is dealt with", cronJob(both(succeededAt(8), scheduledAt(9))), done, ""},
+		{"one that the history limit removed is not", cronJob(both(succeededAt(8), scheduledAt(9), keepsNoFailures)), degraded, "its last run did not succeed"},
+		{"nor one whose time to live is over", cronJob(both(scheduledAt(9), func(c *cron) { c.Spec.JobTemplate.Spec.TTLSecondsAfterFinished = ptr[int32](60) })), degraded, ""},
+		{"a success since the last schedule clears it", cronJob(both(succeededAt(9), scheduledAt(9), keepsNoFailures)), done, ""},
+		{"and before the first there is nothing to clear", cronJob(keepsNoFailures), done, ""},
 		{"another owner's Job is ignored", cronJob(nil, *fx.Job("web-1", image, batchv1.JobFailed, hour(1))), done, ""},
 		{"so is another namespace's", cronJob(nil, *edited(failed.DeepCopy(), func(j *batchv1.Job) { j.Namespace = "other" })), done, ""},
 		{"a suspended CronJob is only noted", cronJob(func(c *cron) { c.Spec.Suspend = ptr(true) }, failed), "Note/Suspended " + done, ""},
@@ -71,4 +101,56 @@ func TestCronJob(t *testing.T) {
 		{"an empty one", web.CronJob(&cron{}, batchv1.Job{}), "Unfinished/WorkloadAbsent Degraded/WorkloadAbsent?", ""},
 		{"an incomplete operand is an error", operand{Name: "web"}.CronJob(fx.CronJob("web", image)), "error", ""},
 	})
+}
+
+func TestACronJobOverManyRuns(t *testing.T) {
+	tests := []struct {
+		name                  string
+		pending, runs, idle   time.Duration
+		succeeds, keepsFailed bool
+		degraded              bool
+	}{
+		{"runs that spend most of each minute starting", 40 * time.Second, 5 * time.Second, 15 * time.Second, true, true, false},
+		{"the same without a history", 40 * time.Second, 5 * time.Second, 15 * time.Second, true, false, false},
+		{"runs that work for two days", time.Minute, 48 * time.Hour, time.Hour, true, true, false},
+		{"failures that vanish stay Degraded through the next run", time.Minute, 20 * time.Minute, time.Hour, false, false, true},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			story, cronJob := installed(t), fx.CronJob("web", image)
+			if !tt.keepsFailed {
+				cronJob.Spec.FailedJobsHistoryLimit = ptr[int32](0)
+			}
+			for i := range 100 {
+				stand := func(d time.Duration, jobs ...batchv1.Job) {
+					story.Report(web.CronJob(cronJob, jobs...))
+					story.Advance(d)
+					if i > 0 {
+						story.Expect(conditionstest.State{Available: true, Degraded: tt.degraded, Version: "1"})
+					}
+				}
+				job := fx.Job(fmt.Sprint("web-", i), image, "", time.Time{})
+				job.CreationTimestamp.Time, job.OwnerReferences = story.Now(), []metav1.OwnerReference{{Kind: "CronJob", Name: "web"}}
+				cronJob.Status.LastScheduleTime, cronJob.Status.Active = &job.CreationTimestamp, []corev1.ObjectReference{{Name: job.Name}}
+				stand(tt.pending, *edited(job.DeepCopy(), pending))
+				stand(tt.runs, *job)
+				cronJob.Status.Active = nil
+				if tt.succeeds {
+					cronJob.Status.LastSuccessfulTime = &metav1.Time{Time: story.Now()}
+				}
+				stand(tt.idle)
+				require.False(t, t.Failed(), "run %d", i)
+			}
+		})
+	}
+}
+
+func TestAFailedJobIsNotGivenItsDelayAgain(t *testing.T) {
+	story := installed(t)
+	failed := web.Job(fx.Job("web", image, batchv1.JobFailed, story.Now()))
+	story.Report(failed)
+	story.Restart()
+	story.Advance(5 * time.Minute)
+	story.Report(failed)
+	story.Expect(conditionstest.State{Available: true, Degraded: true, Version: "1"})
 }

@@ -25,7 +25,7 @@ func TestAMappingPublishesOnlyTheWantedVersion(t *testing.T) {
 		{"the last version's image holds the version", mapping.Operand("web", "7").Deployment(runsOld), notApplied, image},
 		{"of two versions with one image, the wanted one is published", mapping.Operand("web", "8").Deployment(runsNew), "web=8", ""},
 		{"a rollback wants the older one", mapping.Operand("web", "6").Deployment(runsOld), "web=6", ""},
-		{"further fields count", further("7", func(o *operand) { o.Generation = 2 }).Deployment(runsNew), "Unfinished/NotApplied", ""},
+		{"further fields count", further("7", func(o *operand) { o.Generation = 2 }).Deployment(runsNew), notSeen, ""},
 		{"a line break after the image is not published", further("8", func(o *operand) { o.ImageEntry = "image" }).Deployment(runsNew), "web=8 image=" + image, ""},
 
 		{"a missing key is an error", missing.Deployment(runsNew), "error", namesKey},

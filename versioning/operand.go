@@ -59,7 +59,7 @@ type Operand struct {
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
 	Role conditions.Role
 	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
-	// That many are no shortage and do not hold the version, though one that crashes or cannot pull
+	// That many are no shortage and do not hold the version, though one that crashes or cannot start
 	// is still Degraded. An old pod that is ready always holds the version. So does an old pod on a
 	// dead node, unless the pods are given to show that it is not ready.
 	//
@@ -67,7 +67,8 @@ type Operand struct {
 	// DaemonSet is not Degraded for a tenth of its pods, or for its maxUnavailable if that is more.
 	Tolerance *intstr.IntOrString
 	// ShortageDelay is how long too many pods may be missing before that is Degraded.
-	// The default is 30 minutes, or Delays.Degraded if that is longer.
+	// The default is 30 minutes, or Delays.Degraded if that is longer. A workload that is not as wanted
+	// in any other way, with no known cause, is Degraded after the longest of the three.
 	ShortageDelay time.Duration
 	// NeedsPods makes zero replicas, or a DaemonSet that matches no node, an outage.
 	NeedsPods bool
@@ -136,8 +137,38 @@ func (o Operand) emptyReport(err error) conditions.Report {
 	return conditions.Report{Source: o.Name, Role: o.Role, Delays: o.Delays, Err: err}
 }
 
-// report has the findings, and the versions if no finding holds them.
+// report has the findings, and the versions if no finding holds them. Whatever holds them is Degraded in the end.
 func (o Operand) report(findings ...conditions.Finding) conditions.Report {
+	return o.reportAsIs(slices.Concat(findings, o.stuck(findings)))
+}
+
+// stuck is the last resort, for a workload that is not as wanted for no known cause. One that is Progressing
+// stalls, and one that is Paused may wait. But one that is only Unfinished, as with a change that its controller
+// never observes, would stay green at a published release. So it gets a fault, unless it has one.
+func (o Operand) stuck(findings []conditions.Finding) []conditions.Finding {
+	i := slices.IndexFunc(findings, func(f conditions.Finding) bool { return f.Effect == conditions.Unfinished })
+	if i < 0 {
+		return nil
+	}
+	fault := findings[i]
+	if slices.ContainsFunc(findings, func(f conditions.Finding) bool {
+		return f.Subject == fault.Subject && (f.Effect == conditions.Degraded || f.Effect == conditions.Unavailable)
+	}) {
+		return nil
+	}
+	fault.Effect, fault.Reason, fault.Delay, fault.NormalInRollout = conditions.Degraded, ReasonWorkloadStuck, o.patience(), true
+	return []conditions.Finding{fault}
+}
+
+// defaultShortageDelay outlasts a node's drain and reboot.
+const defaultShortageDelay = 30 * time.Minute
+
+// patience is the delay of a fault that a drain or a reboot may cause too.
+func (o Operand) patience() time.Duration {
+	return max(defaultShortageDelay, o.ShortageDelay, o.Delays.Degraded)
+}
+
+func (o Operand) reportAsIs(findings []conditions.Finding) conditions.Report {
 	report := o.emptyReport(o.validate())
 	report.Findings = findings
 	// This asks without the role: an operand that lets the release go on has not proven its own version.
@@ -169,10 +200,10 @@ func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
 	return fault
 }
 
-// withRemaining adds how much of a change is left, if anything is, and the revision that it leads to.
-func withRemaining(report conditions.Report, left int, revision func() string) conditions.Report {
+// withRemaining adds, if anything is left of a change, how much, how much is done, and the revision that it leads to.
+func withRemaining(report conditions.Report, left, done int, revision func() string) conditions.Report {
 	if left > 0 {
-		report.Remaining, report.Revision = left, revision()
+		report.Remaining, report.Done, report.Revision = left, done, revision()
 	}
 	return report
 }

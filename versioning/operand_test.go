@@ -57,7 +57,7 @@ func TestWhatAnOperandDeclares(t *testing.T) {
 		{"an empty image among them is an error", with(func(o *operand) { o.Images = map[string]string{"main": ""} }).Deployment(settled), "error", "incomplete entry"},
 
 		{"any image is proven by the generation", anyImage(1).Deployment(settled, pod(image, "", nil)), done, ""},
-		{"and held by an older one", anyImage(2).Deployment(settled), "Unfinished/NotApplied", ""},
+		{"and held by an older one", anyImage(2).Deployment(settled), notSeen, ""},
 		{"its pods must have the template's image", anyImage(1).Deployment(settled, pod(oldImage, "", nil)), lingering, ""},
 		{"any image without a generation proves nothing", anyImage(0).Deployment(settled), "error", "needs Generation or Annotations"},
 		{"plain pods have no generation to go by", anyImage(1).Pods(pod(oldImage, "", nil)), "error", "need Annotations"},
@@ -144,12 +144,13 @@ func TestTolerance(t *testing.T) {
 		{"also if it is terminating", one.DaemonSet(nodes(10, 1, 1), plus(made(1, "DaemonSet", "a", oldImage, unready, terminating))...), done, ""},
 		{"the counts alone cannot show that the node is dead", one.DaemonSet(nodes(10, 1, 1)), rolling, ""},
 		{"an old pod that is ready", one.DaemonSet(nodes(10, 1, 1), plus(made(1, "DaemonSet", "a", oldImage))...), rolling, ""},
-		{"one that is ready and terminating", one.Deployment(three(oneShort), made(1, "Deployment", "a", oldImage, terminating)...), unfinished, ""},
-		{"one that the counts still call available", one.DaemonSet(nodes(10, 1, 0), plus(made(1, "DaemonSet", "a", oldImage, unready))...), unfinished, ""},
+		{"one that is ready and terminating", one.Deployment(three(oneShort), made(1, "Deployment", "a", oldImage, terminating)...), unfinished + inTheEnd, ""},
+		{"one that the counts still call available", one.DaemonSet(nodes(10, 1, 0), plus(made(1, "DaemonSet", "a", oldImage, unready))...), unfinished + inTheEnd, ""},
 		{"a reboot beside a dead node is no rollout", one.DaemonSet(nodes(10, 1, 3), plus(made(1, "DaemonSet", "a", oldImage, unready))...), short, ""},
-		{"nor is the loss of every pod", one.DaemonSet(nodes(10, 1, 10), plus(made(1, "DaemonSet", "a", oldImage, unready))...), unfinished + " " + noPods + "?", ""},
+		{"nor is the loss of every pod", one.DaemonSet(nodes(10, 1, 10),
+			slices.Concat(made(9, "DaemonSet", "b", image, unready), made(1, "DaemonSet", "a", oldImage, unready))...), unfinished + " " + noPods, ""},
 		{"nor an eviction beside a StatefulSet's dead node", one.StatefulSet(edited(stuckSet.DeepCopy(), func(s *sts) { s.Status.UpdatedReplicas = 1 }),
-			slices.Concat(made(1, "StatefulSet", "a", oldImage, unready), made(1, "StatefulSet", "b", image, terminating))...), unfinished, ""},
+			slices.Concat(made(1, "StatefulSet", "a", oldImage, unready), made(1, "StatefulSet", "b", image, terminating))...), unfinished + inTheEnd, ""},
 		{"nor a second lost pod in a Deployment that a tolerated one keeps past its deadline", one.Deployment(three(func(d *dep) {
 			d.Status.AvailableReplicas, d.Status.Conditions[0].Reason = 1, "ProgressDeadlineExceeded"
 		})), short, ""},

@@ -19,8 +19,8 @@ import (
 // once it has that imageID. If a tag is wanted, the ready pods are old while a newer pod with another
 // imageID is not ready yet. A difference in imageID alone is Unfinished, never Progressing.
 //
-// Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation,
-// ShortageDelay and NeedsPods are not used.
+// Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation
+// and NeedsPods are not used.
 func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	live := livePods(pods, func(*corev1.Pod) bool { return true })
 	old, oldImageID := o.oldPlainPods(live)
@@ -41,7 +41,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	behind, remaining := slices.Concat(old, oldImageID), 0
 	if holdVersion(behind) {
 		remaining = len(behind)
-		hold := conditions.Finding{Effect: conditions.Progressing, Reason: ReasonRollingOut}
+		hold := conditions.Finding{Effect: conditions.Progressing, Reason: ReasonRollingOut, Grace: longestGrace(behind)}
 		hold.Message = fmt.Sprintf("%d of %d pods are not updated", len(behind), len(live))
 		if !holdVersion(old) {
 			hold.Effect = conditions.Unfinished
@@ -53,16 +53,14 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 		}
 		findings = append(findings, hold)
 	}
-	if !slices.ContainsFunc(live, func(pod *corev1.Pod) bool { return isReady(pod) && !isTerminating(pod) }) {
+	if !slices.ContainsFunc(live, isServing) {
 		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: ReasonNoPodsAvailable, Message: "no pod is ready" + details, NormalInRollout: true}
 		if !slices.ContainsFunc(live, hasBeenReady) {
 			outage = o.whileStarting(outage)
 		}
 		findings = append(findings, outage)
 	}
-	report := o.report(findings...)
-	report.MinRecovery = problems.minUptime
-	return withRemaining(report, remaining, o.wantedPodHash)
+	return withRemaining(problems.withRecovery(o.report(findings...)), remaining, 0, o.wantedPodHash)
 }
 
 // oldPlainPods returns the pods that are not as wanted, and apart from them those that are behind in their imageID alone.

@@ -1,12 +1,15 @@
 package versioning
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -40,10 +43,31 @@ func isReady(pod *corev1.Pod) bool {
 	})
 }
 
+func isServing(pod *corev1.Pod) bool { return isReady(pod) && !isTerminating(pod) }
+
+// longestGrace is the longest grace period of the pods that are terminating.
+func longestGrace(pods []*corev1.Pod) time.Duration {
+	var longest time.Duration
+	for _, pod := range filter(pods, isTerminating) {
+		longest = max(longest, gracePeriod(cmp.Or(pod.DeletionGracePeriodSeconds, pod.Spec.TerminationGracePeriodSeconds)))
+	}
+	return longest
+}
+
+// gracePeriod takes nil for none, since the server fills in its default.
+func gracePeriod(seconds *int64) time.Duration {
+	if seconds == nil {
+		return 0
+	}
+	return time.Duration(min(max(*seconds, 0), math.MaxInt32)) * time.Second
+}
+
 // hasBeenReady reports whether the pod is ready, or its readiness has changed since it started.
+// A pod that waited for a node gets its Ready condition only when the kubelet takes it on.
 func hasBeenReady(pod *corev1.Pod) bool {
+	start := metav1.ObjectMeta{CreationTimestamp: *cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp)}
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && (c.Status == corev1.ConditionTrue || !atCreation(c.LastTransitionTime, &pod.ObjectMeta))
+		return c.Type == corev1.PodReady && (c.Status == corev1.ConditionTrue || !atCreation(c.LastTransitionTime, &start))
 	})
 }
 
@@ -59,12 +83,14 @@ const (
 // podProblems is what is wrong with some pods. The kubelet's own messages are left out, since they
 // hold back-off times that keep changing.
 type podProblems struct {
-	// findings are a Degraded one for each crash loop and pull failure.
+	// findings are a Degraded one for each container that crashes or cannot start.
 	findings []conditions.Finding
 	// causes say why pods do not run. An unschedulable pod is a cause but no finding: every drain has one.
 	causes []string
 	// minUptime is how long a container that has kept crashing must stay up to count as mended.
 	minUptime time.Duration
+	// steadyPod is whether a pod is ready that has no such container.
+	steadyPod bool
 }
 
 // findProblems leaves out terminating pods, whose containers are meant to end.
@@ -77,23 +103,36 @@ func findProblems(pods []*corev1.Pod, owner string) podProblems {
 		if isUnschedulable(pod) {
 			p.causes = append(p.causes, corev1.PodReasonUnschedulable)
 		}
+		var minUptime time.Duration
 		for _, c := range containerStatuses(pod) {
-			p.minUptime = max(p.minUptime, c.minUptime())
+			minUptime = max(minUptime, c.minUptime())
 			cause := c.problem()
-			if cause != "" {
-				p.causes = append(p.causes, cause)
+			if cause == "" {
+				continue
 			}
-			if cause == ReasonCrashLoopBackOff || cause == ReasonImagePullBackOff {
-				p.findings = append(p.findings, conditions.Finding{
-					Effect: conditions.Degraded, Subject: "pod/" + pod.Name, Reason: cause,
-					Message: "container " + c.Name + " of " + owner + " " + c.explain(cause),
-				})
-			}
+			p.causes = append(p.causes, cause)
+			p.findings = append(p.findings, conditions.Finding{
+				Effect: conditions.Degraded, Subject: "pod/" + pod.Name, Reason: cause,
+				Message: "container " + c.Name + " of " + owner + " " + c.explain(cause),
+				// In an install, a pod often starts before the Secret or ConfigMap that it needs.
+				NormalInRollout: c.State.Waiting != nil && c.State.Waiting.Reason == "CreateContainerConfigError",
+			})
 		}
+		p.minUptime, p.steadyPod = max(p.minUptime, minUptime), p.steadyPod || isReady(pod) && minUptime == 0
 	}
 	slices.Sort(p.causes)
 	p.causes = slices.Compact(p.causes)
 	return p
+}
+
+// withRecovery keeps a crash loop's faults through the times when it is ready. It then looks just like a mended
+// one, and only time, which the state machine has, can tell. Another pod that is ready ends an outage at once.
+func (p podProblems) withRecovery(report conditions.Report) conditions.Report {
+	report.MinRecovery = p.minUptime
+	if !p.steadyPod {
+		report.OutageRecovery = p.minUptime
+	}
+	return report
 }
 
 func inParentheses(causes []string) string {
@@ -139,13 +178,16 @@ func containerStatuses(pod *corev1.Pod) []container {
 func (c container) problem() string {
 	if waiting := c.State.Waiting; waiting != nil {
 		switch waiting.Reason {
-		case ReasonCrashLoopBackOff, "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-			return waiting.Reason
+		case "", "ContainerCreating", "PodInitializing":
+		case ReasonCrashLoopBackOff:
+			return ReasonCrashLoopBackOff
 		case ReasonImagePullBackOff, "ErrImagePull":
 			return ReasonImagePullBackOff
-		}
-		if slices.Contains(specificPullFailures(), waiting.Reason) {
-			return ReasonImagePullBackOff
+		default: // any other reason is the error that kept it from starting (pkg/kubelet/kubelet_pods.go)
+			if slices.Contains(specificPullFailures(), waiting.Reason) {
+				return ReasonImagePullBackOff
+			}
+			return ReasonCreateContainerError
 		}
 	}
 	if c.crashedSoon(c.LastTerminationState.Terminated) && (c.crashedSoon(c.State.Terminated) || c.restartedAndNotReady()) {
@@ -159,6 +201,8 @@ func (c container) explain(cause string) string {
 	switch {
 	case cause == ReasonImagePullBackOff:
 		return "cannot pull its image (" + pullFailure(c.State.Waiting) + "); check the image, the registry and the pull secret"
+	case cause == ReasonCreateContainerError:
+		return "cannot be started (" + c.State.Waiting.Reason + "); oc describe pod shows why"
 	case last != nil && last.Reason == oomKilled:
 		return "keeps running out of memory (" + cause + ", " + oomKilled + "); raise its memory limit, or free memory on its node"
 	case last != nil && last.ExitCode == 0:
@@ -192,9 +236,10 @@ func (c container) restartedAndNotReady() bool {
 	})
 }
 
-// crashedSoon tells a crash from the end of a long run, such as a reboot brings.
+// crashedSoon tells a crash from the end of a long run, such as a reboot brings. If the runtime has lost the
+// container, as it may in a reboot, the kubelet makes up an end without times (pkg/kubelet/kubelet_pods.go).
 func (c container) crashedSoon(run *corev1.ContainerStateTerminated) bool {
-	return run != nil && (run.ExitCode != 0 || !c.mayFinish) && run.FinishedAt.Sub(run.StartedAt.Time) < backOffReset
+	return run != nil && !run.FinishedAt.IsZero() && (run.ExitCode != 0 || !c.mayFinish) && run.FinishedAt.Sub(run.StartedAt.Time) < backOffReset
 }
 
 // minUptime is three times the run that last crashed: one that died after a minute must stay up for three.
@@ -214,7 +259,14 @@ func (c container) minUptime() time.Duration {
 func podAdvice(pods []*corev1.Pod) string {
 	creating := filter(pods, func(pod *corev1.Pod) bool { return !isTerminating(pod) && isCreating(pod) })
 	return advise(filter(pods, isTerminating), "Terminating: if it stays, check its node and finalizers, or delete it with --force") +
-		advise(creating, "in ContainerCreating: if it stays, oc describe pod shows which volume, network or image it waits for")
+		advise(creating, "in ContainerCreating: if it stays, oc describe pod shows which volume, network or image it waits for") +
+		advise(filter(pods, failsReadiness), "running but not ready: if it stays so, check its readiness probe")
+}
+
+func failsReadiness(pod *corev1.Pod) bool {
+	return !isTerminating(pod) && slices.ContainsFunc(containerStatuses(pod), func(c container) bool {
+		return c.State.Running != nil && !c.Ready && !c.mayFinish && c.problem() == ""
+	})
 }
 
 func isCreating(pod *corev1.Pod) bool {

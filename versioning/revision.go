@@ -12,21 +12,26 @@ import (
 // podGroups are the pods of a rollout that should go.
 type podGroups struct {
 	// old are not proven to come from the workload's present template.
-	old              []*corev1.Pod
-	oldOrTerminating []*corev1.Pod
+	old []*corev1.Pod
+	// evicted are terminating, and proven to come from the present template.
+	evicted []*corev1.Pod
+	// outgoing are the old ones, and terminating ones of no known revision.
+	outgoing []*corev1.Pod
 }
 
 func (r rollout) groupPods(wanted images) podGroups {
 	old := r.oldPods(wanted)
-	return podGroups{old: old, oldOrTerminating: slices.Concat(filter(r.pods, isTerminating), without(old, isTerminating))}
+	terminating := filter(r.pods, func(pod *corev1.Pod) bool { return isTerminating(pod) && !slices.Contains(old, pod) })
+	return podGroups{old: old, evicted: filter(terminating, hasRevision), outgoing: slices.Concat(old, without(terminating, hasRevision))}
 }
 
 // accountFor reports whether the pods include all that the status counts as old. A terminating pod can be
 // one of those, unless it has no revision: which of the others is old would then be unknown.
 func (g podGroups) accountFor(old int) bool {
-	identified := filter(g.oldOrTerminating, func(pod *corev1.Pod) bool { return revisionOf(pod) != "" })
-	return old <= max(len(g.old), len(identified))
+	return old <= max(len(g.old), len(filter(g.old, hasRevision))+len(g.evicted))
 }
+
+func hasRevision(pod *corev1.Pod) bool { return revisionOf(pod) != "" }
 
 // revisionOf returns the hash of the template that a controller made the pod from, or "".
 func revisionOf(pod *corev1.Pod) string {

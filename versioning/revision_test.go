@@ -54,7 +54,7 @@ func TestMessagesNameThePodAndTheWayOut(t *testing.T) {
 		{"a plain pod that does", web.Pods(stuck[0], pod(image, "", nil)), rolling, "pod/web-a-0 is Terminating"},
 		{"a new pod that is never created", deployment(oneShort, pod(image, "ContainerCreating", nil)), short, "pod/web-0 is in ContainerCreating: if it stays, oc describe pod"},
 		{"one with init containers", deployment(oneShort, pod(image, "PodInitializing", initializing)), short, "pod/web-0 is in ContainerCreating"},
-		{"a StatefulSet rolled back over a broken pod", statefulSet(rolledBack, made(1, "StatefulSet", "b", oldImage, unready)...), short, "pod/web-b-0 is old and not ready: delete it"},
+		{"a StatefulSet rolled back over a broken pod", statefulSet(rolledBack, made(1, "StatefulSet", "b", oldImage, unready)...), rolling + " Degraded/PodsUnavailable+30m?", "pod/web-b-0 is old and not ready: delete it"},
 		{"the same without the pods", statefulSet(rolledBack), short, "if a rollback left a broken pod, delete it"},
 	}
 	for _, reason := range []string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"} {

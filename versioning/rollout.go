@@ -1,7 +1,6 @@
 package versioning
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -36,12 +35,18 @@ type rollout struct {
 	rolling, rolledOut bool
 	// mayBeFirst is whether the status cannot tell a first rollout from the loss of every pod.
 	mayBeFirst bool
-	// surgeOnly is whether the rollout removes an available pod only once its successor is available.
-	surgeOnly bool
+	// keepsAPod is whether the workload has been available, and its strategy never takes every pod away.
+	keepsAPod bool
+	// mayHideReadyPods is whether the counts may show no available pod only because the old ones are terminating.
+	mayHideReadyPods bool
+	// waitsForOldPods is whether the rollout goes on only once a terminating pod is gone.
+	waitsForOldPods bool
 	// paused is whether an admin has stopped the rollout.
 	paused bool
 	// deadlineExceeded is whether the controller says that the rollout has stopped.
 	deadlineExceeded bool
+	// refused is the controller's message if it cannot make what the rollout needs, and so has not begun.
+	refused string
 
 	// blockedBy is what keeps the rollout from finishing, such as the controller's words about a quota.
 	blockedBy string
@@ -79,17 +84,32 @@ func replicaCounts(specReplicas *int32, replicas, updated, available int32) coun
 }
 
 func (c counts) summary() string {
+	if c.old > 0 && c.updated >= c.wanted { // "1 of 1 pods updated, 1 available" would sound finished
+		return fmt.Sprintf("%d of %d pods updated, but %d old must stay until the new ones are available", c.updated, c.wanted, c.old)
+	}
 	return fmt.Sprintf("%d of %d pods updated, %d available", c.updated, c.wanted, c.available)
 }
 
 func (c counts) hasExtraPods() bool { return c.surplus > 0 || c.terminating > 0 }
 
 // remaining is the number of pods to replace. With no old pod, as in an install, it is the number that are missing.
-func (c counts) remaining() int {
-	if c.old <= 0 {
-		return max(c.wanted-c.available, 0)
+func (r rollout) remaining(pods podGroups) int {
+	switch {
+	case r.old <= 0:
+		return max(r.wanted-r.available, 0)
+	case r.waitsForOldPods: // after a second change, a surge may have two old pods on a node that counts once
+		return max(r.toReplace, len(pods.old))
 	}
-	return c.toReplace
+	return r.toReplace
+}
+
+// done is the number of available pods once none is old. So an install in which a node joins every minute
+// makes progress, although one pod is always missing. Beside old pods, a new node's pod is no progress.
+func (c counts) done() int {
+	if c.old > 0 {
+		return 0
+	}
+	return max(c.available, 0)
 }
 
 func (r rollout) isObserved() bool {
@@ -104,6 +124,8 @@ func (r rollout) complete() bool {
 func (o Operand) reportRollout(r rollout) conditions.Report {
 	notApplied, err := o.checkSpec(r.workload) // a mistake in the operand must not hide an outage, so go on
 	pods := r.groupPods(o.imagesOf(&r.template.Spec))
+	// terminatingReplicas also counts an evicted new pod (pkg/controller/replicaset/replica_set.go), which holds nothing.
+	r.terminating = max(r.terminating-len(pods.evicted), 0)
 	phase := o.phaseOf(r, pods)
 
 	holds, applied := notApplied, len(notApplied) == 0 && err == nil
@@ -117,14 +139,18 @@ func (o Operand) reportRollout(r rollout) conditions.Report {
 	for i := range findings {
 		findings[i].Message += details
 	}
-	report := o.report(slices.Concat(problems.findings, findings)...)
-	report.MinRecovery = problems.minUptime
+	findings = slices.Concat(problems.findings, findings)
+	report := o.report(findings...)
+	if applied && r.isObserved() && o.Tolerance == nil && r.isWithin(r.defaultTolerance, pods) {
+		report = o.reportAsIs(findings) // the missing pods hold a new version, but may stay away for any time
+	}
+	report = problems.withRecovery(report)
 	if err != nil {
 		report.Err, report.Versions = err, nil
 	}
 	// Any other counts describe an earlier rollout, and a low figure from it would hide this one's progress.
 	if applied && r.isObserved() && len(holds) > 0 {
-		report = withRemaining(report, r.remaining(), r.templateHash)
+		report = withRemaining(report, r.remaining(pods), r.done(), r.templateHash)
 	}
 	return report
 }
@@ -156,13 +182,13 @@ func (o Operand) phaseOf(r rollout, pods podGroups) phase {
 // terminating ones that are seen not to be ready. With a tolerance of 1, 99 new pods and an old one on a dead node are.
 func (r rollout) isWithin(tolerance int, pods podGroups) bool {
 	switch {
-	case tolerance == 0 || r.wanted-r.available > tolerance || len(pods.oldOrTerminating) > tolerance:
+	case tolerance == 0 || r.wanted-r.available > tolerance || len(pods.outgoing) > tolerance:
 		return false
-	case r.available <= 0 || r.available > r.updated || slices.ContainsFunc(pods.oldOrTerminating, isReady):
+	case r.available <= 0 || r.available > r.updated || slices.ContainsFunc(pods.outgoing, isReady):
 		return false
 	}
 	// A pod that the status counts as old, surplus or terminating may be ready unless it was given.
-	return pods.accountFor(r.old) && max(r.surplus, r.terminating) <= len(pods.oldOrTerminating)
+	return pods.accountFor(r.old) && r.terminating <= len(pods.outgoing) && r.surplus <= len(pods.outgoing)+len(pods.evicted)
 }
 
 // onlyToleratedOldPods reports whether the rollout has replaced every pod but those that it may leave behind.
@@ -180,6 +206,43 @@ func (r rollout) onlyToleratedOldPods(tolerance int, pods podGroups) bool {
 // looksNew reports whether the counts fit a first rollout that has no available pod yet.
 // They also fit a workload that was never changed and has lost every pod.
 func (r rollout) looksNew() bool { return r.meta.Generation <= 1 && r.old <= 0 && r.available <= 0 }
+
+// youth is how long a new workload may take to get its first pod, while its operator changes its template again and again.
+const youth = time.Hour
+
+// mayNeverHaveServed is for a workload whose status does not record that it has been available. None of its pods
+// has been ready, and it was never changed, or all that is known of it dates from its youth.
+func (r rollout) mayNeverHaveServed() bool {
+	if slices.ContainsFunc(r.pods, hasBeenReady) {
+		return false
+	}
+	latest := lastStatusWrite(r.meta)
+	for _, pod := range r.pods {
+		if latest.Before(&pod.CreationTimestamp) {
+			latest = pod.CreationTimestamp
+		}
+	}
+	young := !latest.IsZero() && latest.Sub(r.meta.CreationTimestamp.Time) < youth
+	return r.observedGeneration <= 0 || r.meta.Generation <= 1 && r.old <= 0 || young
+}
+
+// terminationGrace is how long the pods that are terminating, or that the counts may hide as such, can take.
+func (r rollout) terminationGrace() time.Duration {
+	grace := longestGrace(r.pods)
+	if r.terminating > 0 || r.waitsForOldPods && r.old > 0 && len(r.pods) == 0 {
+		return max(grace, gracePeriod(r.template.Spec.TerminationGracePeriodSeconds))
+	}
+	return grace
+}
+
+// rolloutGrace also counts between one terminating pod and the next. Otherwise a rollout would stall in
+// the moment when a pod that took an hour is gone, and its successor is not ready yet.
+func (r rollout) rolloutGrace() time.Duration {
+	if r.waitsForOldPods && r.meta.Generation > 1 {
+		return max(r.terminationGrace(), gracePeriod(r.template.Spec.TerminationGracePeriodSeconds))
+	}
+	return r.terminationGrace()
+}
 
 // isFirst reports whether timestamps prove a first rollout: the status has not changed since the
 // workload was created, or its pods were created with it and none has been ready.
@@ -206,7 +269,9 @@ func lastStatusWrite(meta *metav1.ObjectMeta) metav1.Time {
 // Progressing. What scaling or an eviction could also cause, such as a missing pod, is Unfinished.
 func (r rollout) holds(pods podGroups, phase phase) []conditions.Finding {
 	hold := func(effect conditions.Effect, reason, message string) []conditions.Finding {
-		return []conditions.Finding{r.finding(effect, reason, message)}
+		finding := r.finding(effect, reason, message)
+		finding.Grace = r.rolloutGrace()
+		return []conditions.Finding{finding}
 	}
 	switch {
 	case r.observedGeneration <= 0: // it is new, so its first rollout is to come
@@ -219,66 +284,10 @@ func (r rollout) holds(pods podGroups, phase phase) []conditions.Finding {
 		return hold(conditions.Paused, ReasonDeploymentPaused, "it is paused with "+r.summary()+": resume it")
 	case phase == rollingOut:
 		return hold(conditions.Progressing, ReasonRollingOut, r.summary())
-	case r.hasExtraPods() || r.complete() && len(pods.oldOrTerminating) > 0:
+	case r.hasExtraPods() || r.complete() && len(pods.outgoing) > 0:
 		return hold(conditions.Unfinished, ReasonRollingOut, "waiting for old pods to go")
 	case !r.complete():
 		return hold(conditions.Unfinished, ReasonPodsUnavailable, r.summary())
-	}
-	return nil
-}
-
-// defaultShortageDelay outlasts a node's drain and reboot.
-const defaultShortageDelay = 30 * time.Minute
-
-// faults returns what is wrong in the workload's status. A progress deadline counts only in a rollout:
-// it stays exceeded for as long as a tolerated old pod is on a dead node.
-func (o Operand) faults(r rollout, phase phase) []conditions.Finding {
-	var findings []conditions.Finding
-	stopped := r.deadlineExceeded && r.isObserved() && phase == rollingOut
-	if stopped {
-		findings = append(findings, r.finding(conditions.Degraded, ReasonProgressDeadlineExceeded,
-			"its rollout has stopped making progress ("+ReasonProgressDeadlineExceeded+")"))
-	}
-	switch {
-	case r.wanted <= 0 && !r.wantedUnknown:
-		return append(findings, o.wantsNoPods(r)...)
-	case r.available <= 0:
-		return append(findings, o.outage(r, stopped))
-	case r.wanted-r.available > o.allowedShortage(r):
-		shortage := r.finding(conditions.Degraded, ReasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", r.available, r.wanted))
-		shortage.Delay = cmp.Or(o.ShortageDelay, max(defaultShortageDelay, o.Delays.Degraded))
-		shortage.NormalInRollout = true
-		return append(findings, shortage)
-	}
-	return findings
-}
-
-// outage is the fault of a workload without an available pod. A rollout may explain it, as Recreate does.
-// One that only surges does not, nor does one that has stopped or ended.
-func (o Operand) outage(r rollout, stopped bool) conditions.Finding {
-	ended := r.isObserved() && r.rolledOut && !r.rolling
-	outage := r.finding(conditions.Unavailable, ReasonNoPodsAvailable, "no pod is available")
-	outage.NormalInRollout = !r.surgeOnly && !stopped && !ended
-	if r.mayBeFirst {
-		return o.whileStarting(outage)
-	}
-	return outage
-}
-
-// allowedShortage is how many pods may be missing for any time without a fault.
-func (o Operand) allowedShortage(r rollout) int {
-	if o.Tolerance == nil {
-		return r.defaultTolerance
-	}
-	return scaled(o.Tolerance, r.wanted)
-}
-
-func (o Operand) wantsNoPods(r rollout) []conditions.Finding {
-	switch {
-	case o.NeedsPods:
-		return []conditions.Finding{r.finding(conditions.Unavailable, ReasonNoPodsWanted, r.noPodsWanted.outage)}
-	case r.noPodsWanted.note != "":
-		return []conditions.Finding{r.finding(conditions.Note, ReasonScaledToZero, r.noPodsWanted.note)}
 	}
 	return nil
 }
@@ -290,8 +299,12 @@ func (r rollout) details(problems podProblems, pods podGroups) string {
 		return inParentheses(problems.causes) + podAdvice(r.pods)
 	}
 	causes := problems.causes
-	if r.blockedBy != "" {
+	switch {
+	case r.blockedBy != "":
 		causes = append(slices.Clone(causes), r.blockedBy)
+	case r.waitsForOldPods && r.updated+r.old <= r.available && r.available < r.wanted:
+		// A StatefulSet or DaemonSet tells of a refused pod only in an event.
+		causes = append(slices.Clone(causes), "pods are yet to be created: if that lasts, oc describe shows what refuses them")
 	}
 	return inParentheses(causes) + r.oldPodAdvice(pods) + podAdvice(r.pods)
 }

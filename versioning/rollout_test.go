@@ -52,7 +52,7 @@ func TestReports(t *testing.T) {
 		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
 		{"a mirror has the same image", web.Deployment(fx.Deployment("web", "mirror/web:1@sha256:new", 3)), done, ""},
 		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image " + image + " yet, but " + oldImage},
-		{"an older generation holds the version and proves no rollout", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), "Unfinished/NotApplied", ""},
+		{"an older generation holds the version and proves no rollout", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), notSeen, ""},
 		{"a missing annotation is not applied yet", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(settled), notApplied, ""},
 		{"the annotation may be on the template", with(func(o *versioning.Operand) { o.Annotations = map[string]string{"v": "7"} }).Deployment(
 			edited(settled.DeepCopy(), func(d *dep) { d.Spec.Template.Annotations = map[string]string{"v": "7"} })), done, ""},
@@ -81,7 +81,7 @@ func TestReports(t *testing.T) {
 		{"paused in a rollout", deployment(func(d *dep) { d.Spec.Paused, d.Status.UpdatedReplicas = true, 0 }), "Paused/DeploymentPaused", "resume it"},
 		{"paused at rest", deployment(func(d *dep) { d.Spec.Paused, d.Status.Conditions[0].Reason = true, "DeploymentPaused" }), done, ""},
 		{"zero replicas", web.Deployment(fx.Deployment("web", image, 0)), "Note/ScaledToZero " + done, ""},
-		{"zero replicas while pods remain", deployment(func(d *dep) { d.Spec.Replicas = ptr[int32](0) }), lingering + " Note/ScaledToZero", ""},
+		{"zero replicas while pods remain", deployment(func(d *dep) { d.Spec.Replicas = ptr[int32](0) }), "Unfinished/RollingOut Note/ScaledToZero" + inTheEnd, ""},
 		{"nil replicas is one", web.Deployment(edited(fx.Deployment("web", image, 0), func(d *dep) { d.Spec.Replicas = nil })), unfinished + " " + noPods, ""},
 		{"terminating replicas hold the version", deployment(func(d *dep) { d.Status.TerminatingReplicas = ptr[int32](1) }), lingering, ""},
 		{"so does a terminating pod", deployment(nil, pod(oldImage, "", terminating)), lingering, ""},
@@ -129,12 +129,12 @@ func TestReports(t *testing.T) {
 		}), unfinished, ""},
 		{"an OnDelete DaemonSet with old pods", daemonSet(func(d *ds) { d.Spec.UpdateStrategy.Type, d.Status.UpdatedNumberScheduled = "OnDelete", 3 }), rolling, "delete the old pods"},
 
-		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished, ""},
+		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished + inTheEnd, ""},
 		{"no pod in a settled StatefulSet is an outage", statefulSet(func(s *sts) { s.Generation, s.Status.ObservedGeneration, s.Status.AvailableReplicas = 2, 2, 0 }),
 			unfinished + " " + noPods, ""},
 		{"OnDelete with pods on a revision in between", statefulSet(onDeleteWithNoneUpdated), rolling, "OnDelete"},
 		{"OnDelete with two such pods", statefulSet(func(s *sts) { onDeleteWithNoneUpdated(s); s.Status.AvailableReplicas = 2 }), rolling + " Degraded/PodsUnavailable+30m?", ""},
-		{"OnDelete with one may be a single pod that is evicted", web.StatefulSet(edited(fx.StatefulSet("web", image, 1), onDeleteWithNoneUpdated)), unfinished, ""},
+		{"OnDelete with one may be a single pod that is evicted", web.StatefulSet(edited(fx.StatefulSet("web", image, 1), onDeleteWithNoneUpdated)), unfinished + inTheEnd, ""},
 		{"a partition never finishes", statefulSet(func(s *sts) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
 			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2

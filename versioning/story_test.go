@@ -111,6 +111,7 @@ func TestRemaining(t *testing.T) {
 	}{
 		{"a DaemonSet's old pods", web.DaemonSet(nodes(250, 100, 5)), 100},
 		{"a new node adds nothing", web.DaemonSet(nodes(250, 100, 5, func(d *ds) { d.Status.DesiredNumberScheduled += 20 })), 100},
+		{"two on one node both count", web.DaemonSet(nodes(1, 1, 0, surging), made(2, "DaemonSet", "a", oldImage)...), 2},
 		{"an install's missing pods", web.DaemonSet(nodes(250, 0, 40)), 40},
 		{"a surging Deployment's old pods", deployment(counts(4, 1, 3)), 3},
 		{"an evicted old pod is no progress", deployment(counts(2, 1, 2)), 2},

@@ -33,6 +33,10 @@ const (
 	ReasonDeploymentPaused = "DeploymentPaused"
 	// ReasonProgressDeadlineExceeded is for a Deployment whose rollout has stopped, as its controller says.
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
+	// ReasonReplicaSetCreateError is for a Deployment whose new ReplicaSet is refused, as by a quota or a webhook.
+	ReasonReplicaSetCreateError = "ReplicaSetCreateError"
+	// ReasonWorkloadStuck is for a workload that has long not been as wanted, with no more specific fault.
+	ReasonWorkloadStuck = "WorkloadStuck"
 	// ReasonPodsUnavailable is for a workload with fewer available pods than it wants.
 	ReasonPodsUnavailable = "PodsUnavailable"
 	// ReasonNoPodsAvailable is for an operand without any available pod.
@@ -45,6 +49,10 @@ const (
 	ReasonCrashLoopBackOff = "CrashLoopBackOff"
 	// ReasonImagePullBackOff is for a container that cannot pull its image, for whatever cause.
 	ReasonImagePullBackOff = "ImagePullBackOff"
+	// ReasonCreateContainerError is for a container that cannot be created or started, for whatever cause.
+	ReasonCreateContainerError = "CreateContainerError"
+	// ReasonJobNotStarted is for a CronJob whose run has no pod that runs.
+	ReasonJobNotStarted = "JobNotStarted"
 	// ReasonJobRunning is for a Job that has not finished, and for a CronJob's Job of an older template.
 	ReasonJobRunning = "JobRunning"
 	// ReasonJobFailed is for a Job that has failed, and for a CronJob whose last finished Job has.

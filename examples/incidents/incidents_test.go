@@ -7,6 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -124,4 +126,33 @@ func TestTheCheckerFlagsWhatHappened(t *testing.T) {
 			assert.Contains(t, versioning.Judge(&operator, expected, versioning.ModeUpdate).Message, tt.verdict)
 		})
 	}
+}
+
+// The pod of Bugzilla 1905133 restarted 83 times in 9 hours, which is a back-off of 5 minutes and a run of 90 seconds.
+// Had it been ready in each run, an operator that follows its pod would have changed Available twice each time.
+func TestACrashLoopThatIsReadyBetweenCrashesDoesNotFlap(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "4.7", Sources: []string{"driver"}})
+	operand := versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1"}
+	story.Report(driver(""))
+	for restarts := range int32(83) {
+		crash := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+			ExitCode: 1, StartedAt: metav1.NewTime(story.Now().Add(-90 * time.Second)), FinishedAt: metav1.NewTime(story.Now()),
+		}}
+		backOff := min(10*time.Second<<min(restarts, 5), 5*time.Minute)
+
+		daemonSet, pod := fixture.DaemonSet("driver", "driver:1", 1), fixture.Pod("driver", "driver:1", "CrashLoopBackOff")
+		daemonSet.Status.NumberAvailable = 0
+		pod.Status.ContainerStatuses[0].RestartCount, pod.Status.ContainerStatuses[0].LastTerminationState = restarts, crash
+		story.Report(operand.DaemonSet(daemonSet, pod))
+		story.Advance(backOff)
+
+		daemonSet, pod = fixture.DaemonSet("driver", "driver:1", 1), fixture.Pod("driver", "driver:1", "")
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", Ready: true, RestartCount: restarts + 1, LastTerminationState: crash}}
+		story.Report(operand.DaemonSet(daemonSet, pod))
+		story.Advance(90 * time.Second)
+		if backOff > time.Minute {
+			story.Expect(state{Degraded: true, Version: "4.7"})
+		}
+	}
+	conditionstest.KeepsContract(t, story.History())
 }
