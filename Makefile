@@ -6,7 +6,7 @@ WORKSPACE := $(BIN)/go.work
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test bench fuzz lint api api-record compat floor install-check newest-k8s
+.PHONY: test controllers bench fuzz lint api api-record compat floor install-check newest-k8s
 
 # Every test of every module. The root module's run twice: on its own versions, in full, and on the test
 # module's versions, with the race detector, under which the long ones are shorter.
@@ -15,6 +15,13 @@ test:
 	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test
 	packages=$$(go list ./...) && GOWORK=$(WORKSPACE) go test -race -timeout 30m $$packages
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
+
+# Package versioning against the real kube-controller-manager. SEEDS=30 FIRST_SEED=100 plays more and other scenarios.
+SEEDS ?= 4
+FIRST_SEED ?= 1
+controllers:
+	assets=$$(hack/envtest-assets.sh kube-controller-manager) && KUBEBUILDER_ASSETS=$$assets \
+		go test -C test ./controllers -count=1 -timeout 2h -parallel 16 -seeds $(SEEDS) -first-seed $(FIRST_SEED)
 
 # The library and its baselines in one run. COUNT=5 repeats each benchmark.
 COUNT ?= 1

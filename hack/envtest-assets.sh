@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Prints a folder that holds kube-apiserver, etcd and kubectl, installing them first if need be.
+# Usage: envtest-assets.sh [kube-controller-manager]
+# Prints a folder that holds kube-apiserver, etcd, kubectl and that program, installing them first if need be.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-complete() { [[ -x $1/kube-apiserver && -x $1/etcd && -x $1/kubectl ]]; }
+programs=(kube-apiserver etcd kubectl "$@")
+complete() { for program in "${programs[@]}"; do [[ -x $1/$program ]] || return; done; }
 fail() {
-	echo "The tests need kube-apiserver, etcd and kubectl, but $1." >&2
-	echo "Set KUBEBUILDER_ASSETS to a folder that has all three, or run go test ./... for the tests that need only Go." >&2
+	echo "The tests need ${programs[*]}, but $1." >&2
+	echo "Set KUBEBUILDER_ASSETS to a folder that has them all, or run go test ./... for the tests that need only Go." >&2
 	exit 1
 }
 
@@ -21,6 +23,8 @@ elif [[ -n $conda ]]; then
 	"$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
 		kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 >&2 || fail "$conda could not install them"
 	assets=$prefix/bin
+elif (($# > 0)); then
+	fail "there is no micromamba or conda to install them from conda-forge"
 else
 	assets=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.24.1 use 1.34.x --bin-dir "$PWD/.bin" -p path) ||
 		fail "there is no micromamba or conda, and setup-envtest could not download them"
