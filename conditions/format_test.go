@@ -2,6 +2,7 @@ package conditions_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -113,14 +115,6 @@ func TestFormat2(t *testing.T) {
 	policy, written, now, standing := format2(t)
 	recorded := readStatus(t, "testdata/format2.json")
 
-	// The details at the end of a timer's message are part of the format. The rest of a message is not.
-	fixed := func(s status) status {
-		s = *s.DeepCopy()
-		for i, c := range s.Conditions {
-			_, s.Conditions[i].Message, _ = strings.Cut(c.Message, " [")
-		}
-		return s
-	}
 	t.Run("it is still what is written", func(t *testing.T) {
 		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
 	})
@@ -132,10 +126,88 @@ func TestFormat2(t *testing.T) {
 	})
 }
 
-func readStatus(t *testing.T, path string) status {
+// fixed leaves the details at the end of a timer's message, which are part of the format. The rest of a message is not.
+func fixed(s status) status {
+	s = *s.DeepCopy()
+	for i, c := range s.Conditions {
+		_, s.Conditions[i].Message, _ = strings.Cut(c.Message, " [")
+	}
+	return s
+}
+
+// format3 plays the story that leads to testdata/format3.json, which has every timer and detail
+// that format 3 adds to a ClusterOperator, except the limit's recovery. It is never edited.
+func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
+	policy := conditions.Policy{Release: "2", Sources: []string{"terminal", "turns", "paused", "blind", "restarted", "crashing", "optional", "many"}}
+	growing := sees("p", conditions.Progressing)
+	growing.Role, growing.Done = conditions.Supporting, 4
+	crashing := finds("crashing", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})
+	crashing.Delays.Degraded = conditions.Never
+	slow := func(name string, delay time.Duration) report {
+		return finds(name, conditions.Finding{Reason: "Slow", Delay: delay})
+	}
+	both := []report{sees("terminal", conditions.Terminal), sees("paused", conditions.Paused), slow("restarted", 150*time.Second), {Source: "optional", Role: conditions.Optional, Parts: []report{growing}}}
+
+	stored := evaluate(t, policy, inherited("True", "False", "False"), t0,
+		append(both, sees("turns", conditions.Progressing), slow("blind", 10*time.Minute), crashing, report{Source: "many", Parts: many(1024, healthy)})...).Status
+
+	now := t0.Add(3 * time.Minute)
+	policy.Started = now
+	standing := slices.Concat(both, []report{slow("turns", 2*time.Hour), {Source: "crashing", OutageRecovery: 5 * time.Minute}, healthy("many"),
+		{Source: "blind", Err: errors.New("no access"), Delays: conditions.Delays{Degraded: conditions.Never}}})
+	return policy, evaluate(t, policy, stored, now, standing...).Status, now, standing
+}
+
+func TestFormat3(t *testing.T) {
+	policy, written, now, standing := format3(t)
+	recorded := readStatus(t, "testdata/format3.json")
+
+	t.Run("it is still what is written", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
+	})
+	t.Run("it opens whole", func(t *testing.T) {
+		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
+	})
+	t.Run("each timer runs out when it would have", func(t *testing.T) {
+		assert.Equal(t, "5m30s 8m0s 20m0s 2h3m0s", wakes(t, policy, recorded, now, standing))
+	})
+}
+
+// testdata/resource1.json and resource2.json were written by the releases of those formats.
+func TestAResourceOfAnEarlierFormatOpensWhole(t *testing.T) {
+	standing := []report{sees("outage", conditions.Unavailable), finds("slow", conditions.Finding{Delay: 10 * time.Minute}), sees("rollout", conditions.Progressing), failing("error")}
+	policies := map[string]conditions.Policy{
+		"with the same policy":                 {Release: "1"},
+		"with separate timers, and no release": {Ready: true, SeparateTimers: true},
+	}
+	for _, path := range []string{"testdata/resource1.json", "testdata/resource2.json"} {
+		for name, policy := range policies {
+			t.Run(path+" "+name, func(t *testing.T) {
+				result := conditions.ResourceResult{Status: readJSON[conditions.ResourceStatus](t, path), Next: t0.Add(70 * time.Second)}
+				var deadlines []string
+				for !result.Next.IsZero() {
+					deadlines = append(deadlines, result.Next.Sub(t0).String())
+					result = evaluateResource(t, policy, result.Status, 1, result.Next, standing...)
+					assert.Equal(t, metav1.Condition{Type: "Available", Status: "False", Reason: "IsUnavailable", ObservedGeneration: 1, LastTransitionTime: metav1.NewTime(t0.Add(time.Minute))},
+						withoutMessage(result.Status.Conditions[0]))
+				}
+				assert.Equal(t, "1m10s 2m0s 10m0s 20m0s", strings.Join(deadlines, " "))
+			})
+		}
+	}
+}
+
+func withoutMessage(c metav1.Condition) metav1.Condition {
+	c.Message = ""
+	return c
+}
+
+func readStatus(t *testing.T, path string) status { return readJSON[status](t, path) }
+
+func readJSON[T any](t *testing.T, path string) T {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	var recorded status
+	var recorded T
 	require.NoError(t, json.Unmarshal(data, &recorded))
 	return recorded
 }

@@ -67,6 +67,8 @@ func TestRoundTrip(t *testing.T) {
 		{"an overdue timer whose fault has gone", longest, timer.Start(timer.Error.Usual(), before).Suppress().Clear(now)},
 		{"every detail", timer.Operator(), with(timer.Start(timer.Release.Usual(), before).Suppress(), "",
 			timer.Details{Low: 3, Revision: timer.Hash("r"), Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1})},
+		{"the details of format 3", timer.Operator(), with(timer.Start(timer.Wording.Usual(), before).Pause(timer.WhileAsked), "", timer.Details{High: 2, Required: true, Reworded: now})},
+		{"a gap in a recovery", longest, timer.Start(timer.Unwell.Usual(), before).Clear(now).Pause(timer.WhileBlind)},
 		{"the limit", timer.Operator(), with(timer.Start(timer.Limit.Usual(), before).Fire(before), "LimitExceeded", timer.Details{})},
 	}
 	for _, tt := range tests {
