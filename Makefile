@@ -6,7 +6,7 @@ WORKSPACE := $(BIN)/go.work
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test controllers bench fuzz lint api api-record compat floor install-check newest-k8s
+.PHONY: test search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
 
 # Every test of every module. The root module's run twice: on its own versions, in full, and on the test
 # module's versions, with the race detector, under which the long ones are shorter.
@@ -28,6 +28,10 @@ COUNT ?= 1
 bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
 	go test ./imageimport ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
+
+# The search over all histories, for the sets that are too large for go test.
+search:
+	go test ./internal/search -run Large -large -v -timeout 2h
 
 FUZZTIME ?= 30s
 fuzz:
