@@ -22,7 +22,7 @@ import (
 // The version does not wait for a run, which may be a day away. It is proven once the CronJob has
 // the wanted template and no Job of an older one is still running.
 //
-// Tolerance and NeedsPods are not used.
+// Tolerance, NeedsPods and the Recovery delay are not used: a run that succeeds ends a fault at once.
 func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditions.Report {
 	const kind = "CronJob"
 	if cronJob == nil || isEmpty(&cronJob.Spec.JobTemplate.Spec.Template) {
@@ -47,19 +47,18 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 	if message := lastFailure(cronJob, runs); message != "" {
 		findings = append(findings, w.finding(conditions.Degraded, ReasonJobFailed, message+". The next run that succeeds clears this"))
 	}
-	idle := idleRun(cronJob, runs)
-	if idle == nil {
-		report := o.report(findings...)
-		if mayFollowVanishedFailure(cronJob) {
-			report.MinRecovery = longestRun
-		}
-		return report
+	var minRecovery time.Duration
+	if idle := idleRun(cronJob, runs); idle != nil {
+		fault := w.finding(conditions.Degraded, ReasonJobNotStarted, "job/"+idle.Name+" does not run: "+whyUnfinished(idle))
+		fault.Delay = o.patience()
+		findings = append(findings, fault)
+	} else if mayFollowVanishedFailure(cronJob) {
+		minRecovery = longestRun
 	}
-	fault := w.finding(conditions.Degraded, ReasonJobNotStarted, "job/"+idle.Name+" does not run: "+whyUnfinished(idle))
-	fault.Delay = o.patience()
-	report := o.report(append(findings, fault)...)
-	// Every run begins so. If one begins each minute and takes 40 seconds to start, their waits must not add up.
-	report.Delays.Recovery = conditions.NoDelay
+	report := o.report(findings...)
+	// Every run begins without a running pod. If one begins each minute and takes 40 seconds to start, any
+	// Recovery would join those into one fault that never ends.
+	report.Delays.Recovery, report.MinRecovery = conditions.NoDelay, minRecovery
 	return report
 }
 

@@ -28,7 +28,7 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		counts:             replicaCounts(d.Spec.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas),
 		noPodsWanted:       scaledToZero,
 	}
-	// status.replicas leaves out terminating pods (pkg/controller/replicaset/replica_set_utils.go).
+	// status.replicas leaves out terminating pods (pkg/controller/replicaset/replica_set.go).
 	r.terminating = countOr(status.TerminatingReplicas, 0)
 	r.rolling = r.old > 0
 	r.waitsForOldPods = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType

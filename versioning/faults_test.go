@@ -7,8 +7,10 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -221,4 +223,24 @@ func TestThePolicysDelaysCount(t *testing.T) {
 		story.Report(with(func(o *operand) { o.Role = conditions.Optional }).Deployment(nil))
 		turns(story, 47*time.Minute, true)
 	})
+}
+
+func TestACrashLoopKeepsAResourceStalled(t *testing.T) {
+	policy, now := conditions.Policy{Release: "1", Ready: true}, fx.FailedAt
+	var status conditions.ResourceStatus
+	stand := func(report conditions.Report, minutes int) {
+		for range minutes + 1 {
+			result, err := policy.EvaluateResource(status, 1, now, report)
+			require.NoError(t, err)
+			status, now = result.Status, now.Add(time.Minute)
+		}
+	}
+	stand(deployment(nil), 0)
+	for range 5 {
+		stand(deployment(noneAvailable, crashLooping(false)), 5)
+		stand(deployment(nil, crashLooping(true)), 1)
+		assert.True(t, meta.IsStatusConditionTrue(status.Conditions, "Stalled"), "%+v", status.Conditions)
+	}
+	stand(deployment(nil, crashLooping(true)), 3)
+	assert.True(t, meta.IsStatusConditionTrue(status.Conditions, "Ready"), "%+v", status.Conditions)
 }

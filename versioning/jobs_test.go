@@ -113,6 +113,7 @@ func TestACronJobOverManyRuns(t *testing.T) {
 		{"runs that spend most of each minute starting", 40 * time.Second, 5 * time.Second, 15 * time.Second, true, true, false},
 		{"the same without a history", 40 * time.Second, 5 * time.Second, 15 * time.Second, true, false, false},
 		{"runs that work for two days", time.Minute, 48 * time.Hour, time.Hour, true, true, false},
+		{"the same without a history, for hours", time.Minute, 5 * time.Hour, time.Hour, true, false, false},
 		{"failures that vanish stay Degraded through the next run", time.Minute, 20 * time.Minute, time.Hour, false, false, true},
 	}
 	for _, tt := range tests {
@@ -153,4 +154,29 @@ func TestAFailedJobIsNotGivenItsDelayAgain(t *testing.T) {
 	story.Advance(5 * time.Minute)
 	story.Report(failed)
 	story.Expect(conditionstest.State{Available: true, Degraded: true, Version: "1"})
+}
+
+func TestAFrequentCronJobRecoversFromAFailure(t *testing.T) {
+	for _, recovery := range []time.Duration{0, 10 * time.Minute} {
+		t.Run(fmt.Sprint("with a Recovery of ", recovery), func(t *testing.T) {
+			story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}, Delays: conditions.Delays{Recovery: recovery}})
+			cronJob := fx.CronJob("web", image)
+			run := func(end batchv1.JobConditionType) *batchv1.Job {
+				job := fx.Job("web-1", image, end, story.Now())
+				job.CreationTimestamp.Time, job.OwnerReferences = story.Now(), []metav1.OwnerReference{{Kind: "CronJob", Name: "web"}}
+				return job
+			}
+			story.Report(web.CronJob(cronJob, *run(batchv1.JobFailed)))
+			story.Advance(5 * time.Minute)
+			story.Expect(conditionstest.State{Available: true, Degraded: true, Version: "1"})
+			for range 15 { // each run is too short to be seen ready
+				cronJob.Status.LastSuccessfulTime = &metav1.Time{Time: story.Now()}
+				story.Report(web.CronJob(cronJob))
+				story.Advance(20 * time.Second)
+				story.Report(web.CronJob(cronJob, *edited(run(""), pending)))
+				story.Advance(40 * time.Second)
+			}
+			story.Expect(conditionstest.State{Available: true, Version: "1"})
+		})
+	}
 }

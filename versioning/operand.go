@@ -139,7 +139,7 @@ func (o Operand) emptyReport(err error) conditions.Report {
 
 // report has the findings, and the versions if no finding holds them. Whatever holds them is Degraded in the end.
 func (o Operand) report(findings ...conditions.Finding) conditions.Report {
-	return o.reportAsIs(slices.Concat(findings, o.stuck(findings)))
+	return o.reportAsIs(slices.Concat(findings, o.stuck(findings)), o.validate())
 }
 
 // stuck is the last resort, for a workload that is not as wanted for no known cause. One that is Progressing
@@ -168,8 +168,9 @@ func (o Operand) patience() time.Duration {
 	return max(defaultShortageDelay, o.ShortageDelay, o.Delays.Degraded)
 }
 
-func (o Operand) reportAsIs(findings []conditions.Finding) conditions.Report {
-	report := o.emptyReport(o.validate())
+// reportAsIs adds no fault of its own. The error is a mistake in the operand.
+func (o Operand) reportAsIs(findings []conditions.Finding, err error) conditions.Report {
+	report := o.emptyReport(err)
 	report.Findings = findings
 	// This asks without the role: an operand that lets the release go on has not proven its own version.
 	if (conditions.Report{Findings: findings, Err: report.Err}).HoldsVersion() {

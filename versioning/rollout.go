@@ -128,31 +128,32 @@ func (o Operand) reportRollout(r rollout) conditions.Report {
 	r.terminating = max(r.terminating-len(pods.evicted), 0)
 	phase := o.phaseOf(r, pods)
 
-	holds, applied := notApplied, len(notApplied) == 0 && err == nil
+	applied := len(notApplied) == 0 && err == nil
+	holds := notApplied
 	if applied {
 		holds = r.holds(pods, phase)
 	}
-	findings := slices.Concat(holds, o.faults(r, phase))
-
 	problems := findProblems(r.pods, r.subject())
-	details := r.details(problems, pods)
-	for i := range findings {
-		findings[i].Message += details
-	}
-	findings = slices.Concat(problems.findings, findings)
-	report := o.report(findings...)
-	if applied && r.isObserved() && o.Tolerance == nil && r.isWithin(r.defaultTolerance, pods) {
-		report = o.reportAsIs(findings) // the missing pods hold a new version, but may stay away for any time
-	}
-	report = problems.withRecovery(report)
-	if err != nil {
-		report.Err, report.Versions = err, nil
-	}
+	findings := slices.Concat(problems.findings, withDetails(slices.Concat(holds, o.faults(r, phase)), r.details(problems, pods)))
+
 	// Any other counts describe an earlier rollout, and a low figure from it would hide this one's progress.
-	if applied && r.isObserved() && len(holds) > 0 {
+	current := applied && r.isObserved()
+	// A DaemonSet's tenth holds a new version, but may be missing for any time.
+	if tolerated := current && o.Tolerance == nil && r.isWithin(r.defaultTolerance, pods); !tolerated {
+		findings = append(findings, o.stuck(findings)...)
+	}
+	report := problems.withRecovery(o.reportAsIs(findings, err))
+	if current && len(holds) > 0 {
 		report = withRemaining(report, r.remaining(pods), r.done(), r.templateHash)
 	}
 	return report
+}
+
+func withDetails(findings []conditions.Finding, details string) []conditions.Finding {
+	for i := range findings {
+		findings[i].Message += details
+	}
+	return findings
 }
 
 // phase is how far a rollout has come.

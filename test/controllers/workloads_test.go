@@ -173,9 +173,8 @@ func (w *world) nudge() {
 
 // run is the truth about a run of a Job or CronJob. Its state is empty until it has succeeded or failed.
 type run struct {
-	job      string
-	template template
-	state    podState
+	job   string
+	state podState
 }
 
 func (w *world) endRun(p *corev1.Pod, state podState) {
@@ -199,7 +198,7 @@ func (w *world) startRun() {
 		return
 	}
 	w.runs, w.lastMove = w.runs+1, w.now
-	w.run = run{job: fmt.Sprint("web-", w.scheduledTime().Unix()/60), template: w.wanted}
+	w.run = run{job: fmt.Sprint("web-", w.scheduledTime().Unix()/60)}
 	w.apply()
 	if w.kind == cronJob && w.runs == 1 { // or it would miss nothing from before its creation
 		patch := fmt.Appendf(nil, `{"status":{"lastScheduleTime":%q}}`, w.firstRun.Format(time.RFC3339))
