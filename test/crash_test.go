@@ -21,6 +21,7 @@ import (
 // TestTheAPIServerIsKilled uses a user with only the rights that it needs, since those are what a
 // starting server has not loaded yet.
 func TestTheAPIServerIsKilled(t *testing.T) {
+	t.Parallel()
 	c := ownCluster(t)
 	c.kubectl(t, "create", "clusterrole", "writer", "--verb=get,create,update", "--resource=clusteroperators,clusteroperators/status")
 	c.kubectl(t, "create", "clusterrolebinding", "writer", "--clusterrole=writer", "--user=writer")

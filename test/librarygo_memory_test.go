@@ -27,6 +27,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/operatorstatus"
 )
 
 // listedResource reads an operator resource from a typed lister, which costs next to nothing.
@@ -66,8 +67,8 @@ func newMemoryOperator(t testing.TB) *memoryOperator {
 	obj := &operatorv1.Authentication{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
 	obj.Status.Conditions = fiftyConditions()
 	m := &memoryOperator{
-		t: t, resources: operatorfake.NewSimpleClientset(obj), recorder: memoryRecorder(),
-		operators: configfake.NewSimpleClientset(&co{ObjectMeta: metav1.ObjectMeta{Name: "authentication"}}),
+		t: t, resources: operatorfake.NewClientset(obj), recorder: memoryRecorder(),
+		operators: configfake.NewClientset(&co{ObjectMeta: metav1.ObjectMeta{Name: "authentication"}}),
 	}
 	m.start("1")
 	m.versions.SetVersion("operator", "1")
@@ -221,11 +222,29 @@ func TestAShadowBesideLibraryGo(t *testing.T) {
 		t.Log("a restart with an operand that is never set")
 		m.start("1")
 		m.runStatusSyncer()
+		m.versions.SetVersion("operator", "1")
 		said = m.runShadow(map[string]string{"typo": "1"})
 		assert.Equal(t, []string{
 			"agrees", `version of operator: 1 -> 1: the next release would be held by operator-resource (typo: waiting for version "1")`,
 		}, said(24*time.Hour))
 		assert.False(t, hasTimers(m.status()))
+	})
+}
+
+// The static pod operators fill their map from the ClusterOperator, and set "operator" after the rollout.
+func TestAnOldOperatorEntryIsAwaitedAndNoFault(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, m *memoryOperator) {
+		m.runWiring()
+		elapse(time.Minute)
+		m.start("2")
+		m.versions.SetVersion("operator", "1")
+		m.runWiring()
+		elapse(time.Minute)
+		progressing, _ := conditions.Find(m.status().Conditions, configv1.OperatorProgressing)
+		assert.Equal(t, operatorstatus.ReasonAwaitingVersion, progressing.Reason)
+		m.versions.SetVersion("operator", "2")
+		elapse(5 * time.Second)
+		assert.Equal(t, state{Available: true, Version: "2"}, m.state())
 	})
 }
 

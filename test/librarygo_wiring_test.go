@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -47,6 +48,9 @@ type statusInputs struct {
 }
 
 func newStatusController(in statusInputs) (factory.Controller, error) {
+	awaited := map[string]string{"operator": in.release}
+	maps.Copy(awaited, in.source.Operands)
+	in.source.Operands = awaited
 	policy := in.source.Policy(in.release)
 	policy.RelatedObjects = in.related
 	r, err := reporter.New(in.client, reporter.Config{

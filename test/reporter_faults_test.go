@@ -62,6 +62,7 @@ func longBroken() conditions.Finding {
 }
 
 func TestTheReporterOutlastsFaults(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	together(t, passingFaults(), func(t *testing.T, f fault) {
 		p, name := newProxy(t, c.config), newName()
@@ -77,6 +78,7 @@ func TestTheReporterOutlastsFaults(t *testing.T) {
 }
 
 func TestTheReporterTellsOfALongFaultAndRecovers(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	together(t, map[string]int{"401": 401, "403": 403, "404": 404, "429": 429, "503": 503}, func(t *testing.T, code int) {
 		p, name := newProxy(t, c.config), newName()
@@ -99,6 +101,7 @@ func TestTheReporterTellsOfALongFaultAndRecovers(t *testing.T) {
 }
 
 func TestTheReporterNamesAMissingSubresourceCheaply(t *testing.T) {
+	t.Parallel()
 	p := newProxy(t, realCluster(t).config)
 	p.inject(refuse(404).onWrites())
 	requests := make(chan int64, 1)

@@ -21,7 +21,9 @@ func TestItAgreesWithEvaluatingEverySecond(t *testing.T) {
 	choices := []report{
 		sees("a"), sees("a"), sees("a", conditions.Unavailable), sees("a", conditions.Degraded), sees("a", conditions.Progressing),
 		sees("a", conditions.Unfinished), sees("a", conditions.NotUpgradeable), note("words"), {Source: "a", Err: errors.New("no access")},
-		withParts(sees("part", conditions.Unavailable)),
+		withParts(sees("part", conditions.Unavailable)), sees("a", conditions.Paused), sees("a", conditions.Terminal),
+		{Source: "a", Role: conditions.Informational, Findings: []finding{{Effect: conditions.Unavailable}}},
+		{Source: "a", Err: errors.New("unmanaged"), Delays: conditions.Delays{Degraded: conditions.Never}},
 	}
 	const recovery = 31 // seconds in which a write that hangs is given up and tried again
 

@@ -25,7 +25,7 @@ const (
 // packages are those that a page may use without an import, by the name that it calls them.
 var packages = map[string]string{
 	"context": "context", "errors": "errors", "fmt": "fmt", "json": "encoding/json", "log": "log",
-	"slices": "slices", "synctest": "testing/synctest", "testing": "testing", "time": "time",
+	"maps": "maps", "slices": "slices", "synctest": "testing/synctest", "testing": "testing", "time": "time",
 
 	"conditions":     module + "/conditions",
 	"conditionstest": module + "/conditions/conditionstest",
