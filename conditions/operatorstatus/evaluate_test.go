@@ -92,6 +92,45 @@ func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
 	assert.Equal(t, operatorstatus.Result{Conditions: shown.Conditions}, failed)
 }
 
+func TestEvaluateWithoutARelease(t *testing.T) {
+	longAgo := metav1.NewTime(start.Add(-1000 * time.Hour))
+	outage := conditions.Finding{Effect: conditions.Unavailable, Reason: "NoPods", Message: "no pod is available"}
+	shortage := conditions.Finding{Effect: conditions.Unfinished, Reason: "Short", Message: "2 of 3 pods are available"}
+	for name, tc := range map[string]struct {
+		stored  operatorv1.ConditionStatus
+		finding conditions.Finding
+		want    string
+	}{
+		"a new resource is unavailable with its cause's reason": {"", outage, "False NoPods"},
+		"so is one that has been down for weeks":                {"False", outage, "False NoPods"},
+		"one that was available stays so with a pod missing":    {"True", shortage, "True AsExpected"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var previous []operatorv1.OperatorCondition
+			if tc.stored != "" {
+				previous = append(previous, operatorv1.OperatorCondition{Type: "Available", Status: tc.stored, LastTransitionTime: longAgo})
+			}
+			report := conditions.Report{Source: "router", Findings: []conditions.Finding{tc.finding}}
+			result, err := operatorstatus.Evaluate(conditions.Policy{}, previous, start, report)
+			require.NoError(t, err)
+			assert.Equal(t, tc.want, string(result.Conditions[0].Status)+" "+result.Conditions[0].Reason)
+			for _, c := range result.Conditions[:4] {
+				assert.NotRegexp(t, "(?i)install|version|updating", c.Reason+" "+c.Message)
+			}
+			again, err := operatorstatus.Evaluate(conditions.Policy{}, result.Conditions, start, report)
+			require.NoError(t, err)
+			assert.False(t, again.Changed)
+		})
+	}
+}
+
+func TestEvaluateRefusesToLoseTheTimers(t *testing.T) {
+	previous := []operatorv1.OperatorCondition{{Type: "Other"}}
+	result, err := operatorstatus.Evaluate(conditions.Policy{SeparateTimers: true}, previous, start, conditions.Report{Source: "dns"})
+	require.ErrorContains(t, err, "SeparateTimers")
+	assert.Equal(t, previous, result.Conditions)
+}
+
 func TestEvaluateRetriesAnErrorBeforeItsDelayEnds(t *testing.T) {
 	result, err := operatorstatus.Evaluate(conditions.Policy{Release: "1"}, nil, start, conditions.Report{Source: "dns", Err: errors.New("timeout")})
 	require.NoError(t, err)

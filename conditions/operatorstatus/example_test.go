@@ -13,9 +13,8 @@ import (
 
 func ExampleEvaluate() {
 	var dns operatorv1.DNS
-	policy := conditions.Policy{Release: "4.21.0"}
 
-	result, err := operatorstatus.Evaluate(policy, dns.Status.Conditions, time.Now(), conditions.Report{Source: "dns"})
+	result, err := operatorstatus.Evaluate(conditions.Policy{}, dns.Status.Conditions, time.Now(), conditions.Report{Source: "dns"})
 	if err != nil {
 		panic(err)
 	}

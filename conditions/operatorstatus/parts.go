@@ -104,15 +104,16 @@ func (e suffixRule) silent(c *operatorv1.OperatorCondition) bool {
 
 // withCondition adds what one condition says to its part.
 func (s Source) withCondition(part conditions.Report, c *operatorv1.OperatorCondition, prefix string, end suffixRule) conditions.Report {
+	if c.Status == end.healthy {
+		note := conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}
+		part.Findings = append(part.Findings, note)
+		return part
+	}
 	f := conditions.Finding{
 		Effect: end.effect, Subject: c.Type, Reason: prefixedReason(prefix, c.Reason), ExactReason: true,
 		Message: cmp.Or(c.Message, "its status is "+string(c.Status)), Since: c.LastTransitionTime.Time,
 	}
-	switch c.Status {
-	case end.healthy:
-		f = conditions.Finding{Effect: conditions.Note, On: end.typ, Subject: c.Type, Reason: conditions.ReasonAsExpected, Message: c.Message}
-	case end.unhealthy:
-	default:
+	if c.Status != end.unhealthy {
 		// The error makes the part blind. The finding gives that an inertia and its own reason.
 		f.Effect, part.Err = conditions.Degraded, fmt.Errorf("%s is Unknown", c.Type)
 	}
