@@ -3,6 +3,7 @@ package demo
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -20,6 +21,13 @@ func Print(step string, status configv1.ClusterOperatorStatus) {
 	degraded, _ := conditions.Find(status.Conditions, configv1.OperatorDegraded)
 	fmt.Printf("%s\n  Available=%s Progressing=%s Degraded=%s version=%q\n", step, available.Status, progressing.Status, degraded.Status, conditions.Version(status))
 	if degraded.Status == configv1.ConditionTrue {
-		fmt.Printf("  %s\n", degraded.Message)
+		fmt.Printf("  %s\n", strings.ReplaceAll(degraded.Message, "\n", "\n  "))
+	}
+}
+
+// PrintProgress shows the message of Progressing if that is True.
+func PrintProgress(status configv1.ClusterOperatorStatus) {
+	if progressing, _ := conditions.Find(status.Conditions, configv1.OperatorProgressing); progressing.Status == configv1.ConditionTrue {
+		fmt.Printf("  %s\n", progressing.Message)
 	}
 }
