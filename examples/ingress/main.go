@@ -1,7 +1,9 @@
 // Command ingress shows the status rules of an operator whose routers come and go.
 //
-// Each IngressController has a router Deployment. Only the one named "default" is essential. The
-// rules are in rules.go. This file plays a cluster, so the command needs none:
+// Each IngressController has a router Deployment. Only the one named "default" is essential: a
+// customer's turns no condition.
+//
+// The rules are in rules.go. This file plays a cluster, so the command needs none:
 //
 //	go run ./examples/ingress
 package main
@@ -32,6 +34,16 @@ func running(name string, r release, available int32) router {
 	return router{controller: controller, deployment: deployment, applied: deployment.Generation}
 }
 
+// madeInternal is a router whose admin has asked for an internal load balancer.
+func madeInternal(r router) router {
+	strategy := func(scope operatorv1.LoadBalancerScope) *operatorv1.EndpointPublishingStrategy {
+		return &operatorv1.EndpointPublishingStrategy{LoadBalancer: &operatorv1.LoadBalancerStrategy{Scope: scope}}
+	}
+	r.controller.Spec.EndpointPublishingStrategy = strategy(operatorv1.InternalLoadBalancer)
+	r.controller.Status.EndpointPublishingStrategy = strategy(operatorv1.ExternalLoadBalancer)
+	return r
+}
+
 func main() {
 	steps := []struct {
 		name    string
@@ -43,6 +55,7 @@ func main() {
 		{"A customer adds a router, which does not start", first, []router{running("default", first, 2), running("shop", first, 0)}},
 		{"An upgrade does not wait for that one", second, []router{running("default", second, 2), running("shop", second, 0)}},
 		{"The customer deletes it", second, []router{running("default", second, 2)}},
+		{"The admin makes the default router internal", second, []router{madeInternal(running("default", second, 2))}},
 		{"The default router loses its pods", second, []router{running("default", second, 0)}},
 	}
 	var status configv1.ClusterOperatorStatus
@@ -57,6 +70,7 @@ func main() {
 			status, now = result.Status, now.Add(time.Minute)
 		}
 		demo.Print(step.name, status)
+		demo.PrintProgress(status)
 		fmt.Printf("  %d related objects\n", len(status.RelatedObjects))
 	}
 }

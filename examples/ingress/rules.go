@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -39,8 +40,12 @@ func (r release) policy() conditions.Policy {
 func (r release) report(routers []router) conditions.Report {
 	report := conditions.Report{Source: source, Conditions: []configv1.ClusterOperatorStatusCondition{evaluationConditions(routers)}}
 	for _, router := range routers {
-		if router.controller.DeletionTimestamp == nil { // one that is being deleted has left
-			report.Parts = append(report.Parts, r.part(router))
+		if router.controller.DeletionTimestamp != nil { // one that is being deleted has left
+			continue
+		}
+		report.Parts = append(report.Parts, r.part(router))
+		if router.controller.Name == defaultRouter {
+			report.Parts = append(report.Parts, scopeChange(&router.controller))
 		}
 	}
 	if !slices.ContainsFunc(report.Parts, func(part conditions.Report) bool { return part.Source == defaultRouter }) {
@@ -55,8 +60,8 @@ func (r release) report(routers []router) conditions.Report {
 func (r release) part(router router) conditions.Report {
 	controller := &router.controller
 	operand := versioning.Operand{Name: "ingress-controller", Version: r.version, Image: r.image, Generation: router.applied, NeedsPods: true}
-	if controller.Name != defaultRouter { // a customer's router is Degraded when it fails, and holds up no upgrade
-		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Generation: router.applied, Role: conditions.Optional}
+	if controller.Name != defaultRouter { // Degraded would block the cluster's upgrade, which a customer's router must not
+		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Generation: router.applied, Role: conditions.Informational}
 	}
 	if replicas := controller.Spec.Replicas; replicas != nil && *replicas == 1 { // its one pod goes away in every drain
 		operand.Delays.Unavailable = 10 * time.Minute
@@ -75,6 +80,31 @@ func (r release) part(router router) conditions.Report {
 		})
 	}
 	return part
+}
+
+// scopeChange tells the admin how to finish moving a load balancer between internal and external.
+// It is Paused, so the whole command shows, and Optional, so no upgrade waits for the admin.
+func scopeChange(controller *operatorv1.IngressController) conditions.Report {
+	service := "service/router-" + controller.Name
+	part := conditions.Report{Source: service, Role: conditions.Optional}
+	wanted, actual := scope(controller.Spec.EndpointPublishingStrategy), scope(controller.Status.EndpointPublishingStrategy)
+	if wanted == "" || actual == "" || wanted == actual {
+		return part
+	}
+	message := fmt.Sprintf("the load balancer is %s and should be %s, which needs a new one. That interrupts traffic, and its address "+
+		"will probably change. When you are ready, run: oc -n openshift-ingress delete %s", actual, wanted, service)
+	part.Findings = []conditions.Finding{
+		{Effect: conditions.Progressing, Reason: "ScopeChanged", Message: message},
+		{Effect: conditions.Paused, Reason: "ScopeChanged", Message: message},
+	}
+	return part
+}
+
+func scope(strategy *operatorv1.EndpointPublishingStrategy) operatorv1.LoadBalancerScope {
+	if strategy == nil || strategy.LoadBalancer == nil {
+		return ""
+	}
+	return strategy.LoadBalancer.Scope
 }
 
 func wantsLoadBalancer(controller *operatorv1.IngressController) bool {

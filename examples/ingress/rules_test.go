@@ -41,7 +41,7 @@ func TestScenarios(t *testing.T) {
 
 		healthy     = state{Available: true, Version: first.version}
 		progressing = state{Available: true, Progressing: true, Version: first.version}
-		degraded    = state{Available: true, Degraded: true, Version: first.version}
+		upgraded    = state{Available: true, Version: second.version}
 		outage      = state{Degraded: true, Version: first.version}
 		installed   = step{first, []router{up}, time.Hour, healthy}
 
@@ -66,8 +66,8 @@ func TestScenarios(t *testing.T) {
 		{"another router does not stand in for the default one", []step{
 			{first, []router{shopUp}, 5 * time.Minute, state{Progressing: true}},
 		}, []string{"shop"}},
-		{"a new router shows its rollout and brings its related objects", []step{installed,
-			{first, []router{up, edited(running("shop", first, 0), func(r *router) { r.deployment.Status.ObservedGeneration = 0 })}, 5 * time.Minute, progressing},
+		{"a new router brings its related objects", []step{installed,
+			{first, []router{up, edited(running("shop", first, 0), func(r *router) { r.deployment.Status.ObservedGeneration = 0 })}, 5 * time.Minute, healthy},
 			{first, []router{up, shopUp}, 0, healthy},
 		}, []string{"default", "shop"}},
 		{"the default router's outage is the operator's", []step{installed,
@@ -75,22 +75,19 @@ func TestScenarios(t *testing.T) {
 			{first, []router{down, shopUp}, 61 * time.Second, outage},
 		}, []string{"default", "shop"}},
 		{"so is its deletion", []step{installed, {first, nil, 2 * time.Minute, outage}}, nil},
-		{"another's outage is only Degraded, and leaves with it", []step{installed,
-			{first, []router{up, shopDown}, time.Hour, degraded},
-			{first, []router{up, edited(shopDown, deleted)}, 0, healthy},
+		{"another's outage turns nothing, and blocks no upgrade", []step{installed,
+			{first, []router{up, shopDown}, 24 * time.Hour, healthy},
+			{second, []router{running("default", second, 2), shopDown}, 24 * time.Hour, upgraded},
+			{second, []router{running("default", second, 2), edited(shopDown, deleted)}, 0, upgraded},
 		}, []string{"default"}},
 		{"one's rollout does not excuse another's outage", []step{installed,
 			{first, []router{edited(running("default", first, 0), func(r *router) { r.deployment.Status.Conditions = nil }), edited(running("shop", first, 2), rollingOut)},
-				2 * time.Minute, state{Progressing: true, Degraded: true, Version: first.version}},
+				2 * time.Minute, outage},
 		}, []string{"default", "shop"}},
-		{"two short outages in turn do not add up", []step{installed,
-			{first, []router{up, shopDown, running("wiki", first, 2)}, 90 * time.Second, healthy},
-			{first, []router{up, shopUp, running("wiki", first, 0)}, 90 * time.Second, healthy},
-		}, []string{"default", "shop", "wiki"}},
 		{"a router with one pod has a delay of its own", []step{installed,
-			{first, []router{up, edited(shopDown, onePod)}, 9 * time.Minute, healthy},
-			{first, []router{up, edited(shopDown, onePod)}, time.Minute, degraded},
-		}, []string{"default", "shop"}},
+			{first, []router{edited(down, onePod)}, 9 * time.Minute, healthy},
+			{first, []router{edited(down, onePod)}, time.Minute, outage},
+		}, []string{"default"}},
 		{"a load balancer gets five minutes", []step{installed,
 			{first, []router{edited(up, has(managed, notReady))}, 4 * time.Minute, healthy},
 			{first, []router{edited(up, has(managed, notReady))}, time.Minute, outage},
@@ -99,8 +96,7 @@ func TestScenarios(t *testing.T) {
 		{"an upgrade waits for the default router alone", []step{installed,
 			{second, []router{edited(up, has(operatorv1.OperatorCondition{Type: "Available", Status: "True"})), shopUp}, time.Minute, progressing},
 			{second, []router{edited(running("default", second, 2), rollingOut), shopUp}, time.Minute, progressing},
-			{second, []router{running("default", second, 2), shopUp}, time.Hour, state{Available: true, Progressing: true, Version: second.version}},
-			{second, []router{running("default", second, 2), running("shop", second, 2)}, 0, state{Available: true, Version: second.version}},
+			{second, []router{running("default", second, 2), shopUp}, time.Hour, upgraded},
 		}, []string{"default", "shop"}},
 	}
 	for _, tt := range tests {
@@ -121,6 +117,28 @@ func TestScenarios(t *testing.T) {
 			assert.Equal(t, tt.related, related)
 			assert.False(t, slices.ContainsFunc(story.Status().Versions, func(v configv1.OperandVersion) bool { return v.Name == "shop" }))
 		})
+	}
+}
+
+func TestACustomersOutageIsNamed(t *testing.T) {
+	story := conditionstest.NewStory(t, first.policy())
+	story.Report(first.report([]router{running("default", first, 2), running("shop", first, 0)}))
+	story.Advance(time.Hour)
+	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "deployment/router-shop: no pod is available")
+}
+
+func TestProgressingGivesTheWholeCommand(t *testing.T) {
+	const command = "run: oc -n openshift-ingress delete service/router-default"
+	story := conditionstest.NewStory(t, first.policy())
+	for _, r := range []release{first, second} { // the upgrade does not wait for the admin
+		story.Upgrade(r.version)
+		story.Report(r.report([]router{edited(madeInternal(running("default", r, 2)), rollingOut)}))
+		assert.Contains(t, story.Condition(configv1.OperatorProgressing).Message, command, "beside a rollout")
+
+		story.Report(r.report([]router{madeInternal(running("default", r, 2))}))
+		story.Advance(24 * time.Hour)
+		story.Expect(state{Available: true, Progressing: true, Version: r.version})
+		assert.Contains(t, story.Condition(configv1.OperatorProgressing).Message, command)
 	}
 }
 
