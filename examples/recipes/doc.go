@@ -1,3 +1,3 @@
-// Package recipes holds the snippets of docs/recipes.md, and tests what the page says about each.
+// Package recipes holds the code of docs/recipes.md, and tests what the page says about each recipe.
 // Copy what you need: nothing here is exported.
 package recipes

@@ -78,6 +78,12 @@ func TestScenarios(t *testing.T) {
 	is := func(typ string, status operatorv1.ConditionStatus) operatorv1.OperatorCondition {
 		return operatorv1.OperatorCondition{Type: typ, Status: status, Reason: "Because"}
 	}
+	router := func(pods int32, hasMinimum corev1.ConditionStatus) conditions.Report {
+		d := fx.Deployment("router", "router:1", 4)
+		d.Status.AvailableReplicas = pods
+		d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: appsv1.DeploymentAvailable, Status: hasMinimum})
+		return reportRouter("router:1", d)
+	}
 	available := is("Available", "True")
 
 	tests := []struct {
@@ -92,7 +98,7 @@ func TestScenarios(t *testing.T) {
 		}},
 		{"so does its error", []step{
 			{"1", reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), nil), 0, healthy},
-			{"2", reportAgent("2", "agent:2", nil, refused), 2 * time.Minute, failing},
+			{"2", reportAgent("2", "agent:2", daemonSet("agent:1", 3, 3), refused), 2 * time.Minute, failing},
 		}},
 		{"optional work is Progressing, holds no version and never stalls", []step{
 			{"1", reportCredentials(nil), 0, healthy},
@@ -104,6 +110,22 @@ func TestScenarios(t *testing.T) {
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 44), nil), 4 * time.Minute, healthy},
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 44), nil), time.Minute, degraded},
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 0, 0), nil), time.Minute, outage},
+		}},
+		{"a missing pod gets an hour", []step{
+			{"1", router(4, "True"), 0, healthy},
+			{"1", router(3, "True"), 59 * time.Minute, healthy},
+			{"1", router(3, "True"), time.Minute, degraded},
+		}},
+		{"below the Deployment's minimum it gets a minute", []step{
+			{"1", router(4, "True"), 0, healthy},
+			{"1", router(2, "False"), 59 * time.Second, healthy},
+			{"1", router(2, "False"), time.Second, degraded},
+		}},
+		{"waiting for the admin is no stall, but holds an upgrade for only an hour before it is Degraded", []step{
+			{"1", reportMigration(0), 0, healthy},
+			{"1", reportAdminsTurn("oc delete pod web"), 24 * time.Hour, upgrading},
+			{"2", reportAdminsTurn("oc delete pod web"), 59 * time.Minute, upgrading},
+			{"2", reportAdminsTurn("oc delete pod web"), time.Minute, failing},
 		}},
 		{"a tolerated pod holds no upgrade", []step{
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 50), nil), 0, healthy},
@@ -197,28 +219,52 @@ func TestAvailableWithTheFirstPod(t *testing.T) {
 }
 
 func TestRolloutsInOrder(t *testing.T) {
-	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"network"}})
+	old, down := fx.Deployment("controller", "net:1", 2), fx.Deployment("controller", "net:1", 2)
+	down.Status.AvailableReplicas = 0
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"nodes", "controller"}})
 	report := func(image string, oldNodes int32, controller *appsv1.Deployment) bool {
 		nodes := fx.DaemonSet("nodes", image, 250)
 		nodes.Status.UpdatedNumberScheduled -= oldNodes
-		report, turn := reportNetwork(image, nodes, controller)
-		story.Report(report)
+		reports, turn := reportInOrder(image, nodes, controller)
+		story.Report(reports...)
 		story.Advance(time.Minute)
 		return turn
 	}
-	old, updated := fx.Deployment("controller", "net:1", 2), fx.Deployment("controller", "net:2", 2)
 	report("net:1", 0, old)
 	story.Upgrade("2")
 	for oldNodes := int32(250); oldNodes >= 0; oldNodes -= 2 {
-		assert.Equal(t, oldNodes == 0, report("net:2", oldNodes, old))
-		story.Expect(state{Available: true, Progressing: true, Version: "1"})
+		controller := old
+		if oldNodes == 100 {
+			controller = down
+		}
+		assert.Equal(t, oldNodes == 0, report("net:2", oldNodes, controller))
+		story.Expect(state{Available: controller == old, Progressing: true, Version: "1"})
 	}
-	report("net:2", 0, updated)
+	report("net:2", 0, fx.Deployment("controller", "net:2", 2))
 	story.Expect(state{Available: true, Version: "2"})
 
-	updated.Status.AvailableReplicas = 0
-	report("net:2", 1, updated)
-	story.Expect(state{Progressing: true, Version: "2"}) // after its turn it is watched whatever the nodes do
+	assert.True(t, report("net:2", 1, nil), "one that is gone does not wait")
+	story.Expect(state{Progressing: true, Version: "2"})
+}
+
+func TestAFailedApplyHidesNoOutage(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"agent"}})
+	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), nil))
+	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 0), errors.New("the webhook refused it")))
+	story.Advance(2 * time.Minute)
+	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "no pod is available")
+	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "the webhook refused it")
+}
+
+func TestAReasonKeepsItsOldSpelling(t *testing.T) {
+	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
+	for _, pods := range []int32{2, 0} {
+		story.Report(withOldReasons(web.DaemonSet(daemonSet("web:1", 2, pods))))
+		story.Advance(2 * time.Minute)
+	}
+	assert.Equal(t, "APIServerDeployment_NoPod", story.Condition(configv1.OperatorAvailable).Reason)
+	assert.Equal(t, "APIServerDeployment_NoPod", story.Condition(configv1.OperatorDegraded).Reason)
 }
 
 func TestAProbeThatStopsIsDegraded(t *testing.T) {
@@ -230,12 +276,10 @@ func TestAProbeThatStopsIsDegraded(t *testing.T) {
 	story.Expect(state{Available: true, Degraded: true, Version: "1"})
 }
 
-func TestWhatGivingUpNeedsWithAvailableEarly(t *testing.T) {
-	for effect, available := range map[conditions.Effect]bool{conditions.Unfinished: true, conditions.Unavailable: false} {
-		story := conditionstest.NewStory(t, earlyPolicy("1"))
-		story.Report(conditions.Report{Source: "web", Findings: []conditions.Finding{{Effect: effect}, {Effect: conditions.Degraded, Delay: conditions.NoDelay}}})
-		story.Expect(state{Available: available, Progressing: true, Degraded: true})
-	}
+func TestAnInstallThatGivesUpIsNotAvailableEarly(t *testing.T) {
+	story := conditionstest.NewStory(t, earlyPolicy("1"))
+	story.Report(conditions.Report{Source: "web", Findings: []conditions.Finding{{Effect: conditions.Terminal}}})
+	story.Expect(state{Progressing: true, Degraded: true})
 }
 
 func TestTheLastRelatedObjectNeedsAnEmptyList(t *testing.T) {

@@ -3,12 +3,14 @@
 package recipes
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,5 +53,48 @@ func TestCleanUpWaitsForTheRelease(t *testing.T) {
 			assert.Equal(t, left == 0, removed)
 			assert.Equal(t, removed, stored().Version == "1")
 		}
+	})
+}
+
+func TestAControllerWithoutObjectsReportsOnceSynced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		status, stored := start(t, "migration")
+		slowSync := func(context.Context) bool { time.Sleep(5 * time.Minute); return true }
+		go func() {
+			assert.NoError(t, reportOnceSynced(t.Context(), status, slowSync, func() conditions.Report { return reportMigration(0) }))
+		}()
+		time.Sleep(4 * time.Minute)
+		assert.Equal(t, state{Progressing: true}, stored())
+		time.Sleep(2 * time.Minute)
+		assert.Equal(t, state{Available: true, Version: "1"}, stored())
+	})
+}
+
+func TestTheStatusIsCopiedWithoutTimers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		status, _ := start(t, "migration")
+		networks := conditionstest.NewServer[operatorv1.Network]()
+		network, err := networks.Create(t.Context(), &operatorv1.Network{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}, metav1.CreateOptions{})
+		require.NoError(t, err)
+		network.Status.Conditions = []operatorv1.OperatorCondition{{Type: "Others", Status: "True", LastTransitionTime: metav1.Now()}}
+		_, err = networks.UpdateStatus(t.Context(), network, metav1.UpdateOptions{})
+		require.NoError(t, err)
+
+		copied := func(left int) (list []string) {
+			require.NoError(t, status.Report(reportMigration(left)))
+			time.Sleep(time.Minute)
+			require.NoError(t, copyStatus(t.Context(), status, networks))
+			network, err := networks.Get(t.Context(), "cluster", metav1.GetOptions{})
+			require.NoError(t, err)
+			for _, c := range network.Status.Conditions {
+				list = append(list, c.Type+"="+string(c.Status))
+			}
+			return list
+		}
+		assert.Equal(t, []string{"Others=True", "Available=False", "Progressing=True", "Degraded=False", "Upgradeable=True"}, copied(5))
+		assert.Equal(t, []string{"Others=True", "Available=True", "Progressing=False", "Degraded=False", "Upgradeable=True"}, copied(0))
+		writes := networks.StatusWrites()
+		copied(0)
+		assert.Equal(t, writes, networks.StatusWrites(), "an unchanged status is not written again")
 	})
 }

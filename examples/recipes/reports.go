@@ -24,6 +24,13 @@ func reportCredentials(pending []string) conditions.Report {
 	return report
 }
 
+func reportAdminsTurn(command string) conditions.Report {
+	return conditions.Report{Source: "migration", Findings: []conditions.Finding{
+		{Effect: conditions.Progressing, Reason: "AdminMustAct", Message: "run: " + command},
+		{Effect: conditions.Paused, Reason: "AdminMustAct", Message: "run: " + command},
+	}}
+}
+
 func reportMigration(left int) conditions.Report {
 	report := conditions.Report{Source: "migration", Remaining: left}
 	if left > 0 {

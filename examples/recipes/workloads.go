@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -19,10 +20,9 @@ func earlyPolicy(release string) conditions.Policy {
 
 func reportAgent(release, image string, daemonSet *appsv1.DaemonSet, applyErr error) conditions.Report {
 	agent := versioning.Operand{Name: "agent", Version: release, Image: image, Role: conditions.Supporting}
-	if applyErr != nil {
-		return agent.Failed(applyErr)
-	}
-	return agent.DaemonSet(daemonSet)
+	report := agent.DaemonSet(daemonSet)
+	report.Err = errors.Join(report.Err, applyErr)
+	return report
 }
 
 func reportResolver(release, image string, daemonSet *appsv1.DaemonSet, pods []corev1.Pod) conditions.Report {
@@ -59,15 +59,39 @@ func reportGateways(image string, deployments []appsv1.Deployment) conditions.Re
 	return report
 }
 
-func reportNetwork(image string, nodes *appsv1.DaemonSet, controller *appsv1.Deployment) (report conditions.Report, controllersTurn bool) {
+// reportInOrder also says whether to apply the controller now.
+func reportInOrder(image string, nodes *appsv1.DaemonSet, deployment *appsv1.Deployment) (reports []conditions.Report, controllersTurn bool) {
 	first := versioning.Operand{Name: "nodes", Image: image, Unversioned: true}.DaemonSet(nodes)
-	second := versioning.Operand{Name: "controller", Image: image, Unversioned: true}.Deployment(controller)
-	waits := first.HoldsVersion() && slices.ContainsFunc(second.Findings, func(f conditions.Finding) bool {
-		return f.Reason == "NotApplied" || f.Reason == "WorkloadAbsent"
-	})
-	report = conditions.Report{Source: "network", Parts: []conditions.Report{first}}
-	if !waits {
-		report.Parts = append(report.Parts, second)
+	controller := versioning.Operand{Name: "controller", Image: image, Unversioned: true}
+	if first.HoldsVersion() && deployment != nil { // one that is gone is an outage, and must not wait
+		controller.WaitsFor = "the nodes"
 	}
-	return report, !waits
+	return []conditions.Report{first, controller.Deployment(deployment)}, controller.WaitsFor == ""
+}
+
+// reportRouter gives a missing pod an hour, but only a minute once the Deployment is below its own minimum.
+func reportRouter(image string, d *appsv1.Deployment) conditions.Report {
+	report := versioning.Operand{Name: "router", Image: image, Unversioned: true, ShortageDelay: time.Hour}.Deployment(d)
+	if d == nil {
+		return report
+	}
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse {
+			report.Findings = append(report.Findings, conditions.Finding{
+				Effect: conditions.Degraded, Reason: "BelowMinimum", Message: c.Message, Delay: time.Minute, NormalInRollout: true,
+			})
+		}
+	}
+	return report
+}
+
+// withOldReasons spells a workload's outage as the code before it did, since OpenShift's CI excuses it by that name.
+func withOldReasons(report conditions.Report) conditions.Report {
+	report.Findings = slices.Clone(report.Findings)
+	for i, finding := range report.Findings {
+		if finding.Reason == versioning.ReasonNoPodsAvailable {
+			report.Findings[i].Reason, report.Findings[i].ExactReason = "APIServerDeployment_NoPod", true
+		}
+	}
+	return report
 }
