@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/steadystate/steadystate/examples/internal/cli"
+	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
 func TestWrappingLeavesCommandsWhole(t *testing.T) {
@@ -30,4 +31,16 @@ status:
 	var stdout strings.Builder
 	run(cli.Command{Stdin: strings.NewReader(stream), Stdout: &stdout, Stderr: io.Discard}, []string{"--release", "1", "-"})
 	assert.Regexp(t, `Tags that need attention:\n.*\n +app:b +NotImported +false .*\n\z`, stdout.String())
+}
+
+func TestARegistryThatWantsAClientCertificateIsNotToldToAddItsCA(t *testing.T) {
+	stream := fx.Jenkins(fx.NotFound("2"))
+	for _, tag := range stream.Status.Tags {
+		for i := range tag.Conditions {
+			tag.Conditions[i].Message = `Internal error occurred: Get "https://registry.example.com/v2/": remote error: tls: certificate required`
+		}
+	}
+	stdout, stderr, _ := explainWith(document(t, stream), "--release", "1", "-")
+	assert.Contains(t, strings.Join(strings.Fields(stdout), " "), "The registry wants a client certificate", stderr)
+	assert.NotContains(t, stdout, "additionalTrustedCA")
 }
