@@ -5,6 +5,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	imagev1 "github.com/openshift/api/image/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -28,14 +29,11 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 		web := versioning.Operand{Name: "web", Version: newRelease, Image: c.webImage(newRelease), Annotations: marker}
 		agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease}
 		catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease, Delays: catalogDelays}
-		imports := imageimport.Source{Annotations: marker}
+		imports := imageimport.Source{Annotations: marker, Retries: &imageimport.Retries{}}
 
 		policy := conditions.Policy{Release: newRelease, Sources: []string{"web", "agent", "catalog", "imports"}, Delays: delays}
 		memory := syncer.Start(syncer.Config{Policy: policy, Pace: syncer.ReporterPace(time.Minute)}, c.now)
-		var (
-			last    *objects
-			retries imageimport.RetryPlan
-		)
+		var last *objects
 		return func(seen *objects) (wake time.Time, err error) {
 			in := syncer.Input{Now: c.now}
 			if seen != nil {
@@ -45,13 +43,13 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 				}
 			}
 			if last != nil {
-				retries = imports.Retry(last.streams, retries.Attempts, c.now)
-				if len(retries.Imports) > 0 {
+				imports.Retries = imports.SendRetries(last.streams, c.now, func(*imagev1.ImageStreamImport) error {
 					c.after(5*time.Second, c.attemptImport)
-				}
+					return nil
+				})
 			}
 			memory, wake, err = settle(memory, in, api)
-			return internalstatus.Earliest(wake, retries.Next), err
+			return internalstatus.Earliest(wake, imports.Retries.Next), err
 		}
 	}
 }
