@@ -64,9 +64,9 @@ func (c Cause) Remedy() string {
 		return "The registry holds no usable container image under that name: push it again, or choose another"
 	case CauseQuota:
 		return "A limit of the namespace was reached: raise its LimitRange or ResourceQuota, or delete tags that are not needed"
-	default:
-		return "The cause is not known: check the image's name and the registry's log"
+	case CauseUnknown:
 	}
+	return "The cause is not known: check the image's name and the registry's log"
 }
 
 // classify goes by the reason where that is specific. InternalError is the server's catch-all,

@@ -207,3 +207,27 @@ func TestARefusedRepositoryShowsInTheNextPass(t *testing.T) {
 	assert.Equal(t, time.Second, c.wait())
 	assert.Equal(t, "=Failed!Blocked", summary(c.source.Tags(streams{stream})))
 }
+
+func TestNeverIsValidInEveryDelay(t *testing.T) {
+	const never = conditions.Never
+	c := newController(t)
+	c.source.MaxRetryInterval, c.source.Delays = never, conditions.Delays{Unavailable: never, Degraded: never, Recovery: never, Stall: never}
+	c.reconcile()
+	failed := fx.Jenkins(fx.NotFound("2"))
+	for range 25 {
+		require.Len(t, c.reconcile(failed), 1)
+		require.True(t, c.source.Retries.Next.After(c.Now()))
+		c.Advance(c.source.Retries.Next.Sub(c.Now()))
+		c.Expect(conditionstest.State{Available: true, Version: "1"})
+	}
+}
+
+func TestInformationalImportsAreNamedAndTurnNothing(t *testing.T) {
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})
+	report := imageimport.Source{Expect: []string{"absent"}}.Report([]imagev1.ImageStream{fx.Jenkins(fx.NotFound("2"))})
+	report.Role = conditions.Informational
+	story.Report(report)
+	story.Advance(24 * time.Hour)
+	story.Expect(conditionstest.State{Available: true, Version: "1"})
+	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "jenkins:2: import failed")
+}

@@ -99,7 +99,7 @@ func (f snapshot) withWorkError(s decision) decision {
 	if slices.ContainsFunc(s.report.Findings, isProgress) {
 		s = s.withoutProgress().with(conditions.Finding{Effect: conditions.Progressing, Reason: ReasonWriteFailed, Message: s.workError})
 	}
-	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: ReasonWriteFailed, Message: s.workError, Since: f.since(samplesv1.SamplesExist, unknown)})
+	return s.with(conditions.Finding{Effect: conditions.Degraded, Reason: ReasonWriteFailed, Message: s.workError})
 }
 
 // with adds findings to the report.

@@ -40,7 +40,7 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 		"a bad architecture is what the install waits for": func(o *operator) {
 			o.edit().Architectures = []string{"sparc"}
 			o.work()
-			o.expect(state{Progressing: true}, "ImportCredentialsExist")
+			o.expect(state{Progressing: true, Degraded: true}, "ImportCredentialsExist")
 			o.progressingSays("InvalidConfiguration", `"sparc" is unknown`)
 		},
 		"and an upgrade": func(o *operator) {
@@ -270,5 +270,29 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 	}
 	for name, story := range tests {
 		t.Run(name, func(t *testing.T) { story(newOperator(t)) })
+	}
+}
+
+func TestAFaultOnEitherSideOfAStopGetsItsDelayAgain(t *testing.T) {
+	faults := map[string]func(*samples.Input){
+		"missing credentials": func(in *samples.Input) { in.CredentialsMissing = true },
+		"unreadable content":  func(in *samples.Input) { in.ContentErr = errors.New("the disk is busy") },
+		"a failed write": func(in *samples.Input) {
+			in.WorkErr, in.Edited = errors.New("it timed out"), samples.Inventory{Streams: []string{"nodejs"}}
+		},
+	}
+	for name, fault := range faults {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t)
+			o.work()
+			fault(&o.in)
+			o.look()
+			o.Restart()
+			o.Advance(3 * time.Minute)
+			o.look()
+			require.False(t, conditionstest.StateOf(o.Status()).Degraded)
+			o.Advance(2 * time.Minute)
+			assert.True(t, conditionstest.StateOf(o.Status()).Degraded)
+		})
 	}
 }

@@ -19,7 +19,7 @@ func (f snapshot) manage() decision {
 	s := f.withOutdated(f.checkImports())
 	if f.CredentialsMissing {
 		s = s.with(conditions.Finding{
-			Effect: conditions.Degraded, Reason: ReasonImagePullCredentialsNeeded, Since: f.since(samplesv1.ImportCredentialsExist, no),
+			Effect: conditions.Degraded, Reason: ReasonImagePullCredentialsNeeded, Since: f.credentialsMissingSince(),
 			Message: "the samples' registry needs credentials: add them to the pull secret openshift-config/pull-secret, " +
 				"set samplesRegistry to a mirror, or set managementState to Removed",
 		})
@@ -27,14 +27,16 @@ func (f snapshot) manage() decision {
 
 	s.invalid = f.validate()
 	if s.invalid != "" {
-		return s.blocked(ReasonInvalidConfiguration, "the configuration is invalid: ", s.invalid, f.since(samplesv1.ConfigurationValid, no))
+		return s.blocked(conditions.Finding{Effect: conditions.Terminal, Reason: ReasonInvalidConfiguration, Message: "the configuration is invalid: " + s.invalid})
 	}
 
 	s.due = f.due()
 	if f.ContentErr != nil {
 		s.due = cmp.Or(s.due, whatDiffers)
 		s.workError = "the samples' content could not be read: " + f.ContentErr.Error()
-		return s.blocked(ReasonUnreadableContent, "", s.workError, f.since(samplesv1.SamplesExist, unknown))
+		return s.blocked( // not Terminal, since the next read may work
+			conditions.Finding{Effect: conditions.Degraded, Reason: ReasonUnreadableContent, Message: s.workError},
+			conditions.Finding{Effect: conditions.Unfinished, Reason: ReasonUnreadableContent, Message: s.workError})
 	}
 
 	s.work = f.writeWork(s.due)
@@ -44,12 +46,19 @@ func (f snapshot) manage() decision {
 	return s
 }
 
-// blocked is Degraded and holds the version, for a fault that keeps any sample from being written.
-func (s decision) blocked(reason, prefix, message string, since time.Time) decision {
+// blocked adds a fault that keeps any sample from being written, in place of what was waited for.
+func (s decision) blocked(findings ...conditions.Finding) decision {
 	s.pending = nil
-	return s.withoutProgress().with(
-		conditions.Finding{Effect: conditions.Degraded, Reason: reason, Message: message, Since: since},
-		conditions.Finding{Effect: conditions.Unfinished, Reason: reason, Message: prefix + message})
+	return s.withoutProgress().with(findings...)
+}
+
+// credentialsMissingSince is known only to a look from outside, which takes the Config's word for it.
+// To the operator its own earlier condition proves nothing: the fault may have ended while it was stopped.
+func (f snapshot) credentialsMissingSince() time.Time {
+	if !f.observed {
+		return time.Time{}
+	}
+	return f.stored(samplesv1.ImportCredentialsExist).LastTransitionTime.UTC()
 }
 
 // withoutErrorTimes keeps an import error from before a write from counting yet. A stream that was

@@ -60,14 +60,6 @@ func (f snapshot) stored(typ samplesv1.ConfigConditionType) samplesv1.ConfigCond
 	return findCondition(f.Config.Status, typ)
 }
 
-// since returns since when a condition has had that status, counting from now if it is about to.
-func (f snapshot) since(typ samplesv1.ConfigConditionType, wanted conditionStatus) time.Time {
-	if c := f.stored(typ); c.Status == wanted && !c.LastTransitionTime.IsZero() {
-		return c.LastTransitionTime.UTC()
-	}
-	return f.now
-}
-
 func (f snapshot) unusedSkips() []string {
 	further := f.Imports
 	further.Expect = slices.Concat(further.Expect, f.streams.shipped)
