@@ -64,9 +64,9 @@ func (c Cause) Remedy() string {
 		return "The registry holds no usable container image under that name: push it again, or choose another"
 	case CauseQuota:
 		return "A limit of the namespace was reached: raise its LimitRange or ResourceQuota, or delete tags that are not needed"
-	case CauseUnknown:
+	default:
+		return "The cause is not known: check the image's name and the registry's log"
 	}
-	return "The cause is not known: check the image's name and the registry's log"
 }
 
 // classify goes by the reason where that is specific. InternalError is the server's catch-all,
@@ -79,11 +79,12 @@ func classify(reason, message, image string) Cause {
 		return CauseUnauthorized
 	case metav1.StatusReasonTooManyRequests:
 		return CauseRateLimited
+	default:
+		if strings.Contains(image, "/") {
+			message = strings.ReplaceAll(message, image, "")
+		}
+		return classifyMessage(strings.ToLower(message))
 	}
-	if strings.Contains(image, "/") {
-		message = strings.ReplaceAll(message, image, "")
-	}
-	return classifyMessage(strings.ToLower(message))
 }
 
 // clientCertificateAlert matches a TLS alert from the registry, which is about the client's
