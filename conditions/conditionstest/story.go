@@ -40,6 +40,8 @@ type State struct {
 	Version string
 }
 
+var storyStart = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // NewStory starts an operator on an empty status. The policy must declare its sources.
 func NewStory(t T, policy conditions.Policy) *Story {
 	t.Helper()
@@ -51,7 +53,7 @@ func NewStory(t T, policy conditions.Policy) *Story {
 // Its history begins with what the operator makes of the status.
 func NewStoryFrom(t T, policy conditions.Policy, status configv1.ClusterOperatorStatus) *Story {
 	t.Helper()
-	s := &Story{t: t, policy: policy, now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	s := &Story{t: t, policy: policy, now: storyStart}
 	if len(policy.Sources) == 0 {
 		t.Fatalf("a story needs Policy.Sources")
 	}
@@ -70,15 +72,9 @@ func NewStoryFrom(t T, policy conditions.Policy, status configv1.ClusterOperator
 // effect, or a reason that would not be stored as it is written.
 func (s *Story) Report(reports ...conditions.Report) {
 	s.t.Helper()
+	checkReports(s.t, reports)
 	latest := maps.Clone(s.reports)
-	for i, r := range reports {
-		if slices.ContainsFunc(reports[:i], func(other conditions.Report) bool { return other.Source == r.Source }) {
-			s.t.Errorf("source %q is given twice", r.Source)
-		}
-		s.checkFindings(fmt.Sprintf("source %q", r.Source), r.Findings)
-		for _, part := range r.Parts {
-			s.checkFindings(fmt.Sprintf("part %q of source %q", part.Source, r.Source), part.Findings)
-		}
+	for _, r := range reports {
 		latest[r.Source] = syncer.Clone(r)
 	}
 	if err := s.policy.Validate(sorted(latest)...); err != nil {
@@ -89,20 +85,33 @@ func (s *Story) Report(reports ...conditions.Report) {
 	s.evaluate()
 }
 
-func (s *Story) checkFindings(owner string, findings []conditions.Finding) {
-	s.t.Helper()
+func checkReports(t T, reports []conditions.Report) {
+	t.Helper()
+	for i, r := range reports {
+		if slices.ContainsFunc(reports[:i], func(other conditions.Report) bool { return other.Source == r.Source }) {
+			t.Errorf("source %q is given twice", r.Source)
+		}
+		checkFindings(t, fmt.Sprintf("source %q", r.Source), r.Findings)
+		for _, part := range r.Parts {
+			checkFindings(t, fmt.Sprintf("part %q of source %q", part.Source, r.Source), part.Findings)
+		}
+	}
+}
+
+func checkFindings(t T, owner string, findings []conditions.Finding) {
+	t.Helper()
 	for _, f := range findings {
 		switch f.Effect {
 		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note, conditions.Paused, conditions.Terminal:
 		default:
-			s.t.Errorf("%s has a finding with the unknown effect %q", owner, f.Effect)
+			t.Errorf("%s has a finding with the unknown effect %q", owner, f.Effect)
 		}
 		switch {
 		case f.Reason == "":
 		case f.ExactReason && text.ExactReason(f.Reason, "") != f.Reason:
-			s.t.Errorf("%s has the exact reason %q, which Kubernetes does not allow", owner, f.Reason)
+			t.Errorf("%s has the exact reason %q, which Kubernetes does not allow", owner, f.Reason)
 		case !f.ExactReason && !text.IsToken(f.Reason):
-			s.t.Errorf("%s has the reason %q, which is not one CamelCase word", owner, f.Reason)
+			t.Errorf("%s has the reason %q, which is not one CamelCase word", owner, f.Reason)
 		}
 	}
 }
