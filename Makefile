@@ -1,4 +1,4 @@
-MODULES := . examples/operator test
+MODULES := . examples/operator examples/webapp test
 BIN := $(CURDIR)/.bin
 # This workspace gives the root module the newer versions of the test module.
 WORKSPACE := $(BIN)/go.work
@@ -6,7 +6,7 @@ WORKSPACE := $(BIN)/go.work
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
+.PHONY: test webapp search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
 
 # Every test of every module. The root module's run twice: on its own versions, in full, and on the test
 # module's versions, with the race detector, under which the long ones are shorter.
@@ -15,6 +15,11 @@ test:
 	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test
 	packages=$$(go list ./...) && GOWORK=$(WORKSPACE) go test -race -timeout 30m $$packages
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -count=1 -parallel 16 ./...
+
+# A custom resource's status, shown on a local API server.
+webapp:
+	@assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go run -C examples/webapp ./demo
 
 # Package versioning against the real kube-controller-manager. SEEDS=30 FIRST_SEED=100 plays more and other scenarios.
 SEEDS ?= 4
@@ -27,6 +32,7 @@ controllers:
 COUNT ?= 1
 bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -run '^$$' -bench . -benchtime 1x -count $(COUNT) -timeout 60m .
 	go test ./imageimport ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
 
 # The search over all histories, for the sets that are too large for go test.

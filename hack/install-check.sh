@@ -15,7 +15,7 @@ git -C "$work/repo.git" fetch --quiet --update-shallow "$checkout" "HEAD:refs/ta
 # A module zip holds the tree without its nested modules, under MODULE@VERSION.
 versions=$work/proxy/$module/@v
 mkdir -p "$versions"
-git archive --format=zip --prefix="$module@$version/" --output="$versions/$version.zip" HEAD -- . ':!test' ':!examples/operator'
+git archive --format=zip --prefix="$module@$version/" --output="$versions/$version.zip" HEAD -- . ':!test' ':!examples/operator' ':!examples/webapp'
 git show HEAD:go.mod >"$versions/$version.mod"
 echo "{\"Version\":\"$version\"}" >"$versions/$version.info"
 echo "$version" >"$versions/list"

@@ -54,7 +54,7 @@ func (l *WidgetList) DeepCopyObject() runtime.Object {
 	return copied
 }
 
-// widgetRig runs the manual's reconciler on namespaces of its own, and plays the Deployment controller.
+// widgetRig runs the Widget reconciler on namespaces of its own, and plays the Deployment controller.
 type widgetRig struct {
 	t          *testing.T
 	cluster    *cluster
@@ -68,10 +68,16 @@ type widgetRig struct {
 	deploymentsFail atomic.Bool
 }
 
+var installWidgetCRD = sync.OnceValue(func() error {
+	_, err := envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{"testdata/widgets.yaml"}, ErrorIfPathMissing: true, MaxTime: time.Minute})
+	return err
+})
+
+// newWidgetRig makes the test parallel.
 func newWidgetRig(t *testing.T) *widgetRig {
+	t.Parallel()
 	c := realCluster(t)
-	_, err := envtest.InstallCRDs(c.config, envtest.CRDInstallOptions{Paths: []string{"testdata/widgets.yaml"}, ErrorIfPathMissing: true, MaxTime: time.Minute})
-	require.NoError(t, err)
+	require.NoError(t, installWidgetCRD())
 
 	scheme := runtime.NewScheme()
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
@@ -80,7 +86,8 @@ func newWidgetRig(t *testing.T) *widgetRig {
 	direct, err := client.New(c.config, client.Options{Scheme: scheme})
 	require.NoError(t, err)
 
-	admin := c.kubeconfig(t, envtest.User{Name: "admin", Groups: []string{"system:masters"}})
+	admin := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, os.WriteFile(admin, c.env.KubeConfig, 0o600))
 	return &widgetRig{t: t, cluster: c, client: direct, kubeconfig: admin, namespaces: map[string]cache.Config{}}
 }
 
@@ -126,7 +133,7 @@ func (c reconcileCounter) Get(ctx context.Context, key client.ObjectKey, obj cli
 }
 
 // start runs the reconciler in a manager that opens no port.
-func (r *widgetRig) start(release string, delays conditions.Delays) (stop func()) {
+func (r *widgetRig) start(delays conditions.Delays) (stop func()) {
 	observed := rest.CopyConfig(r.cluster.config)
 	observed.Wrap(r.observe)
 	mgr, err := ctrl.NewManager(observed, ctrl.Options{
@@ -140,7 +147,7 @@ func (r *widgetRig) start(release string, delays conditions.Delays) (stop func()
 		},
 	})
 	require.NoError(r.t, err)
-	require.NoError(r.t, setUpWidgets(mgr, release, delays))
+	require.NoError(r.t, setUpWidgets(mgr, delays))
 
 	ctx, cancel := context.WithCancel(r.t.Context())
 	done := make(chan error, 1)

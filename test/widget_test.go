@@ -3,7 +3,6 @@ package test
 import (
 	"context"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,8 @@ import (
 	"github.com/steadystate/steadystate/versioning"
 )
 
-// This file is the reconciler of docs/custom-resources.md.
+// A Widget is the least that a custom resource can be: it runs one Deployment, has no release, and
+// keeps its timers among its conditions. The WebApp of examples/webapp has the rest.
 
 type Widget struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -48,15 +48,15 @@ type WidgetReconciler struct {
 	Policy        conditions.Policy
 }
 
-func setUpWidgets(mgr ctrl.Manager, release string, delays conditions.Delays) error {
-	policy := conditions.Policy{Release: release, Delays: delays, Ready: true}
+func setUpWidgets(mgr ctrl.Manager, delays conditions.Delays) error {
+	policy := conditions.Policy{Delays: delays, Ready: true}
 	r := &WidgetReconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Policy: policy}
 	return ctrl.NewControllerManagedBy(mgr).For(&Widget{}).Owns(&appsv1.Deployment{}).Complete(r)
 }
 
 func (r *WidgetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	widget := &Widget{}
-	if err := r.Get(ctx, req.NamespacedName, widget); err != nil || widget.DeletionTimestamp != nil {
+	if err := r.Get(ctx, req.NamespacedName, widget); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	return r.setStatus(ctx, widget, r.deploy(ctx, widget))
@@ -78,32 +78,15 @@ func (r *WidgetReconciler) deploy(ctx context.Context, widget *Widget) condition
 	if err == nil {
 		return web.Deployment(d)
 	}
-	ctrl.LoggerFrom(ctx).Error(err, "applying the Deployment")
-	report := web.Failed(err)
-	if apierrors.IsInvalid(err) { // the spec was seen, and is at fault
-		report.Findings = []conditions.Finding{{Effect: conditions.Progressing, Reason: "InvalidSpec", Message: err.Error()}}
+	if apierrors.IsInvalid(err) {
+		return conditions.Report{Source: web.Name, Findings: []conditions.Finding{{Effect: conditions.Terminal, Reason: "InvalidSpec", Message: err.Error()}}}
 	}
-	return report
+	return web.Failed(err)
 }
 
-// setStatus evaluates the cached object first, and goes to the server only if that changes it.
-func (r *WidgetReconciler) setStatus(ctx context.Context, seen *Widget, report conditions.Report) (ctrl.Result, error) {
-	var result conditions.ResourceResult
-	evaluate := func(w *Widget) (err error) {
-		result, err = r.Policy.EvaluateResource(conditions.ResourceStatus{Conditions: w.Status.Conditions}, seen.Generation, time.Now(), report)
-		w.Status.Conditions, w.Status.ObservedGeneration = result.Status.Conditions, result.ObservedGeneration
-		return err
-	}
-	widgets := update.Funcs[*Widget]{
-		GetFunc: func(ctx context.Context, _ string) (*Widget, error) {
-			live := &Widget{}
-			return live, r.Live.Get(ctx, client.ObjectKeyFromObject(seen), live)
-		},
-		UpdateStatusFunc: func(ctx context.Context, w *Widget) (*Widget, error) { return w, r.Status().Update(ctx, w) },
-	}
-	err := evaluate(seen.DeepCopy())
-	if err == nil && (result.Changed || result.ObservedGeneration != seen.Status.ObservedGeneration) {
-		_, err = update.Status(ctx, widgets, seen.Name, evaluate, update.SameUID(seen))
-	}
+func (r *WidgetReconciler) setStatus(ctx context.Context, widget *Widget, report conditions.Report) (ctrl.Result, error) {
+	result, err := update.Resource(ctx, r.Live.Get, r.Status().Update, widget, func(w *Widget) update.Fields {
+		return update.Fields{Conditions: &w.Status.Conditions, ObservedGeneration: &w.Status.ObservedGeneration}
+	}, r.Policy, report)
 	return ctrl.Result{RequeueAfter: result.RequeueAfter}, err
 }
