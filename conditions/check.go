@@ -78,6 +78,9 @@ const (
 
 // Check tests one status, of any operator, against the contract: what the cluster-version
 // operator, the installer and OpenShift's CI demand of it. Errors come first.
+//
+// The placeholder 0.0.1-snapshot means that the manifests missed the release build. An install passes
+// with it, since it ignores versions, and the cluster fails afterwards.
 func Check(status configv1.ClusterOperatorStatus) []Violation {
 	return fromContract(contract.Check(status))
 }
@@ -105,6 +108,12 @@ type Snapshot struct {
 //
 // A progressLimit of zero gives the rule of OpenShift's CI: a version change may be Progressing for
 // 30 minutes, and other changes for any time. A limit above zero applies to every change.
+//
+// A version that is withdrawn breaks [RuleMissingVersion], also while the operator is Progressing.
+//
+// The checker knows none of the exceptions that OpenShift's CI grants to named operators, to
+// single-node clusters or to clusters of over 250 workers. It cannot see nodes, so it does not check
+// that adding one leaves Progressing alone.
 //
 // The history must be complete: a status that changed and changed back between two snapshots
 // looks like a restamped time. For a whole cluster, use [CheckRecording].
@@ -136,6 +145,8 @@ type OperatorHistory struct {
 // With no ClusterVersion, upgrades are inferred from the operators' versions.
 //
 // A state without a new time in it, such as a change of version alone, is dated by those before it.
+// Managed fields give every state a time; without them, [RuleNeverProgressing] can miss an operator or
+// blame the next one. That rule is checked only if the ClusterVersion was watched.
 func CheckRecording(operators []configv1.ClusterOperator, versions []configv1.ClusterVersion, end time.Time) []OperatorHistory {
 	var histories []OperatorHistory
 	for _, h := range contract.CheckRecording(operators, versions, end) {

@@ -9,6 +9,7 @@ import (
 )
 
 // Cause is why an import failed, as far as the server's reason and message tell.
+// It chooses the remedy in a report, and changes nothing else.
 type Cause string
 
 // The causes of an import error. Later releases may recognise more messages and add causes.

@@ -42,7 +42,7 @@ const nextPass = time.Second
 // A tag's first retry is due a minute after its failure, and the wait doubles up to
 // [Source].MaxRetryInterval. A stream's due tags share one request. Its answer decides what follows:
 //
-//   - After a conflict, as when the stream was just written, the tags are due again in the next pass.
+//   - After a conflict, as when the stream was just written, the tags are due again in a second.
 //   - One tag can get the whole request refused, say because its registry is no longer allowed.
 //     The tags are then asked for one by one, so that the others are repaired.
 //   - After any other error, such as an API server that is down, they are due again in a minute.
@@ -52,6 +52,18 @@ const nextPass = time.Second
 // A retry never changes the source or the policies of a tag in the stream's spec. What cannot be
 // retried without that risk is left out: a whole repository if the stream has any spec tag, and
 // a repository's tag that is in the spec without a source.
+//
+// An admin can then remove the stream's annotation openshift.io/image.dockerRepositoryCheck. OpenShift
+// imports the repository again, and may overwrite a spec tag that has the name of one of its tags.
+//
+// A spec tag is asked for exactly as it is. The stream's annotation
+// openshift.io/image.insecureRepository is not added, since OpenShift applies it only to the
+// repository. A repository's tag that is not in the spec is asked for alone, and the server adds it to
+// the spec even if the retry fails. After dockerImageRepository is corrected, that tag can show the old
+// source's error until its next retry.
+//
+// Each request carries its stream's resourceVersion, so it fails with a conflict rather than undo a
+// newer spec. Fake clients refuse that field on create; clear it in such tests.
 func (s Source) SendRetries(streams []imagev1.ImageStream, now time.Time, create func(*imagev1.ImageStreamImport) error) *Retries {
 	retries := &Retries{tags: map[tagKey]tagRetry{}}
 	for _, failing := range s.failingStreams(streams, now) {

@@ -30,6 +30,7 @@ type Source struct {
 	OnFailure FailureMode
 	// NoWait keeps an import that is under way from holding the version or being Progressing.
 	// A stream that is absent or not applied yet still does both.
+	// An import that never ends is then not reported.
 	NoWait bool
 
 	// Annotations show that a stream has been applied for this release. Until the expected streams
@@ -47,6 +48,7 @@ type Source struct {
 	// Retries is what [Source.SendRetries] last returned. With it, a report also shows why a retry
 	// failed, and a failure's delay counts from when it is first reported, not from the error's time:
 	// a tag that is taken off the skip list gets a retry before its old error makes anything Degraded.
+	// To report before the first retry, start with &Retries{}.
 	Retries *Retries
 	// MaxRetryInterval is the longest wait between two retries of a tag. The default is 30 minutes.
 	MaxRetryInterval time.Duration

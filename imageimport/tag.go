@@ -70,6 +70,26 @@ func (t Tag) awaitsApply() bool {
 
 // Tags returns the state of every tag in the spec or status of the streams, and of each
 // stream that is itself pending or failed, sorted by namespace, stream and name.
+//
+// The server records neither progress nor success, only errors. But a tag's spec, its error and its
+// newest image each have a generation, and the higher is the newer. An absent one counts as 0. The
+// first case that fits decides:
+//
+//   - A tag that is on the skip list, or whose stream is, is Skipped.
+//   - A tag that imports a DockerImage is Failed if its error is at least as new as its spec, Imported
+//     if its image is, and otherwise Pending.
+//   - An alias has the state of the tag that it leads to. It is NotImported if it leads nowhere or in a
+//     circle, or if that tag is imported and the alias was not given its image. The server can miss an
+//     alias of an alias in this way.
+//   - A tag without a source is Failed if it has an error and the stream imports a repository.
+//   - Any other tag is NotImported: it is pushed, copied or a reference. It may carry a leftover error,
+//     which is shown here and never retried.
+//
+// A stream that is absent or not applied yet has a Pending entry with an empty name. So has one with
+// spec.dockerImageRepository, until the server has tried it. The server stores no error if it cannot
+// list the repository, so that entry is Failed when nothing in the status can have come from there,
+// even if other tags were imported. An empty repository looks the same. The fault stays unseen if the
+// stream has a pushed tag, or any tag from that repository.
 func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
 	tags := s.collectTags(streams, func(streamTag) bool { return true })
 	if tags == nil {

@@ -91,7 +91,7 @@ func TestTheWriterNamesAFaultThatLasts(t *testing.T) {
 	})
 }
 
-// patientClient is that of docs/writing.md.
+// patientClient has update.Transport installed, as its comment advises.
 func patientClient(config *rest.Config) (*configclient.ConfigV1Client, error) {
 	config = rest.CopyConfig(config)
 	config.Wrap(update.Transport)

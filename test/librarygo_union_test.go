@@ -21,7 +21,8 @@ import (
 	"github.com/steadystate/steadystate/conditions/operatorstatus"
 )
 
-// unionDifference is a way in which we may differ from library-go's union. Its text is a row of the manual.
+// unionDifference is a way in which we may differ from library-go's union. Its text starts an item
+// in the comment of package operatorstatus.
 type unionDifference string
 
 const (
@@ -197,7 +198,7 @@ func allowedIf(holds bool, difference unionDifference) unionDifference {
 	return ""
 }
 
-func TestEveryDifferenceFromLibraryGosUnionIsInTheManual(t *testing.T) {
+func TestEveryDifferenceFromLibraryGosUnionIsDocumented(t *testing.T) {
 	source := operatorstatus.Source{Inertia: inertiaByPrefix}
 	policy := source.Policy("1")
 	installed, err := conditions.Policy{Release: "1"}.Evaluate(configv1.ClusterOperatorStatus{}, time.Now().Add(-24*time.Hour), conditions.Report{Source: "any"})
@@ -231,12 +232,12 @@ func TestEveryDifferenceFromLibraryGosUnionIsInTheManual(t *testing.T) {
 		}
 	}
 
-	manual, err := os.ReadFile("../docs/library-go.md")
+	doc, err := os.ReadFile("../conditions/operatorstatus/doc.go")
 	require.NoError(t, err)
 	t.Logf("%6d the same status and reason", same)
 	for _, difference := range []unionDifference{diffNoData, diffNoAvailable, diffShortOutage, diffLongOutage, diffUnknown, diffNoTime, diffSeveral, diffSpelling} {
 		t.Logf("%6d %s", counts[difference], difference)
 		assert.Positive(t, counts[difference], "%q is allowed, but never happens", difference)
-		assert.True(t, strings.Contains(string(manual), fmt.Sprintf("| %s |", difference)), "the manual has no row for %q", difference)
+		assert.True(t, strings.Contains(string(doc), fmt.Sprintf("- %s: ", difference)), "the package comment has no item for %q", difference)
 	}
 }

@@ -119,7 +119,7 @@ func TestSteadyStateWritesNothing(t *testing.T) {
 	assert.Equal(t, "1", conditions.Version(c.status(t, name)))
 }
 
-// The two adapters below are those of docs/writing.md.
+// The two adapters below are those that the comment of update.Funcs describes.
 
 func viaControllerRuntime(reader client.Reader, writer client.Client) update.Client[*configv1.ClusterOperator] {
 	return update.Funcs[*configv1.ClusterOperator]{

@@ -45,6 +45,8 @@ type Verdict struct {
 	Blocks bool
 	// Grace is how long the cluster-version operator waits, from when it reaches this operator,
 	// before the ClusterVersion stops saying Failing=False. Zero means not at all.
+	// Only an upgrade has any. Degraded gets 40 minutes, and then Failing is True. Updating gets 30, or 90
+	// for machine-config, and then Failing is Unknown, since the operator may only be slow.
 	Grace time.Duration
 	// Message says why, on one line. It is empty for Ready.
 	Message string
@@ -169,6 +171,7 @@ type OperatorVerdict struct {
 // by default the ClusterVersion's; with neither, versions are not compared.
 //
 // Only the "operator" version is compared, since a cluster does not hold its release's manifests.
+// In a move to multi-architecture, only the standing therefore shows the work that is left.
 // An operator is outside the release if it has neither a release annotation nor the ClusterVersion
 // as an owner, while another operator has.
 func JudgeCluster(cv *configv1.ClusterVersion, operators []configv1.ClusterOperator, release string, now time.Time) ClusterVerdict {

@@ -8,4 +8,83 @@
 // Other operators compute the resource's own Available, Progressing and Degraded. [Evaluate] does that.
 //
 // Every function is pure: it reads no clock and leaves its arguments as they were.
+//
+// # Differences from library-go for the same conditions
+//
+// For an operator that is installed, a status or reason differs from library-go's only in these cases:
+//
+//   - An outage under a minute old: Available stays True, since one failed probe should not fail an
+//     upgrade or page anyone. library-go turns it at once, unless WithAvailableInertia is used.
+//   - An outage over 45 minutes old: Degraded is True as well, since no healthy install takes that
+//     long.
+//   - A condition is Unknown: it keeps its earlier fault, holds the version, and is Degraded after its
+//     inertia. library-go passes Unknown on, and Available=Unknown pages as an outage.
+//   - No condition ends in Available: Available is False with NoData, after a minute if it was True.
+//     library-go says Unknown.
+//   - No condition ends in Degraded, Progressing or Upgradeable: that condition is healthy. library-go
+//     says Unknown, and Degraded=Unknown stops an upgrade although nothing reported a fault.
+//   - A fault has no lastTransitionTime: it waits for its inertia, since nothing shows that it has
+//     lasted. library-go is Degraded at once.
+//   - Several causes at once: the reason is one of them, kept while its cause lasts, and the message
+//     lists all. library-go joins them, as in A_Error::B_Error, but each new reason restarts an alert,
+//     and a joined one matches no exception in OpenShift's CI.
+//   - A reason is empty or has a space: it becomes a word such as Degraded, or loses the space, since a
+//     reason is a label of alerts and metrics.
+//
+// A single cause keeps its Prefix_Reason, even _NoPods or setup-job_Running.
+//
+// # Differences over time
+//
+//   - In an install's first minute, the reason of Available=False is Installing. As in library-go,
+//     Available turns True with the first FooAvailable=True. An outage that is reported later waits for
+//     its minute.
+//   - An upgrade is Progressing at once, with the reason AwaitingVersion while no controller is.
+//   - Versions are not published as they are set, but together, once the operands run and no condition
+//     is Progressing, unavailable or Unknown.
+//   - Degraded turns when the inertia runs out, not at the next sync.
+//   - Degraded clears once the fault has stayed away for 30 seconds. If the fault returns sooner, its
+//     inertia goes on; in library-go it starts again, so the fault may never show.
+//   - If an outage outlasts the rollout of an upgrade, Progressing stays True with the outage's reason.
+//   - A FooProgressing=True, or an operand that holds a release, is Degraded with ProgressStalled after
+//     45 minutes in which no workload advances.
+//   - Unmanaged does not make the conditions Unknown, and Removed does not count as Managed: see
+//     [Source.Report]. An Unmanaged upgrade stalls after 45 minutes. Once the resource is Managed
+//     again, a stall that came due meanwhile gets its 45 minutes again.
+//   - If the resource is missing, the ClusterOperator is not deleted. It is Degraded with SourceError
+//     after 2 minutes.
+//   - A change of a message alone records no event, and causes at most one write in 10 seconds.
+//
+// There are costs too. The ClusterOperator is read before each write, where library-go writes from its
+// cache. Messages are cut at 4 KiB, and Progressing's at 200 bytes; the operator resource keeps the
+// whole text. A fault's text is not shown during its inertia. Timers are visible as condition types, in
+// which a prefix appears only as a hash.
+//
+// # In place of library-go's options
+//
+//   - WithDegradedInertia: [Source].Inertia.
+//   - WithAvailableInertia: Delays.Unavailable, on the policy or in Source.Adjust.
+//   - WithVersionRemoval: set the policy's KeepVersions to false. List every entry in Source.Operands,
+//     or it may go missing for a while after a restart.
+//   - WithRelatedObjectsFunc: set the report's RelatedObjects, to the stored ones while they are not
+//     known.
+//   - management.SetOperatorAlwaysManaged: pass a nil spec to [Source.Report].
+//
+// # Controllers of your own
+//
+// A controller that you can change may skip the operator resource. Append a name for it to the policy's
+// Sources, and have it report to the reporter. Then replace:
+//
+//   - FooAvailable=False, FooDegraded=True, FooProgressing=True and FooUpgradeable=False with an
+//     Unavailable, Degraded, Progressing or NotUpgradeable finding;
+//   - WithSyncDegradedOnError with Report.Err;
+//   - VersionGetter.SetVersion with versioning.Operand or Report.Versions;
+//   - status.VersionForOperand with versioning.Mapping.Operand;
+//   - the workload controllers' conditions with Operand.Deployment, DaemonSet and StatefulSet, which
+//     apply nothing;
+//   - v1helpers.SetStatusCondition, FindStatusCondition, RemoveStatusCondition and GetStatusDiff with
+//     conditions.Set, Find, Remove and Diff;
+//   - v1helpers.UpdateStatus and client-go's RetryOnConflict with update.Status or an update.Writer.
+//
+// If such a controller stops while its operand is unmanaged, report a Paused finding. A Note alone
+// would publish an upgrade that did not happen.
 package operatorstatus

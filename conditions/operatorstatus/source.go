@@ -51,6 +51,7 @@ type Source struct {
 	// holds the release only while it exists, and so does an entry of the same name. An entry without
 	// a workload holds it only while the map has another value. Since the map is empty after a start,
 	// such an entry proves nothing unless the starter fills the map from the ClusterOperator.
+	// To wait for a workload's creation too, leave it out of Workloads while it is not wanted instead.
 	MayBeAbsent []string
 	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
 	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
@@ -71,6 +72,9 @@ type Source struct {
 //
 // Add your related objects. Append to Sources, and set the fields of Delays one by one:
 // a new Delays value would put Stall back to 20 minutes.
+//
+// Delays.Degraded is only for a resource that cannot be read; FooDegraded goes by [Source].Inertia. The
+// 45 minutes before an outage is Degraded are fixed.
 func (Source) Policy(release string) conditions.Policy {
 	return conditions.Policy{
 		Release: release, Sources: []string{sourceName},

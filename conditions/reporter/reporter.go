@@ -10,10 +10,40 @@
 //     operator that keeps crashing still shows a lasting fault.
 //   - Anything else, such as a message or a timer: within ten seconds, and no more often.
 //
-// It also retries failed writes, and repairs a ClusterOperator that was edited or deleted.
+// So an error whose text changes ten times a second costs six reads and six writes a minute. A healthy
+// restart writes nothing, if every source reports within ten seconds. A condition that changes and
+// changes back between two writes keeps its stored transition time. Every upgrade stores
+// Progressing=True, even one with nothing to roll out, because OpenShift's CI looks for it; the new
+// version follows a second later.
+//
+// Package update retries a failed write for up to 30 seconds. Then OnError is told, and the Reporter
+// tries again. Its attempts start 1, 2, 4 and at most 32 seconds apart, or sooner with a shorter Poll.
 //
 // Run one Reporter for each ClusterOperator, under leader election: two releases that both
 // write would take turns.
+//
+// # Repair
+//
+// The Reporter creates the ClusterOperator if it is missing. It reads the object before each write, and
+// otherwise every [Config].Poll.
+//
+//   - It undoes an edit of the four conditions, the timers, the versions, or anything that the policy
+//     or a current report gives.
+//   - It keeps any other change to the conditions, the related objects or the extension. Only an
+//     emptied list of related objects is put back.
+//   - If the object was deleted or recreated, or has lost one of the four conditions, it restores all
+//     that is missing, others' data included.
+//
+// # Limits
+//
+//   - A timer can be up to ten seconds newer than what is stored. If the process dies then, its
+//     successor goes by the stored one. A source that never reports goes unnoticed if no process lives
+//     for ten seconds.
+//   - After a burst of 40 changed reports, reports are evaluated together, 20 times a second. A fault
+//     that comes and goes between two evaluations is not seen. The start of a rollout, an extension and
+//     further conditions are never lost that way.
+//   - Until its first read, the Reporter has no status to move on. It remembers the last 64 changes of
+//     the reports, not counting changes of wording, and applies them once it has one.
 package reporter
 
 import (
@@ -70,6 +100,9 @@ type Config struct {
 	// Once the release is published, no condition shows a source that would hold the next one. If
 	// one has for 5 minutes, a last difference says so in its Message. Its Operand is "operator",
 	// and From and To are both the release.
+	//
+	// A shadow starts from the live status and then keeps its own. Its timers are not stored, so its delays
+	// start again when the process does.
 	Shadow func(differences []conditions.Change)
 	// Poll is how often to look for edits and deletions. The default is 1 minute. If an
 	// informer calls [Reporter.Observe], set it to [conditions.Never]: an idle Reporter then makes no request.

@@ -23,6 +23,21 @@ type Client[T Object] interface {
 }
 
 // Funcs makes a [Client] out of functions, for controller-runtime and dynamic clients.
+//
+// With controller-runtime:
+//
+//	update.Funcs[*v1.Widget]{
+//		GetFunc: func(ctx context.Context, name string) (*v1.Widget, error) {
+//			obj := &v1.Widget{}
+//			return obj, mgr.GetAPIReader().Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj)
+//		},
+//		UpdateStatusFunc: func(ctx context.Context, obj *v1.Widget) (*v1.Widget, error) {
+//			return obj, mgr.GetClient().Status().Update(ctx, obj)
+//		},
+//	}
+//
+// With a dynamic client, T is *unstructured.Unstructured, and the functions call its Get and
+// UpdateStatus.
 type Funcs[T Object] struct {
 	// GetFunc reads the live object into a new value. With controller-runtime, use the manager's API reader.
 	GetFunc func(ctx context.Context, name string) (T, error)

@@ -7,7 +7,10 @@
 // [Resource] is for the reconciler of a custom resource. It evaluates reports and stores the
 // conditions in one call, and starts from the object that the reconciler has.
 //
-// Only the status is stored. A change to the spec or the metadata is dropped, and is no error.
+// Only the status is stored. A change to the spec or the metadata is dropped, and is no error. The
+// server also drops a status field that the CRD's schema lacks; [Result].Object shows what was kept.
+// The comparison ignores what the server ignores: fractions of a second, nil against empty lists, and
+// the spelling of JSON.
 //
 // # Mutations
 //
@@ -25,9 +28,15 @@
 // the context ends. A context without a deadline gets 30 seconds. The error is then the context's,
 // with the last failure wrapped beside it. A request that was under way may still have been stored.
 //
+// The wait between attempts is random, and grows from 10 ms to a second. A request without an answer is
+// cancelled after 10 seconds. That limit doubles each time, up to 80 seconds, so that a slow server
+// gets to answer.
+//
 // An API server that is starting up can answer a correct request with 401, 403 or 404. Those are
 // believed once they have lasted 5 seconds, which takes four attempts. The exceptions are a 404
 // that names the missing object and a refusal by admission control, which are believed at once.
+// If the context ends before then, the error matches both the context's and the Err variable, and names
+// no remedy.
 //
 // An error that retrying cannot mend matches one of this package's Err variables, says the remedy,
 // and still satisfies predicates such as apierrors.IsForbidden.

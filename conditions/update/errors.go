@@ -29,10 +29,11 @@ var (
 	ErrUnauthorized = errors.New("unauthorized")
 	// ErrForbidden means that RBAC or admission control does not allow the request. The message says
 	// which, and names the RBAC rule that is missing.
+	// A webhook or policy may choose any code, so apierrors.IsForbidden can be false.
 	ErrForbidden = errors.New("forbidden")
 	// ErrInvalid means that the status breaks the schema or cannot be encoded.
 	ErrInvalid = errors.New("invalid status")
-	// ErrTooLarge means that the object is more than the server stores.
+	// ErrTooLarge means that the object is more than the server stores, about 1.5 MiB.
 	ErrTooLarge = errors.New("status too large")
 	// ErrPanic means that the mutation panicked. The message has the value and the stack.
 	ErrPanic = errors.New("the mutation panicked")

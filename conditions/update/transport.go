@@ -20,6 +20,7 @@ const maxRetryAfter = 10 * time.Minute
 // Without it, client-go waits inside the request and tells nobody. That wait ends early when the
 // caller's context ends or the request reaches its time limit, and the next request is then sent too
 // soon. With it, the Writer sends nothing for as long as the server asked, up to 10 minutes.
+// [Status] remembers nothing between calls, so keep a Writer if the wait must outlast one.
 func Transport(next http.RoundTripper) http.RoundTripper { return transport{next} }
 
 type transport struct{ next http.RoundTripper }

@@ -1,5 +1,3 @@
-// Audit says how a cluster's operators stand, from what oc get prints, and checks them against the
-// ClusterOperator contract. Run it with --help for its flags.
 package main
 
 import (

@@ -1,5 +1,37 @@
 // Explain computes a ClusterOperator from image streams and workloads, as oc get prints them.
 // Run it with --help for its flags.
+//
+// It reads the same forms of input as audit, whose package comment lists them and their limits.
+//
+// # What it uses
+//
+//   - ImageStreams have their imports judged. A skip entry without a namespace applies to every stream
+//     of that name.
+//   - The samples Config gives the skip list and the management state, and its status stands in for
+//     what only the operator knows. The streams given then count as the samples: those in the namespace
+//     openshift, if there are any.
+//   - A Deployment, DaemonSet or StatefulSet named by --operand has its rollout judged, with its pods.
+//     --namespace settles an ambiguous name, and a workload that is not found counts as absent.
+//   - The ClusterOperator named by --name gives the previous status.
+//
+// A dump is a must-gather or an Insights archive. On one, without --release, --name and --operand,
+// explain computes openshift-samples. An Insights archive lacks the samples' status and usually their
+// streams. Explain then computes nothing: it shows the stored status, and says so.
+//
+// # Output
+//
+// Without --tags it lists at most 20 tags, and 20 retry commands for each cause. With -o it prints only
+// the new ClusterOperator. With --tags too, it prints instead a list of objects with the fields
+// namespace, stream, tag, state, usable, reason and message. An empty tag stands for the whole stream.
+//
+// A retry command is quoted for a POSIX shell. It repeats the tag's policies, since OpenShift stores
+// those of a request in the tag. If the stream has changed since the input was saved, run explain
+// again. No command is printed in two cases:
+//
+//   - A whole repository failed, and the stream has tags in its spec. --all would overwrite those, so
+//     import the tags that you need one by one.
+//   - oc cannot take the name. It reads stream:tag as an image's name, which rules out a stream eap7.4
+//     and a tag 1.0+build.
 package main
 
 import (
@@ -91,7 +123,7 @@ func parseOptions(cmd cli.Command, args []string) (options, error) {
 		opts.operands = append(opts.operands, operand)
 		return err
 	})
-	flags.BoolVar(&opts.tags, "tags", false, "print the verdict on every tag")
+	flags.BoolVar(&opts.tags, "tags", false, "list every tag and every retry command")
 	flags.StringVar(&opts.format, "o", "", "print `json|yaml` for programs")
 
 	var err error

@@ -5,6 +5,75 @@
 // returns the Config's next status, a report for the ClusterOperator, and the work to do next.
 // The operator does that work, records it in [Input].Done, and evaluates again.
 // Every function is pure.
+//
+// The Input lives in memory. After a restart the Config's status decides, and at worst some work is
+// asked for again.
+//
+// # Writing
+//
+// While the samples are Managed, any object with a sample's name is overwritten unless it is skipped. A
+// skipped sample is neither written nor waited for. [Write] lists:
+//
+//   - every sample after an install, a new samplesRegistry, a return to Managed or the repair of an
+//     invalid configuration;
+//   - the samples that were added to a skip list or taken off it;
+//   - after an upgrade, those with another release's annotation, and all templates if Input.Templates
+//     is nil;
+//   - a sample that someone deleted, whose annotation or label was changed, or that is in Input.Edited.
+//
+// The label and the annotation are also read under the earlier prefixes
+// samplesresource.operator.openshift.io and samplesoperator.config.openshift.io.
+//
+// # Removing
+//
+// The samples are removed when the state is Removed or the Config is being deleted. [Remove] lists only
+// objects that have the managed label "true" and are not skipped. So an admin's own stream with a
+// sample's name stays, and a sample that only an earlier release shipped goes. A removal runs once:
+// read the objects for it from the server, not from a cache.
+//
+// Once they are removed, the operator is Available at the release with the reason CurrentlyRemoved, or
+// Input.RemovedReason. While they are Unmanaged it is too, with CurrentlyUnmanaged.
+//
+// # Faults
+//
+// The first of these is Degraded at once, and the others after 2 minutes by default:
+//
+//   - InvalidConfiguration: an architecture is unknown or has changed while samples exist, or
+//     Input.ConfigErr is set. Nothing is written, and the version is held.
+//   - UnreadableContent: Input.ContentErr is set. Nothing is written, and the version is held.
+//   - WriteFailed: Input.WorkErr is set, for a write or a removal. The work is asked for again.
+//   - ImagePullCredentialsNeeded: Input.CredentialsMissing is set. The samples are written, and retries
+//     import them once the credentials come.
+//
+// The order of architectures does not matter, and amd64 is x86_64. To change them, an admin sets
+// Removed, edits them and sets Managed. There is no need to wait in between: the removal finishes
+// first.
+//
+// # The Config's conditions
+//
+// Each is True in this case:
+//
+//   - SamplesExist: the samples were written and not removed. It is Unknown, with the error, while the
+//     work fails or the content is unreadable.
+//   - ImportCredentialsExist: Input.CredentialsMissing is false.
+//   - ConfigurationValid: the configuration is usable, or the samples are not managed.
+//   - ImageChangesInProgress: a write is due or imports are waited for. The reason lists the streams,
+//     and the message says how much is to be written.
+//   - RemovePending: a removal is due.
+//   - MigrationInProgress: status.version is another release's.
+//   - ImportImageErrorsExist: an import has failed. The reason lists the streams, and the message the
+//     errors.
+//
+// Names are sorted, and no time moves without a change. Store the status as it is: the next Evaluate
+// reads some of its reasons and messages.
+//
+// # What the operator still does
+//
+//   - It creates the Config and its finalizer, and probes the registry at the first start.
+//   - It loads the samples for the architecture, and puts samplesRegistry into their image names.
+//   - It keeps the tags that a release has dropped when it updates a stream.
+//   - It decides which errors to pass as WorkErr. A conflict only needs another reconcile.
+//   - It checks the cluster's image configuration, and sees to Helm charts, metrics and alerts.
 package samples
 
 import (
