@@ -23,6 +23,8 @@ type component struct {
 	err error
 	// ignored is whether its role gives it no timers.
 	ignored bool
+	// blindForGood is whether it, or its source, has an error that no timer will ever name.
+	blindForGood bool
 	// untimed are the faults that have no timer, because it is ignored or their delay is Never.
 	untimed []tracker.Fault
 	// requiredAlone is whether it is a part that can hold the version although its source cannot.
@@ -35,6 +37,9 @@ type component struct {
 func (c component) has(effect Effect) bool {
 	return slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Effect == effect })
 }
+
+// blindForNow reports whether the component is blind, and can be expected to see again or be named.
+func (c component) blindForNow() bool { return c.Blind() && !c.blindForGood }
 
 // remark is something that the library has to say about the component itself.
 func (c component) remark(reason, words string) message.Cause {
@@ -108,7 +113,7 @@ func (o observer) parts(source component, r *Report) []component {
 			continue
 		}
 		c := newComponent(r.Source, part.Source, roleOfPart(part.Role, r.Role), part.Delays.or(r.Delays).or(o.delays))
-		c.SourceBlind, c.requiredAlone = source.Blind(), c.Required && !source.Required
+		c.SourceBlind, c.blindForGood, c.requiredAlone = source.Blind(), source.blindForGood, c.Required && !source.Required
 		parts = append(parts, o.read(part, c))
 	}
 	if source.Blind() || r.OmitsHealthyParts {
@@ -128,10 +133,12 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 	for _, owned := range o.was.Timers.PartsOf(source.Owner) {
 		if !isListed[owned.Owner] {
 			required := slices.ContainsFunc(owned.Set, func(t timer.Timer) bool { return t.Required })
-			parts = append(parts, component{source: source.source, requiredAlone: required, Component: &tracker.Component{
+			part := component{source: source.source, requiredAlone: required, ignored: source.ignored && !required, blindForGood: source.blindForGood}
+			part.Component = &tracker.Component{
 				Owner: owned.Owner, Name: source.Name, Delays: source.Delays, SourceBlind: source.Blind(),
 				Essential: source.Essential, Required: source.Required || required,
-			}})
+			}
+			parts = append(parts, part)
 		}
 	}
 	return parts
@@ -145,19 +152,21 @@ func (o observer) read(r *Report, c component) component {
 		c.Revision = timer.Hash(r.Revision)
 	}
 
-	var faults []tracker.Fault
 	c.findings = slices.Concat(r.Findings, o.versions.doubts(r))
 	for i, f := range c.findings {
 		f = o.clean(f, c.Name)
 		rule := effectRules[f.Effect]
-		c.findings[i], faults = f, append(faults, faultsOf(f, c.Component)...)
+		c.findings[i], c.Faults = f, append(c.Faults, faultsOf(f, c.Component)...)
 		c.Work, c.Paused = max(c.Work, rule.work), c.Paused || rule.pauses
 		c.Unbounded = c.Unbounded || rule.onlyWithDelay && roundUp(f.Delay) == Never
 		if rule.work != tracker.Finished && len(rule.timers) == 0 {
-			c.Grace = max(c.Grace, min(f.grace(c.Delays), timer.LongestDelay))
+			c.Grace = max(c.Grace, f.grace(c.Delays))
 		}
 	}
 	c.Awaited = awaited(c.findings)
+	if c.Grace == Never { // unlike a grace that ends, it must not outlast its finding
+		c.Grace, c.Delays.Stall = 0, Never
+	}
 
 	var since time.Time
 	c.err = r.Err
@@ -165,16 +174,17 @@ func (o observer) read(r *Report, c component) component {
 		c.err, since = errors.New("its last report is too old; see the operator's log"), status.WholeSeconds(r.Expires)
 	}
 	if c.err != nil {
-		c.Failed, faults = true, append(faults, tracker.Fault{Timer: timer.Error.Usual(), Cause: c.failure(), Since: since})
+		c.Failed, c.Faults = true, append(c.Faults, tracker.Fault{Timer: timer.Error.Usual(), Cause: c.failure(), Since: since})
+		c.blindForGood = c.blindForGood || c.ignored || c.Delays.Degraded == Never
 	}
 
-	for _, f := range faults {
-		if c.ignored || c.Delays.Of(f.Timer) == Never {
+	untimed := func(f tracker.Fault) bool { return c.ignored || c.Delays.Of(f.Timer) == Never }
+	for _, f := range c.Faults {
+		if untimed(f) {
 			c.untimed = append(c.untimed, f)
-		} else {
-			c.Faults = append(c.Faults, f)
 		}
 	}
+	c.Faults = slices.DeleteFunc(c.Faults, untimed)
 	return c
 }
 

@@ -90,7 +90,7 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		return evaluation{}, errors.New("the time is zero")
 	}
 
-	versions := gatherVersions(cmp.Or(in.release, noRelease), in.reports)
+	versions := gatherVersions(cmp.Or(in.release, noRelease), reports)
 	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(in.sources)
 	published := publish(was, components, versions, p)
 	e := evaluation{
@@ -104,13 +104,16 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		expiry:      nextExpiry(in.reports, clock),
 		noReports:   len(reports) == 0,
 	}
+	if kind == resourceKind && e.terminal() {
+		e.components = withoutDeadlinesToReport(e.components)
+	}
 	e.extras = keepRelated(in.extras, was, e.anyBlind())
 	return enforceLimits(e.withWaits(), &in), nil
 }
 
 // withWaits moves the timers of all components to the present.
 func (e evaluation) withWaits() evaluation {
-	var timed []*tracker.Component
+	timed := make([]*tracker.Component, 0, len(e.components))
 	for _, c := range e.components {
 		if !c.ignored {
 			timed = append(timed, c.Component)

@@ -303,3 +303,10 @@ func TestProgressingNamesWhoHasNotReported(t *testing.T) {
 		})
 	}
 }
+
+func TestAnInformationalSourceDisputesNoVersion(t *testing.T) {
+	aside := report{Source: "aside", Role: conditions.Informational, Versions: versions{{Name: "web", Version: "1"}, {Name: "own", Version: "3"}, {Name: "empty"}}}
+	got := evaluate(t, conditions.Policy{Release: "2"}, status{}, t0, aside, report{Source: "a", Versions: versions{{Name: "web", Version: "2"}}})
+	assert.Equal(t, versions{{Name: "operator", Version: "2"}, {Name: "own", Version: "3"}, {Name: "web", Version: "2"}}, got.Status.Versions)
+	assert.Zero(t, got.Next)
+}

@@ -136,7 +136,7 @@ func fixed(s status) status {
 }
 
 // format3 plays the story that leads to testdata/format3.json, which has every timer and detail
-// that format 3 adds to a ClusterOperator, except the limit's recovery. It is never edited.
+// that format 3 adds to a ClusterOperator. It is never edited.
 func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 	policy := conditions.Policy{Release: "2", Sources: []string{"terminal", "turns", "paused", "blind", "restarted", "crashing", "optional", "many"}}
 	growing := sees("p", conditions.Progressing)
@@ -146,7 +146,7 @@ func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 	slow := func(name string, delay time.Duration) report {
 		return finds(name, conditions.Finding{Reason: "Slow", Delay: delay})
 	}
-	both := []report{sees("terminal", conditions.Terminal), sees("paused", conditions.Paused), slow("restarted", 150*time.Second), {Source: "optional", Role: conditions.Optional, Parts: []report{growing}}}
+	both := []report{sees("terminal", conditions.Terminal), finds("paused", conditions.Finding{Effect: conditions.Paused, Delay: time.Hour}), slow("restarted", 150*time.Second), {Source: "optional", Role: conditions.Optional, Parts: []report{growing}}}
 
 	stored := evaluate(t, policy, inherited("True", "False", "False"), t0,
 		append(both, sees("turns", conditions.Progressing), slow("blind", 10*time.Minute), crashing, report{Source: "many", Parts: many(1024, healthy)})...).Status
@@ -169,7 +169,7 @@ func TestFormat3(t *testing.T) {
 		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
 	})
 	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, "5m30s 8m0s 20m0s 2h3m0s", wakes(t, policy, recorded, now, standing))
+		assert.Equal(t, "3m30s 5m30s 8m0s 20m0s 1h0m0s 2h3m0s", wakes(t, policy, recorded, now, standing))
 	})
 }
 

@@ -69,7 +69,7 @@ func enforceLimits(e evaluation, in *input) evaluation {
 	if len(problems) > 0 {
 		causes = []message.Cause{{Subject: operatorName, Reason: ReasonLimitExceeded, Message: strings.Join(problems, "; ")}}
 	}
-	return e.withOperatorWaits(tracker.Limit(e.Input, causes, e.anyBlind()))
+	return e.withOperatorWaits(tracker.Limit(e.Input, causes, slices.ContainsFunc(e.components, component.blindForNow)))
 }
 
 // keptConditions returns the sizes of the further conditions that stay in the status.
@@ -102,23 +102,28 @@ func fitTimers(r room, components []component) ([]component, room) {
 		component int
 		wait      *tracker.Wait
 	}
+	total := 0
+	for _, c := range components {
+		for _, w := range c.waits {
+			total += timerSize(c.Owner, w.Timer)
+		}
+	}
+	if total <= r.left {
+		r.left -= total
+		return components, r
+	}
+
 	var entries []entry
 	for i, c := range components {
 		for j := range c.waits {
 			entries = append(entries, entry{i, &c.waits[j]})
 		}
 	}
-	size := func(e entry) int { return timerSize(components[e.component].Owner, e.wait.Timer) }
-	fitting, rest := take(r, "timers", entries, size)
-	if len(fitting) == len(entries) {
-		return components, rest
-	}
-
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(b.wait.Kind.Spec().Priority, a.wait.Kind.Spec().Priority),
 			components[a.component].Owner.Compare(components[b.component].Owner), a.wait.Compare(b.wait.ID))
 	})
-	fitting, rest = take(r, "timers", entries, size)
+	fitting, rest := take(r, "timers", entries, func(e entry) int { return timerSize(components[e.component].Owner, e.wait.Timer) })
 	kept := slices.Clone(components)
 	for i := range kept {
 		kept[i].waits = nil

@@ -134,6 +134,15 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 		last = evaluate(t, policy, last, t0, finds("a", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})).Status
 		assert.False(t, conditionstest.StateOf(last).Available, "an outage still has room")
 	})
+	t.Run("a young fault does not take over from the limit, nor does an informational error keep it", func(t *testing.T) {
+		policy, tooMany := conditions.Policy{Release: "1"}, report{Source: "a", Parts: many(1024, healthy)}
+		last := evaluate(t, policy, inherited("True", "False", "False"), t0, tooMany, sees("b", conditions.Degraded)).Status
+		assert.False(t, evaluate(t, policy, last, t0, tooMany, sees("b", conditions.Degraded)).Changed)
+
+		aside := report{Source: "b", Role: conditions.Informational, Err: errors.New("no access")}
+		last = evaluate(t, policy, last, t0, healthy("a"), aside).Status
+		assert.Equal(t, steady, conditionstest.StateOf(evaluate(t, policy, last, t0.Add(time.Minute), healthy("a"), aside).Status))
+	})
 	t.Run("a limit that is passed again and again does not flap", func(t *testing.T) {
 		last := inherited("True", "False", "False")
 		for i := range 10 {

@@ -53,6 +53,8 @@ func (r *renderer) readiness(four [4]condition, g generations) ([]condition, tim
 		return onlyTrue(typeReconciling, r.withErrors(progressing)), time.Time{}
 	case r.terminal():
 		return onlyTrue(typeStalled, degraded), time.Time{}
+	case progressing.Status == configv1.ConditionTrue && slices.ContainsFunc(r.components, component.pausesUnshown):
+		why = r.unfinished(why)
 	case progressing.Status == configv1.ConditionTrue:
 		why = progressing
 	case available.Status != configv1.ConditionTrue:
@@ -82,6 +84,11 @@ func (e *evaluation) terminal() bool {
 }
 
 func (c component) pausesVersion() bool { return c.HoldsVersion() && c.Paused }
+
+// pausesUnshown reports whether it has a pause that Progressing does not tell of.
+func (c component) pausesUnshown() bool {
+	return c.pausesVersion() && !slices.ContainsFunc(c.waits, func(w tracker.Wait) bool { return w.Kind == timer.Progress })
+}
 
 // failsForLong reports whether an essential component's error has lasted. Nobody can then vouch for Ready.
 func (c component) failsForLong() bool {

@@ -175,9 +175,15 @@ func oneLine(causes []message.Cause, limit int) string {
 
 // awaitingSources names the blind components that hold a release. What was named stays so over a restart.
 func (r *renderer) awaitingSources(c condition, activity string) string {
+	holdsByPart := map[timer.Owner]bool{}
+	for _, comp := range r.components {
+		if comp.SourceBlind && comp.HoldsVersion() {
+			holdsByPart[timer.Owner{Source: comp.Owner.Source}] = true
+		}
+	}
 	var failed, absent []string
 	for _, comp := range r.components {
-		if comp.Failed && comp.HoldsVersion() {
+		if comp.Failed && (comp.HoldsVersion() || holdsByPart[comp.Owner]) {
 			failed = append(failed, comp.Name)
 		}
 		if comp.Absent {
@@ -258,7 +264,7 @@ func (r *renderer) activity(failing bool) string {
 // healthy words a healthy condition from the notes, or else with the given message. While a
 // component is briefly out of sight its notes are too, so the wording stays.
 func (r *renderer) healthy(c condition, otherwise string) condition {
-	hides := func(comp component) bool { return comp.Blind() && !comp.ignored && !r.overdue(comp) }
+	hides := func(comp component) bool { return comp.blindForNow() && !r.overdue(comp) }
 	errorsShow := r.kind == resourceKind && c.Type == configv1.OperatorDegraded
 	kept, worded := r.keptWording(c)
 	if worded && !errorsShow && slices.ContainsFunc(r.components, hides) {
@@ -364,9 +370,9 @@ func saying(c condition, reason, words string) condition {
 
 // nothingNew lets wording outlast a restart. Timers store no text, so wording a condition
 // afresh while a component is out of sight would lose the detail. It reports whether a wait
-// behind the condition is only recomponented, and none has joined, left or changed its reason.
+// behind the condition is only remembered, and none has joined, left or changed its reason.
 func (r *renderer) nothingNew(typ conditionType) bool {
-	recomponented, continued := false, 0
+	remembered, continued := false, 0
 	for _, comp := range r.components {
 		for _, w := range comp.waits {
 			if !w.Behind(typ) {
@@ -374,16 +380,28 @@ func (r *renderer) nothingNew(typ conditionType) bool {
 			}
 			was, _ := r.Previous.Timers.Of(comp.Owner).Get(w.ID)
 			switch {
+			case r.pauseChanged(comp, was, w, typ):
+				return false
 			case w.Inherited && (w.Kind == timer.Progress || w.Reason == r.Previous.Reason(typ)):
 			case was.Behind(typ) && was.Reason == w.Reason:
 				continued++
 			default:
 				return false
 			}
-			recomponented = recomponented || len(w.Causes) == 0 && !r.overdue(comp)
+			remembered = remembered || len(w.Causes) == 0 && !r.overdue(comp)
 		}
 	}
-	return recomponented && continued == r.Previous.Behind(typ)
+	return remembered && continued == r.Previous.Behind(typ)
+}
+
+// pauseChanged reports whether a pause or a terminal fault has begun or ended, or says something new.
+// It tells someone what to do, so it is never kept waiting for another component.
+func (r *renderer) pauseChanged(comp component, was timer.Timer, is tracker.Wait, typ conditionType) bool {
+	if is.Kind == timer.Progress && (was.Paused() == timer.WhileAsked) != (is.Paused() == timer.WhileAsked) {
+		return true
+	}
+	shown := r.Previous.Condition(typ).Message
+	return comp.Paused && slices.ContainsFunc(is.Causes, func(c message.Cause) bool { return !strings.Contains(shown, c.Message) })
 }
 
 // overdue reports whether a blind component, or its source, has been so for long enough to be named in Degraded.

@@ -46,8 +46,8 @@ type Report struct {
 	// Each time that it reaches a new high, the Stall delay starts again too.
 	Done int
 	// Revision, if set, names the change that these count, such as a pod template's revision.
-	// When it differs, the best so far is forgotten, so that a second change can make progress too.
-	// That is done three times at most until the source has finished.
+	// When it differs, the Stall delay starts again and the best so far is forgotten, so that a
+	// second change can make progress too. That is done three times at most until the source has finished.
 	Revision string
 	// MinRecovery lengthens the Recovery delay, for a fault that is known to come and go slowly, such
 	// as a container that runs for minutes between crashes. The longer of the two counts.
@@ -190,7 +190,7 @@ var effectRules = map[Effect]effectRule{
 	Degraded:       {timers: []timer.Kind{timer.Fault}},
 	Progressing:    {work: tracker.Changing, rank: 3},
 	Unfinished:     {work: tracker.Unfinished, rank: 2},
-	Paused:         {timers: []timer.Kind{timer.Fault}, onlyWithDelay: true, work: tracker.Unfinished, pauses: true, rank: 4},
+	Paused:         {timers: []timer.Kind{timer.LongPause}, onlyWithDelay: true, work: tracker.Unfinished, pauses: true, rank: 4},
 	Terminal:       {timers: []timer.Kind{timer.Terminal}, severity: 2, work: tracker.Unfinished, pauses: true, rank: 4},
 	NotUpgradeable: {timers: []timer.Kind{timer.Blocker}},
 	Note:           {},

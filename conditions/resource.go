@@ -119,7 +119,8 @@ func openResource(previous ResourceStatus, release string, now time.Time) (was *
 	}
 
 	installing := slices.ContainsFunc(was.Timers.Of(timer.Operator()), func(t timer.Timer) bool { return t.Kind == timer.Release || t.Kind == timer.Starting })
-	served := was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || was.Behind(configv1.OperatorAvailable) > 0
+	served := was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || ready.Status == configv1.ConditionTrue ||
+		was.Behind(configv1.OperatorAvailable) > 0
 	switch {
 	case previous.Version != "" && release != "":
 		return was, false
@@ -172,9 +173,10 @@ func paceWording(previous ResourceStatus, e evaluation, build func(evaluation) R
 	return build(kept.reworded()), time.Time{}
 }
 
-// hasNews reports whether any component has something to say.
+// hasNews reports whether any report has text of its own: a finding, an error or a further condition.
 func (e *evaluation) hasNews() bool {
-	return slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
+	further := slices.ContainsFunc(e.extras.conditions, func(c condition) bool { return !isReadiness(c.Type) })
+	return further || slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
 }
 
 // lastChange returns when the previous status last changed, as far as it tells. Times in the future do not count.
@@ -204,9 +206,9 @@ func (e evaluation) reworded() evaluation {
 		e = e.withOperatorWaits(tracker.Waits{{Timer: timer.Start(timer.Wording.Usual(), e.Now)}})
 	}
 	e.components = slices.Clone(e.components)
-	for i, c := range e.components { // one of each component, so that the order of the reports does not matter
+	for i, c := range e.components { // the first of each, so that no order of the reports matters
 		if timed(c) {
-			e.components[i].waits = slices.Clone(c.waits)
+			e.components[i].waits = slices.SortedFunc(slices.Values(c.waits), func(a, b tracker.Wait) int { return a.Compare(b.ID) })
 			e.components[i].waits[0].Reworded = e.Now
 		}
 	}
@@ -238,4 +240,18 @@ func requeueAfter(next, clock time.Time) time.Duration {
 		return 0
 	}
 	return next.Sub(clock)
+}
+
+// withoutDeadlinesToReport lets absent sources be so for any time. A reconciler that finds the spec
+// invalid may stop there, and trying again would not help.
+func withoutDeadlinesToReport(components []component) []component {
+	components = slices.Clone(components)
+	for i, c := range components {
+		if c.Absent {
+			patient := *c.Component
+			patient.Delays.Stall = Never
+			components[i].Component = &patient
+		}
+	}
+	return components
 }

@@ -172,6 +172,9 @@ func TestResourceLife(t *testing.T) {
 			{24 * time.Hour, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
 			{19 * time.Minute, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
 		},
+		"a pause is named beside another part's rollout": {
+			installed, {0, 2, report{Source: "a", Parts: []report{sees("p", conditions.Paused), sees("q", conditions.Progressing)}}, "Available Progressing Reconciling (IsPaused) at 2"},
+		},
 		"an informational source's error keeps no generation waiting": {
 			installed, {0, 2, report{Source: "a", Role: conditions.Informational, Err: errorInChange.Err}, "Available Ready (AsExpected) at 2"},
 		},
@@ -335,6 +338,7 @@ func TestResourceTakeover(t *testing.T) {
 	}{
 		{"Ready without a generation is current", []metav1.Condition{stored("Ready", "True", 0)}, sees("a", conditions.Unfinished), "Available Ready (AsExpected) at 5"},
 		{"so is Ready at this generation", []metav1.Condition{stored("Ready", "True", 5)}, down, "Available Ready (AsExpected) at 5"},
+		{"Ready counts beside an unknown Available", []metav1.Condition{stored("Ready", "True", 5), stored("Available", "Unknown", 5)}, sees("a", conditions.Unfinished), "Available Ready (AsExpected) at 5"},
 		{"Ready at an old one has been available", []metav1.Condition{stored("Ready", "True", 4)}, sees("a", conditions.Unfinished), "Available Reconciling (IsUnfinished) at 5"},
 		{"what has been down for weeks gives its cause", []metav1.Condition{stored("Available", "False", 5), stored("Degraded", "True", 5)}, down, "Progressing Degraded Stalled (NoPods) at 5"},
 	}
@@ -371,6 +375,9 @@ func TestResourceBeingDeleted(t *testing.T) {
 
 func TestResourceIsRewordedOnceInTenSeconds(t *testing.T) {
 	tests := map[string]func(words string) report{
+		"a further condition": func(words string) report {
+			return report{Source: "a", Conditions: []condition{{Type: "Synced", Status: "False", Reason: "Failed", Message: words}}}
+		},
 		"an error": func(words string) report { return report{Source: "a", Err: errors.New(words)} },
 		"an error without a timer": func(words string) report {
 			return report{Source: "a", Role: conditions.Informational, Err: errors.New(words)}
@@ -419,4 +426,32 @@ func TestStoredTimersMoveToTheirOwnField(t *testing.T) {
 	back := evaluateResource(t, policy, got.Status, 1, t0.Add(time.Minute), sees("a", conditions.Degraded)).Status
 	assert.Empty(t, cmp.Diff(stored.Conditions[7:], back.Conditions[7:]))
 	assert.Empty(t, back.Timers)
+}
+
+func TestAnInvalidSpecNeedsNoOtherSource(t *testing.T) {
+	policy := conditions.Policy{Ready: true, Sources: []string{"spec", "web"}}
+	down := finds("web", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})
+	down.Delays.Degraded = conditions.NoDelay
+	stored := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, healthy("spec"), down).Status
+	for i, words := range []string{"replicas is negative", "image is empty"} {
+		got := evaluateResource(t, policy, stored, int64(2+i), t0, finds("spec", conditions.Finding{Effect: conditions.Terminal, Message: words}))
+		stored = got.Status
+		assert.Contains(t, gist(t, stored), fmt.Sprint("Stalled (Terminal) at ", 2+i))
+		assert.Contains(t, meta.FindStatusCondition(stored.Conditions, "Ready").Message, words)
+		assert.Zero(t, got.RequeueAfter)
+	}
+}
+
+func TestTheOrderOfFindingsDoesNotChangeWhereTheRewordingIsKept(t *testing.T) {
+	reworded := func(effects ...conditions.Effect) conditions.ResourceStatus {
+		r := sees("a", effects...)
+		stored := evaluateResource(t, conditions.Policy{}, conditions.ResourceStatus{}, 1, t0, r).Status
+		for i := range r.Findings {
+			r.Findings[i].Message = "other words"
+		}
+		return evaluateResource(t, conditions.Policy{}, stored, 1, t0.Add(time.Minute), r).Status
+	}
+	one := reworded(conditions.Degraded, conditions.NotUpgradeable)
+	assert.Contains(t, fmt.Sprint(one.Conditions), "reworded=")
+	assert.Empty(t, cmp.Diff(one, reworded(conditions.NotUpgradeable, conditions.Degraded)))
 }

@@ -88,13 +88,39 @@ type reportedVersions struct {
 	doubtful []string // sorted
 }
 
-func gatherVersions(release string, reports []*Report) reportedVersions {
+// gatherVersions lists the versions of the reports and their parts. An Informational one disputes
+// nothing: its entries count only where they are beyond doubt.
+func gatherVersions(release string, reports []Report) reportedVersions {
 	list := []configv1.OperandVersion{{Name: status.OperatorEntry, Version: release}}
-	for _, r := range reports {
+	var informational []configv1.OperandVersion
+	gather := func(r *Report, role Role) {
 		for _, v := range r.Versions {
-			list = append(list, configv1.OperandVersion{Name: storedString(v.Name), Version: storedString(v.Version)})
+			v = configv1.OperandVersion{Name: storedString(v.Name), Version: storedString(v.Version)}
+			if roleRules[role].ignored {
+				informational = append(informational, v)
+			} else {
+				list = append(list, v)
+			}
 		}
 	}
+	for i := range reports {
+		source := &reports[i]
+		gather(source, source.Role)
+		for j := range source.Parts {
+			gather(&source.Parts[j], roleOfPart(source.Parts[j].Role, source.Role))
+		}
+	}
+
+	reported := newReportedVersions(release, list)
+	if len(informational) == 0 {
+		return reported
+	}
+	all := newReportedVersions(release, slices.Concat(reported.list, informational))
+	informational = slices.DeleteFunc(informational, func(v configv1.OperandVersion) bool { return all.isDoubtful(v.Name) })
+	return newReportedVersions(release, slices.Concat(reported.list, informational))
+}
+
+func newReportedVersions(release string, list []configv1.OperandVersion) reportedVersions {
 	slices.SortFunc(list, compareVersions)
 	list = slices.Compact(list)
 

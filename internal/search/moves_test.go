@@ -194,11 +194,11 @@ func pairs(first, second []sight) []move {
 	return moves
 }
 
-// all returns the moves with that release wanted.
-func all(release string, moves []move) []move {
+// upgrading returns the moves with release 2 wanted.
+func upgrading(moves []move) []move {
 	var wanted []move
 	for _, m := range moves {
-		wanted = append(wanted, m.at(release))
+		wanted = append(wanted, m.at("2"))
 	}
 	return wanted
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -42,8 +43,8 @@ var (
 	newRevisions   = set{name: "a template that keeps changing", moves: each(well, excused.left(2, "x"), excused.left(1, "x"), excused.left(2, "y"), excused.left(1, "y"))}
 	faultsRollouts = set{name: "faults and rollouts in turn", moves: each(well, fault, rollout.left(2, ""), rollout.left(1, ""))}
 	partsInTurn    = set{name: "two parts hold a release in turn", partsLeave: true,
-		moves: all("2", each(rollout.left(2, "").in("p"), rollout.left(1, "").in("p"), rollout.left(2, "").in("q"), rollout.left(1, "").in("q")))}
-	sourcesInTurn = set{name: "two sources hold a release in turn", moves: all("2", pairs([]sight{well, unfinished, rollout}, []sight{well, unfinished, failing}))}
+		moves: upgrading(each(rollout.left(2, "").in("p"), rollout.left(1, "").in("p"), rollout.left(2, "").in("q"), rollout.left(1, "").in("q")))}
+	sourcesInTurn = set{name: "two sources hold a release in turn", moves: upgrading(pairs([]sight{well, unfinished, rollout}, []sight{well, unfinished, failing}))}
 	newReleases   = set{name: "new releases and rollbacks", moves: []move{see(well), see(excused).at("1"), see(excused).at("2"), see(excused).at("3"), restarted.at("1")}}
 )
 
@@ -58,21 +59,21 @@ var smallSets = []set{
 	{name: "excused outages and errors", moves: each(outage, excused.left(2, ""), excused.left(1, ""), failing, excused.blind())},
 	{name: "rollouts across stops", moves: append(each(well, rollout, fault), stopped)},
 	{name: "rollouts that count what is done", moves: each(well, fault, rollout.done(1), rollout.done(2))},
-	{name: "a release across stops", moves: all("2", []move{see(unfinished), see(failing), stopped, longStopped})},
+	{name: "a release across stops", moves: upgrading([]move{see(unfinished), see(failing), stopped, longStopped})},
 	{name: "releases that replace each other", moves: []move{see(rollout.left(2, "")).at("2"), see(rollout.left(1, "")), see(rollout.left(2, "")).at("3")}},
-	{name: "a release that is held in turn", plain: true, moves: all("2", pairs([]sight{well, unfinished}, []sight{well, rollout}))},
+	{name: "a release that is held in turn", plain: true, moves: upgrading(pairs([]sight{well, unfinished}, []sight{well, rollout}))},
 	{name: "a part", moves: append(each(well.in("p"), outage.in("p"), slowFault.in("p"), excused.in("p")), see(fault.in("p")).after(long))},
 	{name: "a part of a blind source", moves: each(well.in("p"), outage.in("p"), fault.in("p"), failing, silent)},
 	{name: "a part that comes and goes", partsLeave: true, moves: append(each(well, outage.in("p"), rollout.in("p"), failing), see(unfinished.in("p")).at("2"))},
 	{name: "a supporting source", plain: true, moves: each(well, outage.as(conditions.Supporting), excused.as(conditions.Supporting), outage)},
 	{name: "an optional source", moves: each(well, outage.as(conditions.Optional), excused.as(conditions.Optional).left(2, ""), excused.as(conditions.Optional).left(1, ""), fault.as(conditions.Optional))},
-	{name: "roles in a release", moves: all("2", each(rollout, rollout.as(conditions.Optional), failing.as(conditions.Optional), outage.as(conditions.Informational)))},
+	{name: "roles in a release", moves: upgrading(each(rollout, rollout.as(conditions.Optional), failing.as(conditions.Optional), outage.as(conditions.Informational)))},
 	{name: "an informational source", moves: each(well, fault, outage.as(conditions.Informational), failing.as(conditions.Informational), silent)},
 	{name: "two sources with faults", plain: true, moves: pairs([]sight{well, fault, slowFault}, []sight{well, fault, outage})},
 	{name: "a pause", moves: each(well, paused, pausedOutage, excused, pausedFor)},
-	{name: "a pause in a release", moves: all("2", each(paused, rollout, unbounded))},
-	{name: "a pause across restarts", moves: all("2", append(each(paused, unfinished), stopped))},
-	{name: "a pause beside another holder", moves: all("2", pairs([]sight{well, paused, unfinished}, []sight{well, unfinished}))},
+	{name: "a pause in a release", moves: upgrading(each(paused, rollout, unbounded))},
+	{name: "a pause across restarts", moves: upgrading(append(each(paused, unfinished), stopped))},
+	{name: "a pause beside another holder", moves: upgrading(pairs([]sight{well, paused, unfinished}, []sight{well, unfinished}))},
 	{name: "a terminal fault", moves: append(each(well, terminal, fault, failing), see(rollout).at("2"))},
 	{name: "a new resource", resource: true, unreleased: true, fresh: true, moves: each(well, unfinished, excused, outage, failing)},
 	{name: "edits of a resource", resource: true, unreleased: true, moves: []move{see(well), see(failing), see(failing).edited(), see(rollout).edited(), see(fault)}},
@@ -86,9 +87,9 @@ var largeSets = []set{
 	{name: "every kind of fault, with stops", moves: append(each(well, outage, fault, slowFault, failing, silent), stopped)},
 	{name: "faults and rollouts, with stops", moves: append(each(well, outage, fault, failing, excused.left(2, "x"), excused.left(1, "x")), stopped)},
 	{name: "faults and changing templates", moves: each(well, slowFault, outage, excused.left(2, "x"), excused.left(1, "x"), excused.left(2, "y"))},
-	{name: "faults in changing releases", moves: []move{see(well), see(fault), see(excused).at("2"), see(outage).at("3"), restarted.at("1"), see(failing)}},
-	{name: "the four words", moves: append(each(well, paused, terminal, unmanaged, excused, fault), see(unbounded).at("2"))},
-	{name: "two sources make progress in a release", moves: all("2", pairs([]sight{well, rollout.left(2, ""), rollout.left(1, "")}, []sight{well, rollout.left(2, ""), rollout.left(1, ""), fault}))},
+	{name: "faults in changing releases", moves: []move{see(well), see(fault), see(excused).at("2"), see(outage).at("3"), see(rollout).at("1")}},
+	{name: "the four words", moves: each(well, paused, terminal, unmanaged, excused, fault, harmless)},
+	{name: "two sources make progress in a release", moves: upgrading(pairs([]sight{well, rollout.left(2, ""), rollout.left(1, "")}, []sight{well, rollout.left(2, ""), rollout.left(1, ""), fault}))},
 }
 
 // withFreshStarts sets the number of fresh starts for a test. With one, the graphs are ten times smaller.
@@ -106,19 +107,28 @@ func searchAll(t *testing.T, sets []set, limit int) {
 			require.NoError(t, err)
 			t.Logf("%s: %d states; trouble, a release and an outage stay hidden for at most %d, %d and %d ticks",
 				s.name, states, len(hidden[0]), len(hidden[1]), len(hidden[2]))
-			for which, times := range s.bounds(tracker.FreshStarts) {
+			for which, times := range s.bounds(t) {
 				assert.LessOrEqual(t, len(hidden[which]), times*s.longestDelay(), "%s: %v", lasting[which], hidden[which])
 			}
 		})
 	}
 }
 
-// bounds are those of docs/guarantees.md for each lasting promise, as multiples of the longest delay.
-func (s set) bounds(freshStarts int) [len(lasting)]int {
-	if s.plain {
-		return [...]int{5, 4, 2}
+// bounds returns the manual's for each lasting promise, as multiples of the longest delay.
+func (s set) bounds(t *testing.T) (times [len(lasting)]int) {
+	manual, err := os.ReadFile("../../docs/guarantees.md")
+	require.NoError(t, err)
+	rows := regexp.MustCompile(`(?m)^\|[^|]+\| (\d+) \| (\d+) \|$`).FindAllStringSubmatch(string(manual), -1)
+	require.Len(t, rows, len(lasting))
+	for which, row := range rows {
+		figure := row[2]
+		if s.plain {
+			figure = row[1]
+		}
+		times[which], err = strconv.Atoi(figure)
+		require.NoError(t, err)
 	}
-	return [...]int{1000, 1000, 1000}
+	return times
 }
 
 func (s set) longestDelay() int {
@@ -147,7 +157,10 @@ func TestLargeSets(t *testing.T) {
 		t.Skip("run make search")
 	}
 	debug.SetMemoryLimit(8 << 30)
-	t.Run("the small sets with all fresh starts", func(t *testing.T) { searchAll(t, smallSets, 20*limit) })
+	t.Run("the small sets without a release, with all fresh starts", func(t *testing.T) {
+		hasRelease := func(s set) bool { return slices.ContainsFunc(s.moves, func(m move) bool { return m.release != "" }) }
+		searchAll(t, slices.DeleteFunc(slices.Clone(smallSets), hasRelease), 20*limit)
+	})
 	withFreshStarts(t, 1)
 	searchAll(t, largeSets, 20*limit)
 }

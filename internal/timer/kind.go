@@ -15,13 +15,14 @@ type Kind int
 const (
 	None Kind = iota
 
-	Outage   // Unavailable findings
-	Fault    // Degraded and Unavailable findings
-	Blocker  // NotUpgradeable findings
-	Terminal // Terminal findings
-	Error    // a report's error
-	Progress // a change or a release that has yet to finish
-	Absence  // a source that has yet to report
+	Outage    // Unavailable findings
+	Fault     // Degraded and Unavailable findings
+	Blocker   // NotUpgradeable findings
+	Terminal  // Terminal findings
+	LongPause // Paused findings that have a delay
+	Error     // a report's error
+	Progress  // a change or a release that has yet to finish
+	Absence   // a source that has yet to report
 
 	OutageStreak  // one outage after another
 	FaultStreak   // one fault or error after another
@@ -63,8 +64,8 @@ type Spec struct {
 	Excusable bool
 	// Recovers is whether its fault must stay away for the Recovery delay to count as gone.
 	Recovers bool
-	// EndsAtOnce is whether no other fault takes over when it ends.
-	EndsAtOnce bool
+	// NoTakeover is whether it neither takes over from a fault that ends, nor lets one take over.
+	NoTakeover bool
 }
 
 const (
@@ -86,7 +87,9 @@ var specs = [...]Spec{
 	Blocker: {Name: "notupgradeable", Wait: "NotUpgradeable", Pending: awaitsDelay, Firing: delayPassed,
 		Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
 	Terminal: {Name: "terminal", Wait: "Terminal", Firing: "it cannot succeed as it is",
-		Turns: degraded, Streak: FaultStreak, OnFault: true, EndsAtOnce: true},
+		Turns: degraded, Streak: FaultStreak, OnFault: true, NoTakeover: true},
+	LongPause: {Name: "paused", Wait: "Fault", Pending: awaitsDelay, Firing: delayPassed,
+		Turns: degraded, Streak: FaultStreak, OnFault: true, PerDelay: true, NoTakeover: true},
 	Error: {Name: "error", Wait: "Error", Pending: awaitsDelay, Firing: delayPassed,
 		Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
 	Progress: {Name: "progressing", Wait: "Progress", Pending: "waiting for it to finish", Firing: noProgress,
@@ -102,7 +105,7 @@ var specs = [...]Spec{
 
 	Release: {Name: "release", Wait: "Release", Pending: "waiting to publish the release", Firing: noProgress, Turns: degraded, Span: 3, Priority: 4},
 	Held:    {Name: "held", Pending: "only a record that it has held this release"},
-	Limit:   {Name: "limit", Wait: "Limit", Firing: "the reports were over a limit", Turns: degraded, Recovers: true},
+	Limit:   {Name: "limit", Wait: "Limit", Firing: "the reports were over a limit", Turns: degraded, Recovers: true, NoTakeover: true},
 
 	Starting: {Name: "starting", Pending: "only a record that it has not been available yet", Priority: 4},
 	Wording:  {Name: "wording", Pending: "only a record of when the messages last changed"},

@@ -22,7 +22,7 @@ func trackProgress(c tracked, in *Input, inherited bool) tracked {
 		t = t.Suppress()
 	}
 	if known && in.ReleaseChanged() {
-		t = forNewRelease(t, in.Now)
+		t = forNewChange(t, in.Now)
 	}
 	if inherited {
 		t.Reason = reasonChanging
@@ -48,9 +48,9 @@ func trackProgress(c tracked, in *Input, inherited bool) tracked {
 	return c
 }
 
-// forNewRelease gives a release its own time. If release 2 has hung for 19 minutes and release 3
+// forNewChange gives a new release or revision its own time. If release 2 has hung for 19 minutes and release 3
 // replaces it, release 3 is not Degraded a minute later. A stall that is shown stays until there is progress.
-func forNewRelease(t timer.Timer, now time.Time) timer.Timer {
+func forNewChange(t timer.Timer, now time.Time) timer.Timer {
 	t, granted := spend(t)
 	if !granted {
 		return t
@@ -86,18 +86,14 @@ func awaitStall(c *Component, t timer.Timer, in *Input) (Wait, bool) {
 }
 
 // noteProgress starts the Stall delay again each time that less remains, or more is done, than ever
-// before. Going from 40 left to 45 and back to 40 is no progress. The first figure only sets the
-// mark, and so does that of a new revision, as long as the timer has a fresh start left.
+// before. Going from 40 left to 45 and back to 40 is no progress. The first figure of a change only
+// sets the mark.
 func noteProgress(c *Component, t timer.Timer, now time.Time) (timer.Timer, bool) {
-	if c.Blind() || c.Remaining == 0 && c.Done == 0 {
+	if c.Blind() || c.Remaining == 0 && c.Done == 0 && c.Revision == "" {
 		return t, false
 	}
-	if t.Revision != c.Revision && hasMarks(t) {
-		counted, granted := spend(t)
-		t = counted
-		if granted {
-			t.Low, t.High = 0, 0
-		}
+	if t.Revision != c.Revision && (hasMarks(t) || t.Revision != "") {
+		t = forNewChange(t, now)
 	}
 	progressed := c.beats(t)
 	if progressed {

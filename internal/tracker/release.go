@@ -156,10 +156,7 @@ func recordHold(c tracked, in *Input) tracked {
 // lostMarks reports whether a component that could advance the release has left, with all that is
 // known of it. If it returns, it can do so again.
 func lostMarks(all []tracked, was *Previous) bool {
-	present := make(map[timer.Owner]bool, len(all))
-	for _, c := range all {
-		present[c.Owner] = true
-	}
+	present := owners(all)
 	return slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
 		return !present[owned.Owner] && slices.ContainsFunc(owned.Set, func(t timer.Timer) bool {
 			return (t.Kind == timer.Progress || t.Kind == timer.Held) && (hasMarks(t) || owned.Owner.Part == "")

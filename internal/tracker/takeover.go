@@ -26,9 +26,14 @@ func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracke
 
 		improved := map[timer.Owner]bool{}
 		for _, c := range all {
-			improved[c.Owner] = (isInherited || handsOver(c.stored, typ)) && !c.keeps(typ)
+			if (isInherited || handsOver(c.stored, typ)) && !c.keeps(typ) {
+				improved[c.Owner] = true
+			}
 		}
-		wouldRecover := !slices.ContainsFunc(all, func(c tracked) bool { return c.keeps(typ) }) && !endedForGood(improved, typ, in.Previous)
+		wouldRecover := !slices.ContainsFunc(all, func(c tracked) bool { return c.keeps(typ) }) && !endedForGood(all, typ, in.Previous)
+		if len(improved) == 0 && !wouldRecover {
+			continue
+		}
 		all = each(all, func(c tracked) tracked {
 			own := improved[c.Owner] || improved[timer.Owner{Source: c.Owner.Source}] && !c.keeps(typ)
 			return takeOver(c, typ, in, func(f faultGroup) bool { return own || wouldRecover && c.urgent(f, in.Delays) })
@@ -39,21 +44,29 @@ func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracke
 
 // handsOver reports whether one of the timers makes the condition unhealthy, and lets a fault take over when it ends.
 func handsOver(timers timer.Set, typ conditionType) bool {
-	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return t.Turned(typ) && !t.Kind.Spec().EndsAtOnce })
+	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return t.Turned(typ) && !t.Kind.Spec().NoTakeover })
 }
 
 // keeps is handsOver for the component's new timers.
 func (c tracked) keeps(typ conditionType) bool {
-	return slices.ContainsFunc(c.waits, func(w Wait) bool { return handsOver(timer.Set{w.Timer}, typ) })
+	return slices.ContainsFunc(c.waits, func(w Wait) bool { return w.Turned(typ) && !w.Kind.Spec().NoTakeover })
 }
 
-// endedForGood reports whether all that made the condition unhealthy ends at once, or were parts that
+// endedForGood reports whether all that made the condition unhealthy were timers without a takeover, or parts that
 // have left. No other fault takes over from those. A source that has left may only have been renamed.
-func endedForGood(present map[timer.Owner]bool, typ conditionType, was *Previous) bool {
+func endedForGood(all []tracked, typ conditionType, was *Previous) bool {
+	present := owners(all)
 	return was.Behind(typ) > 0 && !slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
-		_, isPresent := present[owned.Owner]
-		return handsOver(owned.Set, typ) && (isPresent || owned.Owner.Part == "")
+		return handsOver(owned.Set, typ) && (present[owned.Owner] || owned.Owner.Part == "")
 	})
+}
+
+func owners(all []tracked) map[timer.Owner]bool {
+	present := make(map[timer.Owner]bool, len(all))
+	for _, c := range all {
+		present[c.Owner] = true
+	}
+	return present
 }
 
 func each(all []tracked, rule func(tracked) tracked) []tracked {
@@ -85,7 +98,7 @@ func suspectBlind(c tracked, kind timer.Kind, in *Input) tracked {
 func takeOver(c tracked, typ conditionType, in *Input, may func(faultGroup) bool) tracked {
 	var fired Waits
 	for _, f := range c.faults {
-		if f.id.Kind.Turns() == typ && !f.id.Kind.Spec().EndsAtOnce && may(f) {
+		if f.id.Kind.Turns() == typ && !f.id.Kind.Spec().NoTakeover && may(f) {
 			fired = append(fired, fireNow(f, in))
 		}
 	}

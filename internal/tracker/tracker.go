@@ -173,7 +173,7 @@ type tracked struct {
 func step(c tracked, in *Input, inherited []conditionType) tracked {
 	c = trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
 	c.faults = mostUrgent(c, groupFaults(c, in))
-	c.waits = append(c.waits, trackFaults(c, in)...)
+	c.waits = append(trackFaults(c, in), c.waits...)
 	if c.Absent {
 		c.waits = append(c.waits, trackAbsence(c, in))
 	}

@@ -18,8 +18,8 @@ import (
 // fresh start along with its marks, and when there are none left, progress does not count.
 func trackUnwell(c tracked, in *Input) tracked {
 	t, stored := c.timer(timer.Unwell, in.Now)
-	causes, longest := c.troubles()
-	if stored && !t.Fired() && len(causes) > 0 && c.recovered(t, in.Now) {
+	unwell := c.hasFault(configv1.OperatorDegraded) || c.canStall()
+	if stored && !t.Fired() && unwell && c.recovered(t, in.Now) {
 		t, stored = timer.Start(timer.Unwell.Usual(), in.Now), false
 	}
 	if !stored && !c.tookTurns(in.Now) {
@@ -39,10 +39,11 @@ func trackUnwell(c tracked, in *Input) tracked {
 	if !t.Fired() && c.waits.Turned(configv1.OperatorDegraded) {
 		return c // it has nothing left to wait for
 	}
-	if len(causes) == 0 {
+	if !unwell {
 		return c.with(awaitRecovery(c.Component, t, in)...)
 	}
 
+	causes, longest := c.troubles()
 	t.Reason, t.Longest = reasonStalled, max(t.Longest, longest)
 	t = in.afterGap(t, c.Delays.Due(t))
 	c.waits = append(slices.Clip(c.waits), run(t, causes, c.Delays.Due(t), in.Now))
