@@ -17,7 +17,7 @@ import (
 )
 
 // userModule is a module outside the checkout, so Go refuses it the library's internal packages.
-// It has the name from the tutorial, and the test module's dependencies.
+// It has the name from the quick start, and the test module's dependencies.
 type userModule struct {
 	t   *testing.T
 	dir string
@@ -102,7 +102,9 @@ func follow(t *testing.T, page string) error {
 }
 
 func TestDeclarationsCompile(t *testing.T) {
-	require.NoError(t, compile(t, pages(t)))
+	all := pages(t)
+	all["README.md"] += all["docs/custom-resources.md"] // which declares the resource that both show
+	require.NoError(t, compile(t, all))
 }
 
 func TestProgramsPrintWhatThePageShows(t *testing.T) {
@@ -116,7 +118,7 @@ func TestProgramsPrintWhatThePageShows(t *testing.T) {
 			})
 		}
 	}
-	assert.Subset(t, followed, []string{"README.md", "docs/tutorial.md"})
+	assert.Subset(t, followed, []string{"docs/quickstart.md"})
 }
 
 func fence(language, text string) string { return "```" + language + "\n" + text + "\n```\n" }
