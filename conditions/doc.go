@@ -12,13 +12,13 @@
 //
 // Most users need only [Policy], [Report], [Finding] and [Effect]. Packages versioning and
 // imageimport make reports for workloads and image streams, and package reporter evaluates and stores
-// them in a live operator. [Policy.EvaluateResource] is for a custom resource, and [Policy.Explain]
-// says why a status is as it is. The rest, from [Check] to the Rule constants, tests any
-// operator against what OpenShift demands.
+// them in a live operator. Package update does that for a custom resource, with [Policy.EvaluateResource].
+// [Policy.Explain] says why a status is as it is. The rest, from [Check] to the Rule constants,
+// tests any operator against what OpenShift demands.
 //
 // # Words
 //
-//   - The release is the version of the operator that is running now.
+//   - The release is the version that the operator is to reach.
 //   - A source is code that looks at one thing, such as a controller that watches a Deployment.
 //   - A report is all that a source sees now, as findings. One without findings is healthy.
 //   - A fault is a finding that makes a condition unhealthy if it lasts. An outage is a fault that
@@ -27,6 +27,7 @@
 //   - A source holds the version while it is not finished. The release is published, which tells the
 //     cluster that this operator has upgraded, once no source holds it.
 //   - A source is blind while it has not reported since the operator started, or has an error.
+//   - A gap is time in which a source is blind, or the operator is not running.
 //   - A change stalls when it makes no progress for too long.
 //   - A streak is one fault after another, with no recovery in between.
 //   - A timer is an extra condition in which the status remembers since when something has been

@@ -151,10 +151,10 @@ func (r *renderer) progressing() condition {
 	kept, worded := r.keptWording(c)
 	activity, previous := r.activity(failing), r.Previous.Reason(c.Type)
 	switch {
-	case r.deleting:
-		return saying(c, ReasonDeleting, message.Short("It is being deleted: "+message.Brief(slices.Concat(causes, pauses))))
 	case !moving:
 		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, activity))
+	case r.deleting:
+		return saying(c, ReasonDeleting, message.Short("It is being deleted: "+message.Brief(slices.Concat(causes, pauses))))
 	case worded && r.nothingNew(c.Type) && !r.ReleaseChanged():
 		return kept
 	case len(pauses) == 0:
@@ -366,70 +366,4 @@ func (r *renderer) describing(c condition, causes []message.Cause) condition {
 func saying(c condition, reason, words string) condition {
 	c.Reason, c.Message = reason, words
 	return c
-}
-
-// nothingNew lets wording outlast a restart. Timers store no text, so wording a condition
-// afresh while a component is out of sight would lose the detail. It reports whether a wait
-// behind the condition is only remembered, and none has joined, left or changed its reason.
-func (r *renderer) nothingNew(typ conditionType) bool {
-	remembered, continued := false, 0
-	for _, comp := range r.components {
-		for _, w := range comp.waits {
-			if !w.Behind(typ) {
-				continue
-			}
-			was, _ := r.Previous.Timers.Of(comp.Owner).Get(w.ID)
-			switch {
-			case r.pauseChanged(comp, was, w, typ):
-				return false
-			case w.Inherited && (w.Kind == timer.Progress || w.Reason == r.Previous.Reason(typ)):
-			case was.Behind(typ) && was.Reason == w.Reason:
-				continued++
-			default:
-				return false
-			}
-			remembered = remembered || len(w.Causes) == 0 && !r.overdue(comp)
-		}
-	}
-	return remembered && continued == r.Previous.Behind(typ)
-}
-
-// pauseChanged reports whether a pause or a terminal fault has begun or ended, or says something new.
-// It tells someone what to do, so it is never kept waiting for another component.
-func (r *renderer) pauseChanged(comp component, was timer.Timer, is tracker.Wait, typ conditionType) bool {
-	if is.Kind == timer.Progress && (was.Paused() == timer.WhileAsked) != (is.Paused() == timer.WhileAsked) {
-		return true
-	}
-	shown := r.Previous.Condition(typ).Message
-	return comp.Paused && slices.ContainsFunc(is.Causes, func(c message.Cause) bool { return !strings.Contains(shown, c.Message) })
-}
-
-// overdue reports whether a blind component, or its source, has been so for long enough to be named in Degraded.
-func (r *renderer) overdue(comp component) bool {
-	return r.namedBlind[comp.Owner] || r.namedBlind[timer.Owner{Source: comp.Owner.Source}]
-}
-
-func namedBlind(components []component) map[timer.Owner]bool {
-	named := map[timer.Owner]bool{}
-	for _, comp := range components {
-		for _, w := range comp.waits {
-			if stateOf(w) == StateShown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
-				named[comp.Owner] = true
-			}
-		}
-	}
-	return named
-}
-
-// keptWording returns c with its previous wording, if it had this status and was worded.
-func (r *renderer) keptWording(c condition) (condition, bool) {
-	was := r.Previous.Condition(c.Type)
-	c = saying(c, text.ExactReason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
-	if c.Type == configv1.OperatorProgressing {
-		c.Message = text.Line(c.Message)
-		if !r.anyWait(func(w tracker.Wait) bool { return w.Kind == timer.Progress && w.Paused() == timer.WhileAsked }) {
-			c.Message = message.Short(c.Message)
-		}
-	}
-	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
 }
