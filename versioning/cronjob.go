@@ -14,13 +14,21 @@ import (
 )
 
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
-// the namespace. Unless it is suspended, it is Degraded while the last run has failed, and if a
-// run has had no running pod for 30 minutes, or for ShortageDelay if that is longer.
-//
-// Unlike pods, the Jobs are not optional: without them no failure shows, and every run holds the version.
+// the namespace. Unlike pods, they are not optional: without them no failure shows, and every run
+// holds the version.
 //
 // The version does not wait for a run, which may be a day away. It is proven once the CronJob has
-// the wanted template and no Job of an older one is still running.
+// the wanted template and no Job of an older one is still running. Such a Job is Degraded after
+// 12 hours, but stalls an upgrade after the Stall delay.
+//
+// Unless it is suspended, it is also Degraded in these cases:
+//
+//   - The last run has failed. That lasts until a run succeeds or the failed Job is deleted.
+//   - It keeps no failed Jobs, by its history limit or their time to live, and has not succeeded
+//     since its last schedule. That lasts until a run succeeds.
+//   - A run has had no ready pod for 30 minutes, or for ShortageDelay if that is longer.
+//
+// The schedule is not read, so a run whose Job is never created does not show.
 //
 // Tolerance, NeedsPods and the Recovery delay are not used: a run that succeeds ends a fault at once.
 func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditions.Report {

@@ -10,7 +10,15 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// DaemonSet reports on an operand that runs as a DaemonSet.
+// DaemonSet reports on an operand that runs as a DaemonSet. One that matches no node is healthy once
+// its controller has observed it, and has no available pod until then. Under OnDelete it is
+// Progressing while an old pod remains, and then stalls with the remedy in the message.
+//
+// Its status counts only the oldest pod of each node that it matches. So these show only if the pods are given:
+//
+//   - Old pods on nodes that it does not match any more.
+//   - With maxSurge, the younger of a node's two pods, which is the old one after a rollback.
+//   - With maxSurge, an outage in a rollout. Without the pods, it waits for their grace period.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "DaemonSet"
 	if d == nil || isEmpty(&d.Spec.Template) {

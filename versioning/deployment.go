@@ -13,7 +13,16 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// Deployment reports on an operand that runs as a Deployment.
+// Deployment reports on an operand that runs as a Deployment. Its present revision is the one
+// that its updated pods share, if they have the wanted tag or were pinned to a digest.
+//
+// Its status leaves out some things, which show only if the pods are given:
+//
+//   - Old pods that are terminating, on servers that do not fill in status.terminatingReplicas.
+//     On those that do, any terminating pod holds the version unless it is given and is new.
+//   - An outage while its new ReplicaSet is refused, since the status then stands still.
+//   - Whether a rollback that takes every pod away is over. Without the pods, an upgrade
+//     excuses the outage of a Deployment that may be in one.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
 	const kind = "Deployment"
 	if d == nil || isEmpty(&d.Spec.Template) {

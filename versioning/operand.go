@@ -16,13 +16,60 @@ import (
 )
 
 // Operand is something that an operator runs, as it should be. It needs a Name, a Version and an
-// Image, unless Unversioned, Images or AnyImage says otherwise. If one is missing, its reports
-// have an error.
+// Image, unless Unversioned, Images or AnyImage says otherwise. If one is missing, two fields
+// contradict each other or a container's name is wrong, its reports have an error.
 //
 // Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
 // exist. Pods are optional. Pass all of the workload's, or all of the namespace's: the selector
 // picks the right ones. With them, a crash loop or a pull failure shows without waiting for a
 // deadline, messages name the pod at fault, and an old pod that is terminating holds the version.
+// The Reason constants, such as [ReasonRollingOut], give the effect of each finding.
+//
+// # Rollouts
+//
+// A rollout is over when the template has the image, the controller has observed the template, no
+// old pod remains, and the new pods are available. A release that changes nothing needs no rollout.
+//
+// Scaling, a new node, a reboot and an eviction have the same counts as the end of a rollout. So
+// all of them are Unfinished, which keeps Progressing True but never turns it True. Report whenever
+// the workload changes, so that the start of a rollout is seen.
+//
+// A slow rollout does not stall, such as one that updates 5 of 250 nodes a minute. The report's
+// Remaining is the number of old pods, and each new low starts the Stall delay again. With no old
+// pod, as in an install, it is the number of missing pods, and a new high of available pods is
+// progress too. The report's Revision changes with the template, and not with scaling. A new one
+// starts the Stall delay again and forgets the earlier low, three times at most.
+//
+// A terminating pod first gets its grace period, so a router that may drain for an hour stalls
+// after 80 minutes. An outage does not wait for that.
+//
+// # Outages
+//
+// A rollout excuses an outage only if it may take every pod away, as Recreate or a rolling update
+// of one pod does, or if it is the workload's first. The outage then shows after the progress
+// deadline or the Stall delay.
+//
+// A Deployment says that it is in its first rollout. A new DaemonSet or StatefulSet has the counts
+// of one that has lost every pod, so one of these must show that it is new:
+//
+//   - The operator is in an install or an upgrade.
+//   - The object was reported as Create returned it, before its controller had observed it.
+//   - Its managedFields show no status write after its first minute. Some caches drop that field.
+//   - Its pods are given, were created in its first minute, and have never been ready.
+//
+// If the template changes before the first pod is ready, the managedFields or the pods must show
+// that the workload is less than an hour old.
+//
+// # Which pods are old
+//
+// A pod is judged by its revision, the hash of its template that its controller puts in a label.
+// So it is new although a webhook has changed quay.io/acme/web:2 to mirror.example/web:2. A pod
+// with a digest other than the wanted one is always old, and one that no controller made is judged
+// by its image alone.
+//
+// Finished pods, and new ones that are being evicted, are ignored. An unschedulable pod is named in
+// messages, but is no fault by itself, since every drain causes one. Init containers count like
+// containers.
 type Operand struct {
 	// Name is the source's name in reports, and the name of the version entry.
 	Name string
@@ -32,7 +79,9 @@ type Operand struct {
 	// Its rollout still holds the release.
 	Unversioned bool
 
-	// Image must run before the version is published.
+	// Image must run before the version is published. The same digest is the same image, also behind
+	// a mirror or as name:tag@digest. Without digests, name and tag must match once the usual defaults
+	// are filled in: nginx is docker.io/library/nginx:latest.
 	Image string
 	// Container is the container or init container that should run Image. If empty, any may.
 	Container string
@@ -54,21 +103,37 @@ type Operand struct {
 	// WaitsFor, if set, says what the operator waits for before it applies this operand, such as "the
 	// migration". Until the workload is created or updated it is then Paused, and does not stall.
 	// An outage or fault of the old workload still shows. A workload that is applied is not affected.
+	// If only configuration changes, it takes Annotations to tell that the workload is not applied.
+	//
+	// A workload that was deleted reads as not created yet, so its outage is hidden while it waits.
+	// To have it show, set WaitsFor only if the workload exists:
+	//
+	//	if first.HoldsVersion() && deployment != nil {
+	//		second.WaitsFor = "the nodes"
+	//	}
 	WaitsFor string
 
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
+	//
+	// No install or upgrade waits for an Optional operand, so none excuses its faults. Instead it gets
+	// the Stall delay before the usual one, 22 minutes in all by default, also at a published release.
+	// That is for a workload that does not exist, a DaemonSet or StatefulSet at generation 1 without
+	// an available pod, and plain pods of which none has been ready.
 	Role conditions.Role
 	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
 	// That many are no shortage and do not hold the version, though one that crashes or cannot start
 	// is still Degraded. An old pod that is ready always holds the version. So does an old pod on a
-	// dead node, unless the pods are given to show that it is not ready.
+	// dead node, unless the pods are given to show that it is not ready. Tolerated old pods prove no
+	// rollout: if more nodes go down later, that is a shortage and is not Progressing.
 	//
 	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. Only a
-	// DaemonSet is not Degraded for a tenth of its pods, or for its maxUnavailable if that is more.
+	// DaemonSet is not Degraded for a tenth of its pods, rounded up, or for its maxUnavailable if that
+	// is more, because nodes reboot one after another for hours.
 	Tolerance *intstr.IntOrString
 	// ShortageDelay is how long too many pods may be missing before that is Degraded.
-	// The default is 30 minutes, or Delays.Degraded if that is longer. A workload that is not as wanted
-	// in any other way, with no known cause, is Degraded after the longest of the three.
+	// The default is 30 minutes, which outlasts a drain and a reboot, or Delays.Degraded if that is longer.
+	// A workload that is not as wanted in any other way, with no known cause, is Degraded after the
+	// longest of the three.
 	ShortageDelay time.Duration
 	// NeedsPods makes zero replicas, or a DaemonSet that matches no node, an outage.
 	NeedsPods bool

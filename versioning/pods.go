@@ -11,13 +11,17 @@ import (
 	"github.com/steadystate/steadystate/internal/applied"
 )
 
-// Pods reports on an operand whose owner has no observedGeneration, such as a CatalogSource.
-// Pass all of that owner's pods and no others. It has caught up only when a ready pod runs the
-// wanted image and no old one remains.
+// Pods reports on an operand whose owner has no observedGeneration, such as a CatalogSource,
+// whose READY can describe the previous pod. Pass all of that owner's pods and no others. It has
+// caught up only when a ready pod runs the wanted image and no old one remains.
 //
 // A tag can move, so a pod's imageID counts too. If a digest is wanted, a pod that names a tag is new
-// once it has that imageID. If a tag is wanted, the ready pods are old while a newer pod with another
-// imageID is not ready yet. A difference in imageID alone is Unfinished, never Progressing.
+// once it has that imageID, and one that names the digest is new whatever its imageID. If a tag is wanted,
+// the ready pods are old while a newer pod with another imageID is not ready yet. Ready pods may differ,
+// as on mixed architectures. A difference in imageID alone is Unfinished, never Progressing.
+//
+// A pod whose image is edited in place counts as new a moment before its container is: as soon as the
+// kubelet has seen the edit, or at once on servers that do not fill in a pod's status.observedGeneration.
 //
 // Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation
 // and NeedsPods are not used.

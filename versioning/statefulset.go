@@ -11,7 +11,8 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// StatefulSet reports on an operand that runs as a StatefulSet.
+// StatefulSet reports on an operand that runs as a StatefulSet. Under OnDelete, or with a partition
+// above 0, it is Progressing while an old pod remains, and then stalls with the remedy in the message.
 func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "StatefulSet"
 	if s == nil || isEmpty(&s.Spec.Template) {

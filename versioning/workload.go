@@ -19,45 +19,63 @@ import (
 
 // The reasons of an [Operand]'s findings. They stay the same in later releases, so alerts and tests may match them.
 const (
-	// ReasonNotApplied is for a workload that lacks the operand's images, Annotations or Generation.
+	// ReasonNotApplied is for a workload that lacks the operand's images or Annotations, which is
+	// Progressing, or is older than its Generation, which is Unfinished.
 	ReasonNotApplied = "NotApplied"
-	// ReasonWaitingForTurn is for a workload that is not created or applied yet, if the operand has WaitsFor.
+	// ReasonWaitingForTurn is for a workload that is not created or applied yet, if the operand has WaitsFor. It is Paused.
 	ReasonWaitingForTurn = "WaitingForTurn"
-	// ReasonWorkloadAbsent is for a workload that does not exist.
+	// ReasonWorkloadAbsent is for a workload that does not exist. It is Unavailable, but a Job or CronJob is
+	// Unfinished and Degraded. An install or upgrade has until the Stall delay to create it.
 	ReasonWorkloadAbsent = "WorkloadAbsent"
-	// ReasonWorkloadDeleted is for a workload that is being deleted.
+	// ReasonWorkloadDeleted is for a workload that is being deleted. It is Unfinished and Degraded.
 	ReasonWorkloadDeleted = "WorkloadDeleted"
-	// ReasonRollingOut is for pods that are being replaced or removed, and for a change that the controller has not observed.
+	// ReasonRollingOut is for a workload that is new or is replacing old pods, which is Progressing. It is also for
+	// surplus or terminating pods, and for a change that the controller has not observed, which are Unfinished.
 	ReasonRollingOut = "RollingOut"
-	// ReasonDeploymentPaused is for a Deployment that is paused before its rollout is over.
+	// ReasonDeploymentPaused is for a Deployment that is paused before its rollout is over. It is Paused.
 	ReasonDeploymentPaused = "DeploymentPaused"
-	// ReasonProgressDeadlineExceeded is for a Deployment whose rollout has stopped, as its controller says.
+	// ReasonProgressDeadlineExceeded is for a Deployment whose rollout has stopped, as its controller says. It is
+	// Degraded. With a Tolerance, it counts only while an old pod is not tolerated or no new pod has come up.
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
 	// ReasonReplicaSetCreateError is for a Deployment whose new ReplicaSet is refused, as by a quota or a webhook.
+	// It is Degraded, with the controller's message.
 	ReasonReplicaSetCreateError = "ReplicaSetCreateError"
-	// ReasonWorkloadStuck is for a workload that has long not been as wanted, with no more specific fault.
+	// ReasonWorkloadStuck is for a workload that stays Unfinished, with no more specific fault.
+	// It is Degraded, by default after 30 minutes.
 	ReasonWorkloadStuck = "WorkloadStuck"
 	// ReasonPodsUnavailable is for a workload with fewer available pods than it wants.
+	// It is Unfinished, and Degraded after ShortageDelay.
 	ReasonPodsUnavailable = "PodsUnavailable"
-	// ReasonNoPodsAvailable is for an operand without any available pod.
+	// ReasonNoPodsAvailable is for an operand without any available pod. It is Unavailable.
 	ReasonNoPodsAvailable = "NoPodsAvailable"
-	// ReasonNoPodsWanted is for a workload that wants no pod, if the operand has NeedsPods.
+	// ReasonNoPodsWanted is for a workload that wants no pod, if the operand has NeedsPods. It is Unavailable.
 	ReasonNoPodsWanted = "NoPodsWanted"
-	// ReasonScaledToZero is a Note on zero replicas, if the operand does not have NeedsPods.
+	// ReasonScaledToZero is a Note on zero replicas, if the operand does not have NeedsPods. Nil replicas means one.
 	ReasonScaledToZero = "ScaledToZero"
-	// ReasonCrashLoopBackOff is for a container that keeps ending, also between its back-offs.
+	// ReasonCrashLoopBackOff is for a container that the kubelet says is in a crash loop, or that keeps ending within
+	// 10 minutes of its start. Exit code 0 counts too, unless the container is meant to finish. It is Degraded, also
+	// beside healthy pods, and the message says if it was killed for lack of memory.
+	//
+	// A container may be ready between crashes. So after three restarts, it must stay up three times as long as its
+	// last run before Degraded clears: at most 10 minutes, and the full 10 after a kill for memory. A longer Recovery
+	// delay counts instead. An Available that is False waits for the container too, unless another pod is ready.
+	// Once the pod is replaced, neither waits.
 	ReasonCrashLoopBackOff = "CrashLoopBackOff"
-	// ReasonImagePullBackOff is for a container that cannot pull its image, for whatever cause.
+	// ReasonImagePullBackOff is for a container that cannot pull its image, for whatever cause. It is Degraded,
+	// also beside healthy pods. The message has the kubelet's word, such as InvalidImageName.
 	ReasonImagePullBackOff = "ImagePullBackOff"
-	// ReasonCreateContainerError is for a container that cannot be created or started, for whatever cause.
+	// ReasonCreateContainerError is for a container that cannot be created or started, for whatever cause. It is
+	// Degraded, also beside healthy pods. A rollout excuses a configuration error, such as a missing Secret.
 	ReasonCreateContainerError = "CreateContainerError"
-	// ReasonJobNotStarted is for a CronJob whose run has no pod that runs.
+	// ReasonJobNotStarted is for a CronJob whose run has no ready pod. It is Degraded, by default after 30 minutes.
 	ReasonJobNotStarted = "JobNotStarted"
-	// ReasonJobRunning is for a Job that has not finished, and for a CronJob's Job of an older template.
+	// ReasonJobRunning is for a Job that has not finished, which is Progressing, and for a CronJob's Job of an
+	// older template, which is Unfinished.
 	ReasonJobRunning = "JobRunning"
-	// ReasonJobFailed is for a Job that has failed, and for a CronJob whose last finished Job has.
+	// ReasonJobFailed is for a Job that has failed or has FailureTarget, which is Unfinished and Degraded,
+	// and for a CronJob whose last run has failed, which is Degraded.
 	ReasonJobFailed = "JobFailed"
-	// ReasonSuspended is for a suspended Job or CronJob.
+	// ReasonSuspended is for a suspended Job, which is Paused, and is a Note on a suspended CronJob.
 	ReasonSuspended = "Suspended"
 )
 
