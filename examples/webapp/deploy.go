@@ -93,7 +93,10 @@ func (r *Reconciler) migrate(ctx context.Context, app *WebApp, database conditio
 func (r *Reconciler) deployWebServers(ctx context.Context, app *WebApp, migration conditions.Report) conditions.Report {
 	web, key := images.Operand("web", app.Spec.Version), child(app, "web")
 	if migration.HoldsVersion() {
-		web.WaitsFor = "the migration"
+		// After the install a missing Deployment is an outage, which waiting must not hide.
+		if app.Status.Version == "" || r.client.Get(ctx, key, &appsv1.Deployment{}) == nil {
+			web.WaitsFor = "the migration"
+		}
 		return look(ctx, r.client, key, web, versioning.Operand.Deployment)
 	}
 	return apply(ctx, r.client, app, key, web, versioning.Operand.Deployment, func(d *appsv1.Deployment) {

@@ -100,6 +100,16 @@ func TestAFailedMigrationIsStalledAndLeavesTheOldServers(t *testing.T) {
 	assert.Equal(t, metav1.ConditionTrue, a.condition("Available").Status)
 }
 
+func TestWebServersThatAreDeletedDuringAMigrationAreAnOutage(t *testing.T) {
+	t.Parallel()
+	a := installed(t)
+	a.edit(`{"version":"1.1"}`)
+	require.NoError(t, server.Client.Delete(t.Context(), &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: "shop-web"}}))
+	a.start(hasty)
+	a.await("Available=False", func(w *WebApp) bool { return meta.IsStatusConditionFalse(w.Status.Conditions, "Available") })
+	assert.Equal(t, "WorkloadAbsent", a.condition("Available").Reason)
+}
+
 // applyBackedUp is another controller, which owns one condition by server-side apply. Without force,
 // the server refuses it if the operator has come to own that condition too.
 func (a app) applyBackedUp(reason string) {
