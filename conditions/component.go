@@ -147,7 +147,7 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 // read fills in a new component from its report.
 func (o observer) read(r *Report, c component) component {
 	c.Delays.Recovery, c.OutageRecovery = max(c.Delays.Recovery, roundUp(r.MinRecovery)), roundUp(r.OutageRecovery)
-	c.Remaining, c.Done = max(r.Remaining, 0), max(r.Done, 0)
+	c.Remaining, c.Done = max(r.Remaining, 0), max(r.Completed, 0)
 	if r.Revision != "" {
 		c.Revision = timer.Hash(r.Revision)
 	}
@@ -220,8 +220,8 @@ func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
 }
 
 func (f Finding) grace(delays timer.Delays) time.Duration {
-	if f.Grace == StallGrace {
-		return delays.Stall
+	if f.AfterStall {
+		return sum(roundUp(f.Grace), delays.Stall)
 	}
 	return roundUp(f.Grace)
 }

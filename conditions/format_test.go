@@ -140,7 +140,7 @@ func fixed(s status) status {
 func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 	policy := conditions.Policy{Release: "2", Sources: []string{"terminal", "turns", "paused", "blind", "restarted", "crashing", "optional", "many"}}
 	growing := sees("p", conditions.Progressing)
-	growing.Role, growing.Done = conditions.Supporting, 4
+	growing.Role, growing.Completed = conditions.Supporting, 4
 	crashing := finds("crashing", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})
 	crashing.Delays.Degraded = conditions.Never
 	slow := func(name string, delay time.Duration) report {

@@ -83,9 +83,6 @@ const NoDelay time.Duration = -1
 // with it turns nothing, and counts towards no bound of the others. Do not add to it.
 const Never time.Duration = math.MaxInt64
 
-// StallGrace, as a [Finding]'s Grace, stands for the Stall delay of its source.
-const StallGrace time.Duration = -2
-
 // or fills the unset delays from others.
 func (d Delays) or(others Delays) Delays {
 	return Delays{

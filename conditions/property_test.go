@@ -83,12 +83,13 @@ func drawMember(t *rapid.T, name string, now time.Time, plain bool) report {
 		r.Role = oneOf(t, append(slices.Clone(roles), conditions.Informational)...)
 		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute},
 			conditions.Delays{Degraded: conditions.Never}, conditions.Delays{Recovery: conditions.Never, Stall: conditions.Never})
-		r.Done, r.Revision, r.OmitsHealthyParts = oneOf(t, 0, 0, 1, 2), oneOf(t, "", "", "x"), oneOf(t, false, false, true)
+		r.Completed, r.Revision, r.OmitsHealthyParts = oneOf(t, 0, 0, 1, 2), oneOf(t, "", "", "x"), oneOf(t, false, false, true)
 		r.MinRecovery, r.OutageRecovery = oneOf(t, 0, 0, 5*time.Minute), oneOf(t, 0, 0, time.Minute)
 		for i := range r.Findings {
 			f := &r.Findings[i]
 			f.Effect = oneOf(t, f.Effect, f.Effect, f.Effect, f.Effect, conditions.Paused, conditions.Terminal)
-			f.Delay, f.Grace = oneOf(t, f.Delay, f.Delay, f.Delay, conditions.Never), oneOf(t, 0, 0, 0, time.Minute, conditions.StallGrace, conditions.Never)
+			f.Delay, f.Grace = oneOf(t, f.Delay, f.Delay, f.Delay, conditions.Never), oneOf(t, 0, 0, 0, time.Minute, conditions.Never)
+			f.AfterStall = oneOf(t, false, false, false, true)
 		}
 		r.Versions = oneOf[versions](t, nil, nil, versions{{Name: "web", Version: "7"}}, versions{{Name: "web", Version: "8"}})
 		r.RelatedObjects = oneOf(t, nil, related(name), related("shared"))

@@ -42,9 +42,9 @@ type Report struct {
 	// Remaining is how much of a change is left, such as the number of old pods. Each time that
 	// it reaches a new low, the Stall delay starts again. Zero means not known.
 	Remaining int
-	// Done is how much of it is done, for a change whose goal keeps growing, as when nodes join.
+	// Completed is how much of it is done, for a change whose goal keeps growing, as when nodes join.
 	// Each time that it reaches a new high, the Stall delay starts again too.
-	Done int
+	Completed int
 	// Revision, if set, names the change that these count, such as a pod template's revision.
 	// When it differs, the Stall delay starts again and the best so far is forgotten, so that a
 	// second change can make progress too. That is done three times at most until the source has finished.
@@ -126,8 +126,11 @@ type Finding struct {
 	// NotUpgradeable finding. A Paused finding is Degraded after it.
 	Delay time.Duration
 	// Grace is time that passes before the delay starts, such as a terminating pod's grace period.
-	// On a Progressing or Unfinished finding it is added to the Stall delay. See also [StallGrace].
+	// On a Progressing or Unfinished finding it is added to the Stall delay.
 	Grace time.Duration
+	// AfterStall adds the source's Stall delay to Grace. It is for code that cannot see the policy,
+	// and must give a workload as long to start as a rollout would have.
+	AfterStall bool
 	// NormalInRollout marks an Unavailable or Degraded finding that a healthy change causes too,
 	// such as a Recreate Deployment without pods. Its delay does not start while its source
 	// keeps Progressing True and is within [Delays].Stall.

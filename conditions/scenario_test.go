@@ -174,7 +174,7 @@ func (s *scenario) report(words []string) report {
 			require.NoError(s.t, err)
 		case key == "done":
 			var err error
-			r.Done, err = strconv.Atoi(value)
+			r.Completed, err = strconv.Atoi(value)
 			require.NoError(s.t, err)
 		case key == "minrecovery":
 			r.MinRecovery = s.duration(value)
@@ -203,6 +203,8 @@ func (s *scenario) finding(word string) conditions.Finding {
 			f.Delay = s.duration(value)
 		case "grace":
 			f.Grace = s.duration(value)
+		case "afterstall":
+			f.AfterStall = true
 		case "since":
 			f.Since = t0.Add(s.duration(value))
 		case "exact":
@@ -219,8 +221,8 @@ func (s *scenario) finding(word string) conditions.Finding {
 }
 
 func (s *scenario) duration(text string) time.Duration {
-	if named, isNamed := map[string]time.Duration{"never": conditions.Never, "stall": conditions.StallGrace}[text]; isNamed {
-		return named
+	if text == "never" {
+		return conditions.Never
 	}
 	d, err := time.ParseDuration(text)
 	require.NoError(s.t, err)

@@ -8,15 +8,15 @@ const (
 
 // The reasons of a [Tag]. One with an import error has the server's reason instead.
 const (
-	ReasonAbsent          = "Absent"          // the stream is expected and does not exist
-	ReasonNotApplied      = "NotApplied"      // the stream lacks this release's annotations or generation
-	ReasonImporting       = "Importing"       // the import is still to come
-	ReasonRepositoryError = "RepositoryError" // the server noted an error for the whole repository
-	ReasonRepositoryEmpty = "RepositoryEmpty" // the repository is empty or could not be listed
-	ReasonSkipped         = "Skipped"         // the skip list covers it
-	ReasonNoSource        = "NoSource"        // it is filled by a push or by the repository's import
-	ReasonCopied          = "Copied"          // it was copied once from another stream or image
-	ReasonReference       = "Reference"       // it has reference: true
-	ReasonAliasNotFilled  = "AliasNotFilled"  // the server did not give the alias its target's image
-	ReasonUnresolvable    = "Unresolvable"    // the alias leads to no tag, or in a circle
+	TagReasonAbsent          = "Absent"          // the stream is expected and does not exist
+	TagReasonNotApplied      = "NotApplied"      // the stream lacks this release's annotations or generation
+	TagReasonImporting       = "Importing"       // the import is still to come
+	TagReasonRepositoryError = "RepositoryError" // the server noted an error for the whole repository
+	TagReasonRepositoryEmpty = "RepositoryEmpty" // the repository is empty or could not be listed
+	TagReasonSkipped         = "Skipped"         // the skip list covers it
+	TagReasonNoSource        = "NoSource"        // it is filled by a push or by the repository's import
+	TagReasonCopied          = "Copied"          // it was copied once from another stream or image
+	TagReasonReference       = "Reference"       // it has reference: true
+	TagReasonAliasNotFilled  = "AliasNotFilled"  // the server did not give the alias its target's image
+	TagReasonUnresolvable    = "Unresolvable"    // the alias leads to no tag, or in a circle
 )

@@ -26,7 +26,7 @@ func (s Source) collectTags(streams []imagev1.ImageStream, wanted func(streamTag
 		switch {
 		case skip.stream(names):
 		case (expected[names.short] || expected[names.full] || len(s.Expect) == 0) && !s.applied(stream):
-			tags = append(tags, wholeStream(stream, Pending, ReasonNotApplied, "not updated for this release yet"))
+			tags = append(tags, wholeStream(stream, Pending, TagReasonNotApplied, "not updated for this release yet"))
 		case unsettled:
 			tags = append(tags, s.Retries.withError(repository))
 		}
@@ -38,7 +38,7 @@ func (s Source) collectTags(streams []imagev1.ImageStream, wanted func(streamTag
 	}
 	for _, name := range slices.Sorted(maps.Keys(absent)) {
 		if !skip.stream(parseStreamName(name)) {
-			tags = append(tags, Tag{Stream: name, State: Pending, Reason: ReasonAbsent, Message: "does not exist yet"})
+			tags = append(tags, Tag{Stream: name, State: Pending, Reason: TagReasonAbsent, Message: "does not exist yet"})
 		}
 	}
 	return tags
@@ -78,13 +78,13 @@ func repositoryState(stream *imagev1.ImageStream, streamTags []streamTag) (Tag, 
 	checked, err := time.Parse(time.RFC3339, check)
 	switch {
 	case check == "":
-		return wholeStream(stream, Pending, ReasonImporting, "waiting for the import of its repository"), true
+		return wholeStream(stream, Pending, TagReasonImporting, "waiting for the import of its repository"), true
 	case err != nil:
-		t := wholeStream(stream, Failed, ReasonRepositoryError, check)
+		t := wholeStream(stream, Failed, TagReasonRepositoryError, check)
 		t.Cause = classify("", check, repository)
 		return t, true
 	case !slices.ContainsFunc(streamTags, func(e streamTag) bool { return mayComeFrom(repository, e) }):
-		t := wholeStream(stream, Failed, ReasonRepositoryEmpty, "the repository "+repository+" gave no tags; it is empty or could not be listed "+
+		t := wholeStream(stream, Failed, TagReasonRepositoryEmpty, "the repository "+repository+" gave no tags; it is empty or could not be listed "+
 			"(to import it again, remove the annotation "+imagev1.DockerImageRepositoryCheckAnnotation+")")
 		t.Cause, t.Since = CauseUnknown, checked
 		return t, true

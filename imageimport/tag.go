@@ -65,7 +65,7 @@ func (t Tag) Failing() bool { return t.State == Failed || t.State == Pending && 
 
 // awaitsApply reports whether the stream waits on the operator rather than on an import.
 func (t Tag) awaitsApply() bool {
-	return t.Name == "" && (t.Reason == ReasonAbsent || t.Reason == ReasonNotApplied)
+	return t.Name == "" && (t.Reason == TagReasonAbsent || t.Reason == TagReasonNotApplied)
 }
 
 // Tags returns the state of every tag in the spec or status of the streams, and of each
@@ -136,20 +136,20 @@ func (v phase) explain() (state State, reason, message string) {
 	case imported:
 		return Imported, "", ""
 	case importing, lastAttemptFailed:
-		return Pending, ReasonImporting, "waiting for the import"
+		return Pending, TagReasonImporting, "waiting for the import"
 	case failed:
 		return Failed, "", ""
 	case skipped:
-		return Skipped, ReasonSkipped, "on the skip list"
+		return Skipped, TagReasonSkipped, "on the skip list"
 	case pushed:
-		return NotImported, ReasonNoSource, "has no source to import from; it is filled by a push or a repository import"
+		return NotImported, TagReasonNoSource, "has no source to import from; it is filled by a push or a repository import"
 	case copied:
-		return NotImported, ReasonCopied, "copied once from another stream or image"
+		return NotImported, TagReasonCopied, "copied once from another stream or image"
 	case reference:
-		return NotImported, ReasonReference, "refers to an image that is never checked"
+		return NotImported, TagReasonReference, "refers to an image that is never checked"
 	case unfilled:
-		return NotImported, ReasonAliasNotFilled, "an alias that was not given the imported image; point it straight at the tag that is imported"
+		return NotImported, TagReasonAliasNotFilled, "an alias that was not given the imported image; point it straight at the tag that is imported"
 	default:
-		return NotImported, ReasonUnresolvable, "an alias that leads to no tag, or in a circle"
+		return NotImported, TagReasonUnresolvable, "an alias that leads to no tag, or in a circle"
 	}
 }

@@ -57,7 +57,7 @@ func summary(r conditions.Report) string {
 		if f.Delay != 0 {
 			part += fmt.Sprintf("+%.0fm", f.Delay.Minutes())
 		}
-		if f.Grace == conditions.StallGrace {
+		if f.AfterStall {
 			part += "+stall"
 		} else if f.Grace != 0 {
 			part += fmt.Sprintf("+grace%.0fm", f.Grace.Minutes())

@@ -183,11 +183,11 @@ func (o Operand) validate() error {
 // Name, Role and Delays, so that an Optional operand's error, for one, does not hold the release.
 // A nil error still gives a report with an error, since nothing has proven the version.
 //
-// If only the apply failed, put its error beside the report on the workload as it is. Otherwise a
-// workload that is down, or gone, would stay Available:
+// If only the apply failed, report on the workload as it is, and give the error a part or a source of
+// its own. Otherwise a workload that is down would stay Available, and one that is back would not return:
 //
 //	report := web.Deployment(cached)
-//	report.Err = errors.Join(report.Err, applyErr)
+//	report.Parts = []conditions.Report{{Source: "apply", Err: applyErr}}
 func (o Operand) Failed(err error) conditions.Report {
 	if err == nil {
 		err = errors.New("the workload could not be read")
@@ -262,14 +262,14 @@ func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
 	if o.Role != conditions.Optional {
 		return fault
 	}
-	fault.Grace, fault.NormalInRollout = conditions.StallGrace, false
+	fault.AfterStall, fault.NormalInRollout = true, false
 	return fault
 }
 
 // withRemaining adds, if anything is left of a change, how much, how much is done, and the revision that it leads to.
 func withRemaining(report conditions.Report, left, done int, revision func() string) conditions.Report {
 	if left > 0 {
-		report.Remaining, report.Done, report.Revision = left, done, revision()
+		report.Remaining, report.Completed, report.Revision = left, done, revision()
 	}
 	return report
 }

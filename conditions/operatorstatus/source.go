@@ -47,11 +47,12 @@ type Source struct {
 	// is published. An empty Operands waits only for the entry "operator". An old "operator" entry
 	// holds the release even if it is not listed, but then with the reason InvalidVersion.
 	Operands map[string]string
-	// MayBeAbsent names those of Workloads and Operands that some clusters do not run. Such a workload
-	// holds the release only while it exists, and so does an entry of the same name. An entry without
-	// a workload holds it only while the map has another value. Since the map is empty after a start,
-	// such an entry proves nothing unless the starter fills the map from the ClusterOperator.
-	// To wait for a workload's creation too, leave it out of Workloads while it is not wanted instead.
+	// MayBeAbsent names those of Workloads and Operands that some clusters do not run, such as
+	// oauth-openshift on a cluster with external OIDC. Where it is absent, the release does not wait
+	// for it. That also goes for one that is still to be created.
+	//
+	// It counts as absent if its workload does not exist. Without a workload, it does if the map of
+	// versions lacks it, which that map also does just after a start. So give it a workload.
 	MayBeAbsent []string
 	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
 	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
@@ -61,7 +62,7 @@ type Source struct {
 	Inertia func(operatorv1.OperatorCondition) time.Duration
 	// Adjust, if set, says how one condition counts. It is called for each, healthy or not, whose
 	// type ends in one of the four. part is the condition's part of the report, still without findings.
-	// Set its Role, its Delays, or its progress: Remaining, Done and Revision. Delays.Degraded replaces
+	// Set its Role, its Delays, or its progress: Remaining, Completed and Revision. Delays.Degraded replaces
 	// Inertia, and Delays.Unavailable is the inertia of a FooAvailable.
 	Adjust func(c operatorv1.OperatorCondition, part *conditions.Report)
 }

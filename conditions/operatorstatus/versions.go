@@ -30,7 +30,7 @@ type progress struct {
 }
 
 func withProgress(r conditions.Report, p progress) conditions.Report {
-	r.Remaining, r.Done, r.Revision = p.remaining, p.done, p.revision
+	r.Remaining, r.Completed, r.Revision = p.remaining, p.done, p.revision
 	return r
 }
 
@@ -70,7 +70,7 @@ func (p proof) withWorkload(w conditions.Report, versions map[string]string) pro
 	}
 	if w.HoldsVersion() {
 		p.awaited = append(p.awaited, awaitingWorkload(w))
-		p.rollout = cmp.Or(p.rollout, progress{w.Remaining, w.Done, w.Revision})
+		p.rollout = cmp.Or(p.rollout, progress{w.Remaining, w.Completed, w.Revision})
 	}
 	return p
 }

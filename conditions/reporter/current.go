@@ -50,7 +50,7 @@ func (r *Reporter) Current() State {
 
 // Flush waits until the server has the status that follows from all that was reported before
 // the call. Use it before the process exits. Text and timers skip their ten-second wait, but a
-// fault still waits for its delay: to store Degraded and exit, report it with [conditions.NoDelay].
+// fault still waits for its delay: to store Degraded and exit, report it as [conditions.Terminal].
 //
 // If Start has not been called, Flush blocks until it is. It goes on waiting while writes fail.
 // It returns an error if ctx ends first, or if Start has returned. On a shadow it waits until the

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,14 +94,14 @@ func (r release) waitsFor(c cluster, name string) string {
 func (r release) daemonSet(c cluster, name string) conditions.Report {
 	operand := versioning.Operand{Name: name, Image: r.image, Unversioned: true, Role: daemonSets[name]}
 	report := operand.DaemonSet(c.daemonSets[name])
-	report.Err = errors.Join(report.Err, c.applyErrs[name])
+	report.Parts = []conditions.Report{{Source: name + " apply", Err: c.applyErrs[name]}}
 	return report
 }
 
 func (r release) deployment(c cluster, name string) conditions.Report {
 	operand := versioning.Operand{Name: name, Image: r.image, Unversioned: true, Role: deployments[name], WaitsFor: r.waitsFor(c, name)}
 	report := operand.Deployment(c.deployments[name])
-	report.Err = errors.Join(report.Err, c.applyErrs[name])
+	report.Parts = []conditions.Report{{Source: name + " apply", Err: c.applyErrs[name]}}
 	if belowMinimum(c.deployments[name]) { // any other shortage gets 30 minutes
 		report.Findings = append(report.Findings, conditions.Finding{
 			Effect: conditions.Degraded, Subject: "deployment/" + name, Reason: "BelowMinimum",

@@ -254,6 +254,10 @@ func TestAFailedApplyHidesNoOutage(t *testing.T) {
 	story.Advance(2 * time.Minute)
 	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "no pod is available")
 	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "the webhook refused it")
+
+	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), errors.New("the webhook refused it")))
+	story.Advance(time.Minute)
+	assert.NotContains(t, story.Condition(configv1.OperatorDegraded).Message, "agent:", "nor does it keep one that is over")
 }
 
 func TestAReasonKeepsItsOldSpelling(t *testing.T) {

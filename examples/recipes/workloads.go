@@ -1,7 +1,6 @@
 package recipes
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -21,7 +20,7 @@ func earlyPolicy(release string) conditions.Policy {
 func reportAgent(release, image string, daemonSet *appsv1.DaemonSet, applyErr error) conditions.Report {
 	agent := versioning.Operand{Name: "agent", Version: release, Image: image, Role: conditions.Supporting}
 	report := agent.DaemonSet(daemonSet)
-	report.Err = errors.Join(report.Err, applyErr)
+	report.Parts = []conditions.Report{{Source: "agent apply", Err: applyErr}}
 	return report
 }
 

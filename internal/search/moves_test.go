@@ -81,7 +81,7 @@ func (s sight) left(remaining int, revision string) sight {
 // done says how much of a change is done.
 func (s sight) done(n int) sight {
 	s.name = fmt.Sprintf("%s with %d done", s.name, n)
-	s.report.Done = n
+	s.report.Completed = n
 	return s
 }
 

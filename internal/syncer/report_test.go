@@ -25,10 +25,10 @@ func full() report {
 	one := func() report {
 		return report{
 			Source: "a", Versions: []configv1.OperandVersion{{Name: "web"}}, Delays: conditions.Delays{Stall: time.Hour},
-			Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Done: 1, MinRecovery: time.Hour, OutageRecovery: time.Minute, Revision: "r", Expires: t0,
+			Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Completed: 1, MinRecovery: time.Hour, OutageRecovery: time.Minute, Revision: "r", Expires: t0,
 			RelatedObjects: named("o"), Conditions: []condition{{Type: "Further"}}, Extension: []byte("{}"),
 			Findings: []finding{{
-				Effect: conditions.Progressing, Subject: "web", Reason: "Reason", Message: "words", Since: t0, Delay: time.Minute, Grace: time.Second,
+				Effect: conditions.Progressing, Subject: "web", Reason: "Reason", Message: "words", Since: t0, Delay: time.Minute, Grace: time.Second, AfterStall: true,
 				NormalInRollout: true, ExactReason: true, On: configv1.OperatorAvailable,
 			}},
 		}
@@ -51,7 +51,7 @@ var handlings = map[string]handling{
 	"Report.Parts":             {replayed: true, carried: true},
 	"Report.OmitsHealthyParts": {replayed: true},
 	"Report.Remaining":         {replayed: true},
-	"Report.Done":              {replayed: true},
+	"Report.Completed":         {replayed: true},
 	"Report.MinRecovery":       {replayed: true},
 	"Report.OutageRecovery":    {replayed: true},
 	"Report.Revision":          {replayed: true},
@@ -66,6 +66,7 @@ var handlings = map[string]handling{
 	"Finding.Message":         {},
 	"Finding.Since":           {replayed: true},
 	"Finding.Delay":           {replayed: true},
+	"Finding.AfterStall":      {replayed: true},
 	"Finding.Grace":           {replayed: true},
 	"Finding.NormalInRollout": {replayed: true},
 	"Finding.ExactReason":     {},
