@@ -24,7 +24,7 @@ func Example() {
 	//   Applying a change at 4.21.0: mtu: changing the MTU reboots every node, so it waits for you. Check that the machines' own network carries the new size, then run: oc patch network.operator.openshift.io cluster --type=merge --patch '{"spec":{"migration":{"mtu":{"network":{"to":8900}}}}}'
 	// The control plane is deleted, and cannot be created again
 	//   Available=False Progressing=False Degraded=True version="4.21.0"
-	//   control-plane: could not be checked: a webhook refuses the Deployment
+	//   control-plane apply: could not be checked: a webhook refuses the Deployment
 	//   control-plane: its Deployment does not exist
 	// network/cluster: Available=False Progressing=False Degraded=True Upgradeable=True
 }
