@@ -94,7 +94,11 @@ const patience = 2 * time.Minute
 // Await reads an object until it exists and done accepts it.
 func Await[V any, O object[V]](ctx context.Context, s *Server, key client.ObjectKey, done func(O) bool) (O, error) {
 	var obj O
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// The pause grows, or a hundred callers would starve the operator that they wait for.
+	pauses := wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.5, Steps: 8}
+	err := pauses.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		obj = new(V)
 		err := s.Client.Get(ctx, key, obj)
 		return err == nil && done(obj), client.IgnoreNotFound(err)
