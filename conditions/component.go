@@ -213,7 +213,9 @@ func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
 		}
 		id := c.Delays.ID(kind, sum(f.grace(c.Delays), delay))
 		if kind != timer.Outage || c.Essential {
-			faults = append(faults, tracker.Fault{Timer: id, Cause: cause, Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout})
+			faults = append(faults, tracker.Fault{
+				Timer: id, Cause: cause, Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout, NormalInPause: f.AfterStall,
+			})
 		}
 	}
 	return faults

@@ -120,9 +120,9 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 			// Its source's absence is a gap for a part. Recovery runs through that, and three gaps may each give it its delay again.
 			round, deadline = withoutHealthBeforeAbsence(round), deadline.Add(firstSeen(round)+3*(stall+longest))
 		}
-		if restartsAfterHealth(round) {
-			// The status does not tell whether the old process saw the end of those healthy seconds, so they are a gap too.
-			deadline = deadline.Add(3 * longest)
+		if restartsUnseen(round) {
+			// Those deadlines may have passed in a gap, three of which each give a fault its delay again.
+			deadline = deadline.Add(3 * (stall + longest))
 		}
 		settled(t, "a").repeat(t, round, func() time.Time { return deadline })
 	})
@@ -130,9 +130,11 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 
 func isAbsence(p phase) bool { return len(p.reports) == 0 }
 
-func restartsAfterHealth(round []phase) bool {
+// restartsUnseen reports whether a restart ends an absence, or healthy seconds. The status does not
+// tell whether the old process saw the end of those.
+func restartsUnseen(round []phase) bool {
 	for i, p := range round {
-		if p.length < recovery && round[(i+1)%len(round)].restart {
+		if (isAbsence(p) || p.length < recovery) && round[(i+1)%len(round)].restart {
 			return true
 		}
 	}

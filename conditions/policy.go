@@ -10,7 +10,7 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// Policy is what stays the same between evaluations. Only Release is required, and a custom
+// Policy is the settings of an evaluation. Only Release is required, and a custom
 // resource needs not even that.
 type Policy struct {
 	// Release is the version that this operator belongs to. It is an opaque string.
@@ -28,7 +28,7 @@ type Policy struct {
 	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
 	Ready bool
 	// SeparateTimers makes [Policy.EvaluateResource] keep the timers in [ResourceStatus].Timers, apart
-	// from the conditions. Set it, and give the resource's status a field for them.
+	// from the conditions. Package update sets it if the resource has a field for them, as it should.
 	SeparateTimers bool
 
 	// The fields from here on are rarely needed.

@@ -95,7 +95,7 @@ func (c component) failsForLong() bool {
 	return c.Essential && slices.ContainsFunc(c.waits, func(w tracker.Wait) bool { return w.Kind == timer.Error && w.State() == timer.Firing })
 }
 
-// withErrors adds the text of each error that the message lacks, so that it shows at once.
+// withErrors puts the text of each error that the message lacks in front, so that it shows at once.
 func (r *renderer) withErrors(c condition) condition {
 	var errors []message.Cause
 	for _, comp := range r.components {
@@ -104,8 +104,8 @@ func (r *renderer) withErrors(c condition) condition {
 		}
 	}
 	if len(errors) > 0 {
-		start := text.Cut(c.Message, r.limit/2) + "\n"
-		c.Message = start + message.Describe(errors, r.limit-len(start))
+		rest := "\n" + text.Cut(c.Message, r.limit/2)
+		c.Message = message.Describe(errors, r.limit-len(rest)) + rest
 	}
 	return c
 }

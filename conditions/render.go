@@ -154,7 +154,7 @@ func (r *renderer) progressing() condition {
 	case !moving:
 		return saying(c, ReasonAwaitingSources, r.awaitingSources(c, activity))
 	case r.deleting:
-		return saying(c, ReasonDeleting, message.Short("It is being deleted: "+message.Brief(slices.Concat(causes, pauses))))
+		return saying(c, ReasonDeleting, message.Short("It is being deleted: "+message.Brief(whatDeletionAwaits(slices.Concat(causes, pauses)))))
 	case worded && r.nothingNew(c.Type) && !r.ReleaseChanged():
 		return kept
 	case len(pauses) == 0:
@@ -230,7 +230,7 @@ func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 				continue
 			}
 			switch {
-			case comp.Paused:
+			case comp.Paused && len(w.Causes) > 0:
 				pauses = append(pauses, w.Causes...)
 			case len(w.Causes) > 0:
 				causes = append(causes, w.Causes...)

@@ -129,7 +129,8 @@ type Finding struct {
 	// On a Progressing or Unfinished finding it is added to the Stall delay.
 	Grace time.Duration
 	// AfterStall adds the source's Stall delay to Grace. It is for code that cannot see the policy,
-	// and must give a workload as long to start as a rollout would have.
+	// and must give a workload as long to start as a rollout would have. Like a stall, such a fault
+	// does not begin while its source is Paused in an install or upgrade.
 	AfterStall bool
 	// NormalInRollout marks an Unavailable or Degraded finding that a healthy change causes too,
 	// such as a Recreate Deployment without pods. Its delay does not start while its source

@@ -8,6 +8,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
@@ -96,12 +97,21 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	}, nil
 }
 
+var finalizing = Finding{Effect: Progressing, Subject: "finalizers", Reason: ReasonDeleting, Message: "waiting for them to finish"}
+
+// whatDeletionAwaits prefers the reconciler's own words, such as "waiting for the backup".
+func whatDeletionAwaits(causes []message.Cause) []message.Cause {
+	own := slices.DeleteFunc(slices.Clone(causes), func(c message.Cause) bool { return c == finalizing.cause() })
+	if len(own) == 0 {
+		return causes
+	}
+	return own
+}
+
 // withDeletion adds a source for the deletion itself. That is a change like any other, so a
 // finalizer that hangs is Degraded after the Stall delay.
 func withDeletion(sources []string, reports []Report) ([]string, []Report) {
-	deletion := Report{Source: "steadystate.deletion", Findings: []Finding{{
-		Effect: Progressing, Subject: "finalizers", Reason: ReasonDeleting, Message: "waiting for them to finish",
-	}}}
+	deletion := Report{Source: "steadystate.deletion", Findings: []Finding{finalizing}}
 	if len(sources) > 0 {
 		sources = append(slices.Clip(sources), deletion.Source)
 	}

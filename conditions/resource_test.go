@@ -356,10 +356,12 @@ func TestResourceBeingDeleted(t *testing.T) {
 		name    string
 		policy  conditions.Policy
 		reports []report
+		awaits  string
 	}{
-		{"without a report", conditions.Policy{}, nil},
-		{"with a source that is absent", conditions.Policy{Sources: []string{"a"}}, nil},
-		{"with a new release and an invalid spec", conditions.Policy{Release: "2"}, []report{sees("a", conditions.Terminal)}},
+		{"without a report", conditions.Policy{}, nil, "finalizers"},
+		{"with a source that is absent", conditions.Policy{Sources: []string{"a"}}, nil, "finalizers"},
+		{"with a finalizer's own words", conditions.Policy{}, []report{sees("backup", conditions.Progressing)}, "backup: seen by backup"},
+		{"with a new release and an invalid spec", conditions.Policy{Release: "2"}, []report{sees("a", conditions.Terminal)}, "a: seen by a"},
 	}
 	ready := evaluateResource(t, conditions.Policy{Release: "1", Ready: true}, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status
 	for _, tt := range tests {
@@ -367,7 +369,7 @@ func TestResourceBeingDeleted(t *testing.T) {
 			tt.policy.Ready, tt.policy.Deleting = true, true
 			got := evaluateResource(t, tt.policy, ready, 2, t0, tt.reports...)
 			assert.Regexp(t, `Progressing( Degraded)? Reconciling \(Deleting\) at 2`, gist(t, got.Status))
-			assert.Contains(t, got.Changes[len(got.Changes)-1].String(), "Ready: True -> False (Deleting): It is being deleted")
+			assert.Contains(t, got.Changes[len(got.Changes)-1].String(), "Ready: True -> False (Deleting): It is being deleted: "+tt.awaits)
 			assert.False(t, evaluateResource(t, tt.policy, got.Status, 2, t0, tt.reports...).Changed)
 		})
 	}
@@ -454,4 +456,12 @@ func TestTheOrderOfFindingsDoesNotChangeWhereTheRewordingIsKept(t *testing.T) {
 	one := reworded(conditions.Degraded, conditions.NotUpgradeable)
 	assert.Contains(t, fmt.Sprint(one.Conditions), "reworded=")
 	assert.Empty(t, cmp.Diff(one, reworded(conditions.NotUpgradeable, conditions.Degraded)))
+}
+
+func TestAnotherControllerDoesNotHoldBackTheWording(t *testing.T) {
+	now := t0.Add(time.Minute)
+	stored := evaluateResource(t, conditions.Policy{}, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status
+	stored.Conditions = append(stored.Conditions, metav1.Condition{Type: "Busy", Status: "True", Reason: "Busy", LastTransitionTime: metav1.NewTime(now)})
+	aside := report{Source: "a", Role: conditions.Informational, Err: errors.New("no access")}
+	assert.Contains(t, fmt.Sprint(evaluateResource(t, conditions.Policy{}, stored, 1, now, aside).Status.Conditions), "no access")
 }

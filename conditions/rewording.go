@@ -116,11 +116,13 @@ func (e *evaluation) hasNews() bool {
 	return further || slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
 }
 
-// lastChange returns when the previous status last changed, as far as it tells. Times in the future do not count.
+// lastChange returns when the library last changed the status, as far as it tells. Times in the future do not count.
 func (e *evaluation) lastChange() time.Time {
 	var times []time.Time
 	for _, c := range e.Previous.Status.Conditions {
-		times = append(times, c.LastTransitionTime.Time)
+		if !isOthers(c) || isReadiness(c.Type) { // or a busy neighbour could hold the wording back
+			times = append(times, c.LastTransitionTime.Time)
+		}
 	}
 	for _, owned := range e.Previous.Timers {
 		for _, t := range owned.Set {

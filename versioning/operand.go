@@ -105,8 +105,8 @@ type Operand struct {
 	// An outage or fault of the old workload still shows. A workload that is applied is not affected.
 	// If only configuration changes, it takes Annotations to tell that the workload is not applied.
 	//
-	// A workload that was deleted reads as not created yet, so its outage is hidden while it waits.
-	// To have it show, set WaitsFor only if the workload exists:
+	// A workload that was deleted reads as not created yet. So its outage does not show in an install or
+	// upgrade, and otherwise only after the Stall delay. To have it show as usual, let it wait only if it exists:
 	//
 	//	if first.HoldsVersion() && deployment != nil {
 	//		second.WaitsFor = "the nodes"
@@ -253,6 +253,13 @@ func (o Operand) reportAsIs(findings []conditions.Finding, err error) conditions
 // waiting is the finding of an operand whose turn has not come.
 func (o Operand) waiting() conditions.Finding {
 	return conditions.Finding{Effect: conditions.Paused, Reason: ReasonWaitingForTurn, Message: "waits for " + o.WaitsFor}
+}
+
+// waitingToExist reports an operand that waits, and has nothing that serves. In an install or upgrade it
+// is just not created yet. At any other time it may have been deleted, so its outage shows in the end.
+func (o Operand) waitingToExist(outage conditions.Finding) conditions.Report {
+	outage.AfterStall, outage.NormalInRollout = true, false
+	return o.report(o.waiting(), outage)
 }
 
 // whileStarting adapts the fault of a workload that may not have been created or started yet. An

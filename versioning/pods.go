@@ -33,7 +33,7 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	}
 
 	if o.WaitsFor != "" && len(live) == 0 {
-		return o.report(o.waiting())
+		return o.waitingToExist(conditions.Finding{Effect: conditions.Unavailable, Reason: ReasonNoPodsAvailable, Message: "it has no pod"})
 	}
 
 	problems := findProblems(live, o.Name)

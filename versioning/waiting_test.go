@@ -22,9 +22,9 @@ func TestWaitingForItsTurn(t *testing.T) {
 	const waits = "Paused/WaitingForTurn"
 	old := fx.Deployment("web", oldImage, 3)
 	checkReports(t, []reportCase{
-		{"a Deployment that is not created yet", o.Deployment(nil), waits, "waits for the migration"},
+		{"a Deployment that is not created yet", o.Deployment(nil), waits + " Unavailable/WorkloadAbsent+stall", "waits for the migration"},
 		{"a Job that is not", o.Job(nil), waits, ""},
-		{"plain pods that are not", o.Pods(), waits, ""},
+		{"plain pods that are not", o.Pods(), waits + " Unavailable/NoPodsAvailable+stall", ""},
 		{"the last release's Deployment", o.Deployment(old), waits, ""},
 		{"its Job", o.Job(fx.Job("web", oldImage, batchv1.JobComplete, fx.FailedAt)), waits, ""},
 		{"its CronJob", o.CronJob(fx.CronJob("web", oldImage)), waits, ""},
@@ -51,6 +51,26 @@ func TestAWaitDoesNotStallBehindARolloutThatAdvances(t *testing.T) {
 	story.Report(waiting.Deployment(edited(old, noneAvailable)))
 	story.Advance(time.Minute)
 	story.Expect(conditionstest.State{Progressing: true, Version: "1"})
+}
+
+func TestAWorkloadThatWaitsAndIsAbsentIsAnOutageOutsideARelease(t *testing.T) {
+	absent := with(func(o *operand) { o.WaitsFor = "every node" }).Deployment(nil)
+	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
+	story.Report(absent)
+	story.Advance(59 * time.Minute)
+	story.Expect(conditionstest.State{Progressing: true})
+
+	story.Report(deployment(nil))
+	story.Report(absent)
+	story.Advance(20 * time.Minute)
+	story.Expect(conditionstest.State{Available: true, Version: "1"})
+	story.Advance(2 * time.Minute)
+	story.Expect(conditionstest.State{Degraded: true, Version: "1"})
+
+	story.Upgrade("2")
+	story.Report(absent)
+	story.Advance(time.Minute)
+	story.Expect(conditionstest.State{Progressing: true, Degraded: true, Version: "1"})
 }
 
 func TestAnErrorHidesNoOutage(t *testing.T) {

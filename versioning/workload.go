@@ -106,7 +106,7 @@ func isEmpty(template *corev1.PodTemplateSpec) bool { return len(template.Spec.C
 // absent reports a missing workload as an outage.
 func (o Operand) absent(kind string) conditions.Report {
 	if o.WaitsFor != "" {
-		return o.report(o.waiting())
+		return o.waitingToExist(absence(kind, conditions.Unavailable))
 	}
 	return o.report(o.whileStarting(absence(kind, conditions.Unavailable)))
 }

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 type workload interface {
@@ -42,13 +43,13 @@ func Workload[W workload](name, image string) *W {
 
 const defaultPods = 3
 
-// Healthy gives w the status of a finished rollout with every pod available, and returns w. A Job is complete.
+// Healthy returns a copy of w with the status of a finished rollout, in which every pod is available. A Job is complete.
 func Healthy[W workload](w *W) *W { return withStatus(w, healthy) }
 
-// RollingOut gives w the status of a rollout that has one old pod left, and returns w. A Job is running.
+// RollingOut returns a copy of w with the status of a rollout that has one old pod left. A Job is running.
 func RollingOut[W workload](w *W) *W { return withStatus(w, rollingOut) }
 
-// Down gives w the status of a finished rollout that has since lost every pod, and returns w. A Job has failed.
+// Down returns a copy of w with the status of a finished rollout that has since lost every pod. A Job has failed.
 func Down[W workload](w *W) *W { return withStatus(w, down) }
 
 type workloadState int
@@ -60,8 +61,9 @@ const (
 )
 
 // withStatus writes what the workload's controller would, so that a real API server accepts it too.
-func withStatus[W workload](object *W, state workloadState) *W {
-	switch w := any(object).(type) {
+func withStatus[W workload](original *W, state workloadState) *W {
+	copied := any(original).(runtime.Object).DeepCopyObject()
+	switch w := copied.(type) {
 	case *appsv1.Deployment:
 		w.Generation = max(w.Generation, 1) // a fake client sets none
 		w.Status = deploymentStatus(w.Generation, countPods(w.Spec.Replicas, state), state)
@@ -79,7 +81,7 @@ func withStatus[W workload](object *W, state workloadState) *W {
 	case *batchv1.Job:
 		w.Status = jobStatus(w, state)
 	}
-	return object
+	return any(copied).(*W)
 }
 
 type podCounts struct{ all, updated, available int32 }

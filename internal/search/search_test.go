@@ -71,7 +71,7 @@ var smallSets = []set{
 	{name: "an informational source", moves: each(well, fault, outage.as(conditions.Informational), failing.as(conditions.Informational), silent)},
 	{name: "two sources with faults", plain: true, moves: pairs([]sight{well, fault, slowFault}, []sight{well, fault, outage})},
 	{name: "a pause", moves: each(well, paused, pausedOutage, excused, pausedFor)},
-	{name: "a pause in a release", moves: upgrading(each(paused, rollout, unbounded))},
+	{name: "a pause in a release", moves: upgrading(each(paused.left(1, ""), rollout.left(2, ""), unbounded))},
 	{name: "a pause across restarts", moves: upgrading(append(each(paused, unfinished), stopped))},
 	{name: "a pause beside another holder", moves: upgrading(pairs([]sight{well, paused, unfinished}, []sight{well, unfinished}))},
 	{name: "a terminal fault", moves: append(each(well, terminal, fault, failing), see(rollout).at("2"))},

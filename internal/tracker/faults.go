@@ -24,6 +24,8 @@ type faultGroup struct {
 	began time.Time
 	// excused is whether the rollout that is under way keeps their timer from running.
 	excused bool
+	// normalInPause is whether each of them is.
+	normalInPause bool
 }
 
 // groupFaults lets faults with the same delay share a wait. If pod A crashes at 12:00, and at 12:01
@@ -44,10 +46,11 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 		if !known {
 			i = len(groups)
 			position[f.Timer] = i
-			groups = append(groups, faultGroup{id: f.Timer, since: in.Now, began: in.Now, excused: !pastExcusing(c.stored, f.Timer, changing)})
+			groups = append(groups, faultGroup{id: f.Timer, since: in.Now, began: in.Now, normalInPause: true, excused: !pastExcusing(c.stored, f.Timer, changing)})
 		}
 		group := &groups[i]
 		group.causes = append(group.causes, f.Cause)
+		group.normalInPause = group.normalInPause && f.NormalInPause && f.Timer.Kind.Spec().Excusable
 		if f.Since.Before(group.began) { // also if it is zero
 			group.began = f.Since
 		}
@@ -56,7 +59,9 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 			group.excused, group.since = false, status.Earliest(group.since, f.Since)
 		}
 	}
-	return groups
+	return slices.DeleteFunc(groups, func(g faultGroup) bool {
+		return g.normalInPause && c.Paused && in.Pending && !pastExcusing(c.stored, g.id, false)
+	})
 }
 
 // pastExcusing reports whether a timer must go on in a rollout. A rollout does not excuse a fault

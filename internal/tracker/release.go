@@ -38,10 +38,11 @@ func trackRelease(all []tracked, in *Input) Waits {
 	}
 	t = restartOnProgress(t, all, in)
 	t = in.afterGap(t, in.Delays.Due(t))
+	pauseUnseen := anyHolder(func(c tracked) bool { return c.Blind() }) && !anyHolder(func(c tracked) bool { return c.Paused })
 	switch {
 	case !t.Fired() && anyHolder(func(c tracked) bool { return c.waits.Turned(configv1.OperatorDegraded) }):
 		return Waits{paused(t, timer.WhileHolderDegraded)} // that says more than this wait could
-	case t.Fired() && t.Reason != reasonStalled && anyHolder(func(c tracked) bool { return c.Blind() }):
+	case t.Fired() && t.Reason != reasonStalled && pauseUnseen:
 		return Waits{paused(t, timer.WhileBlind)} // it may still be paused for that reason
 	}
 	causes := whatHolds(holders, in.Release)
@@ -142,7 +143,7 @@ func recordHold(c tracked, in *Input) tracked {
 		record.Restarts, recorded = release.Restarts, true
 	}
 	firstHold := newcomer && !c.isPart() // there can be new parts for ever
-	c.advanced = holds && c.Required && !c.Blind() && !exhausted(record) && (firstHold || c.beats(best))
+	c.advanced = holds && c.Required && !c.Blind() && !exhausted(record) && (firstHold || !c.Paused && c.beats(best))
 
 	switch {
 	case held && !holds && (hasMarks(best) || !c.isPart()):

@@ -110,6 +110,8 @@ type Fault struct {
 	Since time.Time
 	// NormalInRollout is whether a healthy change causes it too.
 	NormalInRollout bool
+	// NormalInPause is whether it is no fault while its component is paused in a pending release.
+	NormalInPause bool
 }
 
 // Wait is a timer as it stands now.
