@@ -116,13 +116,14 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 			}
 		}
 		deadline := t0.Add(3 * longest)
-		if asPart && slices.ContainsFunc(round, isAbsence) {
-			// Its source's absence is a gap for a part. Recovery runs through that, and three gaps may each give it its delay again.
-			round, deadline = withoutHealthBeforeAbsence(round), deadline.Add(firstSeen(round)+3*(stall+longest))
+		// An absence is a gap for a part, and for its source too if a restart ends it. Recovery runs through a gap.
+		absenceIsGap := asPart && slices.ContainsFunc(round, isAbsence) || restartsAfter(round, isAbsence)
+		// The status does not tell whether the old process saw the end of the healthy seconds before a restart.
+		if absenceIsGap || restartsAfter(round, isBriefHealth) {
+			deadline = deadline.Add(firstSeen(round) + 3*(stall+longest)) // three gaps may each give a fault its delay again
 		}
-		if restartsUnseen(round) {
-			// Those deadlines may have passed in a gap, three of which each give a fault its delay again.
-			deadline = deadline.Add(3 * (stall + longest))
+		if absenceIsGap {
+			round = withoutHealthBeforeAbsence(round)
 		}
 		settled(t, "a").repeat(t, round, func() time.Time { return deadline })
 	})
@@ -130,11 +131,12 @@ func TestASourceThatIsNeverWellIsDegraded(t *testing.T) {
 
 func isAbsence(p phase) bool { return len(p.reports) == 0 }
 
-// restartsUnseen reports whether a restart ends an absence, or healthy seconds. The status does not
-// tell whether the old process saw the end of those.
-func restartsUnseen(round []phase) bool {
+func isBriefHealth(p phase) bool { return p.length < recovery }
+
+// restartsAfter reports whether a restart follows a phase of that kind.
+func restartsAfter(round []phase, is func(phase) bool) bool {
 	for i, p := range round {
-		if (isAbsence(p) || p.length < recovery) && round[(i+1)%len(round)].restart {
+		if is(p) && round[(i+1)%len(round)].restart {
 			return true
 		}
 	}
@@ -144,8 +146,7 @@ func restartsUnseen(round []phase) bool {
 func withoutHealthBeforeAbsence(round []phase) []phase {
 	var kept []phase
 	for i, p := range round {
-		brief := p.length < recovery
-		if !brief || !isAbsence(round[(i+1)%len(round)]) {
+		if !isBriefHealth(p) || !isAbsence(round[(i+1)%len(round)]) {
 			kept = append(kept, p)
 		}
 	}
