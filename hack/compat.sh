@@ -25,9 +25,10 @@ check_programs() (
 	cp -r "$tree"/{examples,internal,docs,README.md} "$checkout"/go.{mod,sum} .
 	find . -name '*.go' -exec sed -i.orig -E "s#\"$module/(examples|internal)/#\"example.com/user/\1/#" {} +
 	go mod edit -module example.com/user -go 1.25.0 -require "$module@v0.0.0" -replace "$module=$checkout"
+	cp "$checkout"/examples/operator/go.{mod,sum} examples/operator
 	go mod edit -replace "$module=$checkout" examples/operator/go.mod
 	export GOFLAGS="$(go env GOFLAGS) -mod=mod"
-	unset STEADYSTATE_CORPUS # which changes from release to release
+	unset STEADYSTATE_CORPUS STEADYSTATE_SKIPPED # the corpus changes from release to release
 
 	go vet -C examples/operator ./...
 	corrected=$(sed -n "s/^$release \([^ ]*\) .*/^\1\$/p" "$checkout/hack/testdata/corrected.txt" | sed 's#/#$/^#g' | paste -sd '|' -)
