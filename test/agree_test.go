@@ -57,6 +57,7 @@ func (p *probe) refuses(code int32, reason metav1.StatusReason, edit func(*co)) 
 
 // TestTheFakeAgreesWithTheRealServer runs one suite against both.
 func TestTheFakeAgreesWithTheRealServer(t *testing.T) {
+	t.Parallel()
 	nothing := func(*co) {}
 	reword := func(o *co) { o.Status.Conditions[0].Message = "new" }
 	suite := map[string]func(t *testing.T, p *probe){
@@ -138,6 +139,7 @@ func TestTheFakeAgreesWithTheRealServer(t *testing.T) {
 }
 
 func TestTheFakeAgreesWithoutASubresource(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	kind := schema.GroupVersionKind{Group: newName() + ".example.com", Version: "v1", Kind: "Widget"}
 	_, err := envtest.InstallCRDs(c.config, envtest.CRDInstallOptions{CRDs: []*apiextensionsv1.CustomResourceDefinition{standIn(kind, false)}})

@@ -46,17 +46,22 @@ var (
 	shared    cluster
 	startOnce = sync.OnceValue(shared.start)
 	names     atomic.Int64
+	// scratch is a folder for files that outlive a test.
+	scratch string
 )
 
 func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard()) // it would report every request that a benchmark cuts short
-	status := m.Run()
-	if err := shared.stop(); err != nil {
-		fmt.Fprintln(os.Stderr, "stopping the API server:", err)
-		status = 1
+	var err error
+	if scratch, err = os.MkdirTemp("", "steadystate-test"); err == nil {
+		m.Run()
+		err = errors.Join(shared.stop(), os.RemoveAll(scratch))
 	}
-	os.Exit(status)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 }
 
 // realCluster returns the cluster that the tests share.
@@ -79,8 +84,7 @@ func (c *cluster) stop() error {
 	if c.env == nil {
 		return nil
 	}
-	certs := c.env.ControlPlane.GetAPIServer().CertDir
-	return errors.Join(c.env.Stop(), os.RemoveAll(certs))
+	return c.env.Stop()
 }
 
 // launcher starts the API server and notes its process id, which envtest keeps to itself.
@@ -109,7 +113,7 @@ func (c *cluster) start() error {
 	if err != nil {
 		return fmt.Errorf("finding the ClusterOperator CRD: %w", err)
 	}
-	certs, err := os.MkdirTemp("", "steadystate-certs") // named, so that it outlives a restart
+	certs, err := os.MkdirTemp(scratch, "certs") // named, so that it outlives a restart
 	if err != nil {
 		return err
 	}
@@ -120,6 +124,7 @@ func (c *cluster) start() error {
 		CRDs: []*apiextensionsv1.CustomResourceDefinition{
 			standIn(imagev1.GroupVersion.WithKind("ImageStream"), true), standIn(imagev1.GroupVersion.WithKind("ImageStreamImport"), false),
 		},
+		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: time.Minute},
 		ErrorIfCRDPathMissing: true, ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
 	}
 	server := c.env.ControlPlane.GetAPIServer()

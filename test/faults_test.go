@@ -56,6 +56,7 @@ func passingFaults() map[string]fault {
 }
 
 func TestTheWriterOutlastsFaults(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	together(t, passingFaults(), func(t *testing.T, f fault) {
 		p, name := newProxy(t, c.config), c.newOperator(t)
@@ -71,6 +72,7 @@ func TestTheWriterOutlastsFaults(t *testing.T) {
 }
 
 func TestTheWriterNamesAFaultThatLasts(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	type verdict struct {
 		fault fault
@@ -116,6 +118,7 @@ func TestRetryAfterThroughAClientset(t *testing.T) {
 }
 
 func TestARealAdmissionRefusal(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	name := c.newOperator(t)
 	rule := admissionv1.NamedRuleWithOperations{ResourceNames: []string{name}}

@@ -97,6 +97,7 @@ func (l *life) startCandidate(binary, release string) *candidate {
 }
 
 func TestHandOver(t *testing.T) {
+	t.Parallel()
 	l, binary := newLife(t), buildOperator(t)
 	first := l.startCandidate(binary, "1.0.0")
 	l.completeInstall()

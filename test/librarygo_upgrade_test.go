@@ -3,8 +3,10 @@ package test
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,7 +38,26 @@ var idleFor = flag.Duration("idle", 6*time.Second, "how long TestBesideTheStatus
 type sideBySide struct {
 	*adopterProcess
 	operands []string
-	recorder events.InMemoryRecorder
+	recorder *eventLog
+}
+
+// eventLog can be read while the operator runs, which library-go's in-memory recorder cannot.
+type eventLog struct {
+	events.Recorder
+	mu     sync.Mutex
+	events []string
+}
+
+func (l *eventLog) Eventf(reason, format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.events = append(l.events, reason+": "+fmt.Sprintf(format, args...))
+}
+
+func (l *eventLog) recorded() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.events)
 }
 
 // installSideBySide returns the operator at release 1, with a Deployment for each operand.
@@ -60,7 +81,7 @@ func imageOf(operand, release string) string { return "example.com/" + operand +
 // starts replaces the process with one whose status controllers run, but none of the others yet.
 func (s *sideBySide) starts(release string) {
 	s.stop()
-	s.adopterProcess, s.recorder = s.start(release), memoryRecorder()
+	s.adopterProcess, s.recorder = s.start(release), &eventLog{Recorder: memoryRecorder()}
 	s.versions.SetVersion("operator", release)
 	s.withStatusSyncer(s.name + "-library-go").withWiring(func(in *statusInputs) {
 		in.recorder, in.source.MayBeAbsent = s.recorder, []string{"oauth"}
@@ -137,13 +158,10 @@ func TestBesideTheStatusSyncer(t *testing.T) {
 			s.rollsOut("web", 2)
 			s.shows(upgraded)
 
-			s.stop() // the recorder's Events takes no lock
-			var recorded []string
-			for _, event := range s.recorder.Events() {
-				recorded = append(recorded, event.Reason+": "+event.Message)
-			}
-			assert.Contains(t, recorded, `OperatorVersionChanged: clusteroperator/`+s.name+` version "operator" changed from "1" to "2"`)
-			assert.Contains(t, recorded[0], "OperatorStatusChanged: Status for clusteroperator/"+s.name+" changed: Progressing: False -> True")
+			s.eventually(func(c *assert.CollectT) {
+				assert.Contains(c, s.recorder.recorded(), `OperatorVersionChanged: clusteroperator/`+s.name+` version "operator" changed from "1" to "2"`)
+			})
+			assert.Contains(t, s.recorder.recorded()[0], "OperatorStatusChanged: Status for clusteroperator/"+s.name+" changed: Progressing: False -> True")
 		},
 		"Removed in a rollout holds neither that release nor the next": func(t *testing.T) {
 			s := installSideBySide(t, "web")

@@ -40,6 +40,7 @@ func scrape(t require.TestingT, address string) map[string]float64 {
 }
 
 func TestMetricsFollowAFaultAndItsRetry(t *testing.T) {
+	t.Parallel()
 	const (
 		waiting   = `wait_seconds{kind="Error",source="web",state="Waiting"}`
 		failures  = "status_write_failures_total"

@@ -92,6 +92,7 @@ func (l *life) degradedSays(words string) string {
 }
 
 func TestExampleOperatorImports(t *testing.T) {
+	t.Parallel()
 	l, binary := newLife(t), buildOperator(t)
 	p := l.operatorProxy()
 	start := func() func() {

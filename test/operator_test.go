@@ -107,9 +107,8 @@ func operatorArgs(kubeconfig, release string, more ...string) []string {
 }
 
 func TestExampleOperator(t *testing.T) {
-	l := &life{cluster: realCluster(t), t: t}
-	l.kubectl(t, "apply", "-f", manifestDir)
-	binary := buildOperator(t)
+	t.Parallel()
+	l, binary := newLife(t), buildOperator(t)
 	// It has only the rights that its manifests give it.
 	kubeconfig := l.kubeconfig(t, envtest.User{Name: serviceAccount})
 	start := func(release string) func() {
@@ -120,7 +119,6 @@ func TestExampleOperator(t *testing.T) {
 	}
 
 	t.Log("install")
-	l.release = "1.0.0"
 	stop := start(l.release)
 	l.reaches(state{Progressing: true}, "progressing/imports", "progressing/web")
 	l.setPods(2, "NewReplicaSetAvailable")

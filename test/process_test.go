@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,17 +35,24 @@ func (c *cluster) kubectl(t *testing.T, args ...string) string {
 	return string(output)
 }
 
-// buildOperator builds the example, with the race detector if the tests have it.
+// buildOperator returns the example's binary, which has the race detector if the tests have it.
 func buildOperator(t *testing.T) string {
-	binary := filepath.Join(t.TempDir(), "operator")
+	binary, err := buildOnce()
+	require.NoError(t, err)
+	return binary
+}
+
+var buildOnce = sync.OnceValues(func() (string, error) {
+	binary := filepath.Join(scratch, "operator")
 	args := []string{"build", "-C", "../examples/operator", "-o", binary}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
-	require.NoError(t, err, string(output))
-	return binary
-}
+	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the example: %w\n%s", err, output)
+	}
+	return binary, nil
+})
 
 // process is a program that a test has started. It ends with the test at the latest.
 type process struct {

@@ -89,6 +89,7 @@ func TestContention(t *testing.T) {
 }
 
 func TestSteadyStateWritesNothing(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	config, traffic := c.counted()
 	name := c.newOperator(t)
@@ -145,6 +146,7 @@ func viaDynamic(resource dynamic.ResourceInterface) update.Client[*unstructured.
 }
 
 func TestRacesThroughEachClient(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	clientset := operators(c.config)
 	create := update.CreateIfMissing(clientset.Create, &co{})
@@ -189,6 +191,7 @@ func TestRacesThroughEachClient(t *testing.T) {
 }
 
 func TestTypedErrors(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	nobody := func(config *rest.Config) { config.Impersonate.UserName = "nobody" }
 	c.kubectl(t, "create", "clusterrole", "reader", "--verb=get,update", "--resource=clusteroperators")
@@ -244,6 +247,7 @@ func TestTypedErrors(t *testing.T) {
 
 // TestBug1626425 installs a CatalogSource-like CRD step by step.
 func TestBug1626425(t *testing.T) {
+	t.Parallel()
 	c := realCluster(t)
 	kind := schema.GroupVersionKind{Group: newName() + ".example.com", Version: "v1alpha1", Kind: "CatalogSource"}
 	config, traffic := c.counted()
