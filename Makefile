@@ -6,16 +6,27 @@ WORKSPACE := $(BIN)/go.work
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test webapp search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
+.PHONY: test test-root test-server test-webapp race webapp search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
 
-# Every test of every module. The root module's run twice: on its own versions, in full, and on the test
-# module's versions, with the race detector, under which the long ones are shorter.
+# Every test of every module. The parts run side by side, since those on an API server mostly wait.
 test:
-	go test -timeout 30m ./...
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets $(MAKE) --no-print-directory -k -j3 test-root test-server test-webapp
+
+# These only compute, so they give way to the tests that have real deadlines.
+test-root:
+	nice go test -timeout 30m ./...
+
+# RACE=-race adds the race detector, here and in the example operator.
+test-server:
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test $(RACE) -count=1 -parallel 32 -timeout 30m ./...
+
+test-webapp:
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -count=1 -parallel 16 ./...
+
+# The root module's tests with the race detector, under which the long ones are shorter, on the test module's versions.
+race:
 	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test
 	packages=$$(go list ./...) && GOWORK=$(WORKSPACE) go test -race -timeout 30m $$packages
-	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -race -count=1 -timeout 30m ./...
-	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -count=1 -parallel 16 ./...
 
 # A custom resource's status, shown on a local API server.
 webapp:
@@ -46,7 +57,9 @@ fuzz:
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
+# The nested modules must agree on versions, or Go compiles client-go once for each.
 lint: $(GOLANGCI_LINT)
+	! awk '/^\t/ { print $$1, $$2 }' test/go.mod examples/*/go.mod | sort -u | cut -d' ' -f1 | uniq -d | sed 's/$$/ has several versions/' | grep .
 	set -e; for module in $(MODULES); do \
 		(cd $$module && go mod tidy -diff && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
 	done
