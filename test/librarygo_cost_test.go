@@ -73,7 +73,7 @@ func BenchmarkSync(b *testing.B) {
 	})
 	b.Run("50/impl=baseline", func(b *testing.B) {
 		m := newMemoryOperator(b)
-		syncer, syncContext := m.statusSyncer(b.Context()), factory.NewSyncContext("status", m.recorder)
+		syncer, syncContext := m.statusSyncer(b.Context()), factory.NewSyncContext("status", memoryRecorder())
 		measure(b, m, func() error { return syncer.Sync(b.Context(), syncContext) })
 	})
 }

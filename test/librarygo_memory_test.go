@@ -53,7 +53,7 @@ type memoryOperator struct {
 	resources *operatorfake.Clientset
 	operators *configfake.Clientset
 	resource  listedResource
-	recorder  events.InMemoryRecorder
+	recorder  events.InMemoryRecorder // that of the last controller, since two that share one race
 
 	// The rest is the process that is running.
 	release  string
@@ -67,7 +67,7 @@ func newMemoryOperator(t testing.TB) *memoryOperator {
 	obj := &operatorv1.Authentication{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
 	obj.Status.Conditions = fiftyConditions()
 	m := &memoryOperator{
-		t: t, resources: operatorfake.NewClientset(obj), recorder: memoryRecorder(),
+		t: t, resources: operatorfake.NewClientset(obj),
 		operators: configfake.NewClientset(&co{ObjectMeta: metav1.ObjectMeta{Name: "authentication"}}),
 	}
 	m.start("1")
@@ -110,6 +110,7 @@ func (m *memoryOperator) start(release string) {
 
 func (m *memoryOperator) statusSyncer(ctx context.Context) *libstatus.StatusSyncer {
 	configInformers := configinformers.NewSharedInformerFactory(m.operators, 0)
+	m.recorder = memoryRecorder()
 	syncer := libstatus.NewClusterOperatorStatusController("authentication", namespaceOnly, m.operators.ConfigV1(),
 		configInformers.Config().V1().ClusterOperators(), m.resource, m.versions, m.recorder, clock.RealClock{})
 	configInformers.Start(ctx.Done())
@@ -125,6 +126,7 @@ func (m *memoryOperator) runStatusSyncer() {
 // runWiring runs the manual's wiring, after the changes to its inputs.
 func (m *memoryOperator) runWiring(changes ...func(*statusInputs)) {
 	configInformers, kubeInformers := configinformers.NewSharedInformerFactory(m.operators, 0), informers.NewSharedInformerFactory(kubefake.NewClientset(), 0)
+	m.recorder = memoryRecorder()
 	in := statusInputs{
 		name: "authentication", related: namespaceOnly, client: m.operators.ConfigV1().ClusterOperators(), live: configInformers.Config().V1().ClusterOperators(),
 		operator: m.resource, versions: m.versions, recorder: m.recorder, release: m.release, deployments: kubeInformers.Apps().V1().Deployments(),
