@@ -36,9 +36,12 @@ func (r *rig) flushesIn(want time.Duration) {
 
 func TestFlush(t *testing.T) {
 	stories{
-		"Degraded is stored before the process exits": func(_ *testing.T, r *rig) {
+		"Degraded is stored before the process exits": func(t *testing.T, r *rig) {
 			require.NoError(t, r.reporter.Report(report{Source: "a", Findings: []finding{{Delay: conditions.NoDelay}}}))
-			r.flushesIn(0)
+			// If the write has begun before the call, Flush needs a read of its own, a second later.
+			took, err := r.flush()
+			require.NoError(t, err)
+			assert.LessOrEqual(t, took, time.Second)
 			r.stop()
 			r.after(0, degraded)
 		},
