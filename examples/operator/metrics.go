@@ -69,6 +69,9 @@ func oldestWaits(explanations []conditions.Explanation) map[waitLabels]time.Time
 	oldest := map[waitLabels]time.Time{}
 	for _, e := range explanations {
 		for _, w := range e.Waits {
+			if w.Since.IsZero() { // it has no timer
+				continue
+			}
 			labels := waitLabels{e.Source, w.Kind, w.State}
 			if since, seen := oldest[labels]; !seen || w.Since.Before(since) {
 				oldest[labels] = w.Since

@@ -40,17 +40,24 @@ func addOperandController(mgr ctrl.Manager, s settings, status *reporter.Reporte
 }
 
 func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	report := c.sync(ctx)
+	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage}
+	generation, applyErr := c.apply(ctx)
+	// The cache may still hold the old release's healthy Deployment. The generation exposes it.
+	operand.Generation = generation
+
+	// A failed apply has a part of its own, so that an outage of the Deployment still shows, and ends.
+	report := c.look(ctx, operand)
+	report.Parts = []conditions.Report{{Source: operandName + " apply", Err: applyErr}}
 	// Any source may carry this entry: all versions are published together, when none holds them.
 	if c.operatorImage != "" {
 		report.Versions = append(report.Versions, configv1.OperandVersion{Name: "operator-image", Version: c.operatorImage})
 	}
 	// Report only records the error. Returning it is what makes the controller try again.
-	return ctrl.Result{}, errors.Join(report.Err, c.status.Report(report))
+	return ctrl.Result{}, errors.Join(applyErr, report.Err, c.status.Report(report))
 }
 
-func (c *operandController) sync(ctx context.Context) conditions.Report {
-	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage}
+// apply returns the generation of the Deployment as it applied it.
+func (c *operandController) apply(ctx context.Context) (int64, error) {
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")}
 	container := applycore.Container().WithName(operandName).WithImage(c.operandImage).
 		WithResources(applycore.ResourceRequirements().WithRequests(requests)).
@@ -62,14 +69,16 @@ func (c *operandController) sync(ctx context.Context) conditions.Report {
 		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().WithContainers(container))))
 	applied, err := c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
 	if err != nil {
-		return operand.Failed(fmt.Errorf("applying the Deployment: %w", err))
+		return 0, fmt.Errorf("applying the Deployment: %w", err)
 	}
-	// The cache may still hold the old release's healthy Deployment. The generation exposes it.
-	operand.Generation = applied.Generation
+	return applied.Generation, nil
+}
 
+// look reports on the Deployment as it is.
+func (c *operandController) look(ctx context.Context, operand versioning.Operand) conditions.Report {
 	var deployment appsv1.Deployment
 	var pods corev1.PodList
-	err = c.client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: operandName}, &deployment)
+	err := c.client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: operandName}, &deployment)
 	if apierrors.IsNotFound(err) {
 		return operand.Deployment(nil)
 	}

@@ -2,7 +2,6 @@ package webapp
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,8 +50,8 @@ func look[V any, W object[V]](ctx context.Context, c client.Client, key client.O
 	return judge(operand, workload)
 }
 
-// apply creates or updates a workload of the app, and reports on it. If that fails, the error goes
-// beside the report on the workload as it is, so that an outage still shows.
+// apply creates or updates a workload of the app, and reports on it. If that fails, it reports on the
+// workload as it is, and gives the error a part of its own. An outage then still shows, and ends.
 func apply[V any, W object[V]](
 	ctx context.Context, c client.Client, app *WebApp, key client.ObjectKey, operand versioning.Operand, judge judge[W], mutate func(W),
 ) conditions.Report {
@@ -67,6 +66,6 @@ func apply[V any, W object[V]](
 		return judge(operand, workload)
 	}
 	report := look(ctx, c, key, operand, judge)
-	report.Err = errors.Join(report.Err, err)
+	report.Parts = []conditions.Report{{Source: operand.Name + " apply", Err: err}}
 	return report
 }
