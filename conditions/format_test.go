@@ -112,8 +112,13 @@ func format2(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 }
 
 func TestFormat2(t *testing.T) {
-	policy, written, now, standing := format2(t)
-	recorded := readStatus(t, "testdata/format2.json")
+	checkFormat(t, format2, "testdata/format2.json", "3m30s 8m0s 20m0s 23m0s")
+}
+
+// checkFormat holds a recorded status against the story that leads to it, and against the times at which it must change.
+func checkFormat(t *testing.T, story func(*testing.T) (conditions.Policy, status, time.Time, []report), path, deadlines string) {
+	policy, written, now, standing := story(t)
+	recorded := readStatus(t, path)
 
 	t.Run("it is still what is written", func(t *testing.T) {
 		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
@@ -122,7 +127,7 @@ func TestFormat2(t *testing.T) {
 		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
 	})
 	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, "3m30s 8m0s 20m0s 23m0s", wakes(t, policy, recorded, now, standing))
+		assert.Equal(t, deadlines, wakes(t, policy, recorded, now, standing))
 	})
 }
 
@@ -159,18 +164,7 @@ func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
 }
 
 func TestFormat3(t *testing.T) {
-	policy, written, now, standing := format3(t)
-	recorded := readStatus(t, "testdata/format3.json")
-
-	t.Run("it is still what is written", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
-	})
-	t.Run("it opens whole", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
-	})
-	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, "3m30s 5m30s 8m0s 20m0s 1h0m0s 2h3m0s", wakes(t, policy, recorded, now, standing))
-	})
+	checkFormat(t, format3, "testdata/format3.json", "3m30s 5m30s 8m0s 20m0s 1h0m0s 2h3m0s")
 }
 
 // testdata/resource1.json and resource2.json were written by the releases of those formats.

@@ -83,27 +83,26 @@ func (r *renderer) keptWording(c condition) (condition, bool) {
 	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
 }
 
-// rewordEvery is the least time from a change of a resource's status to one of its messages alone.
-const rewordEvery = 10 * time.Second
-
 // paceWording returns the status to store. If that withholds new messages, the time is when they are due.
 func paceWording(previous ResourceStatus, e evaluation, build func(evaluation) ResourceStatus) (ResourceStatus, time.Time) {
 	// The tracker does not know the timer that only keeps the time, so it lasts until more than wording changes.
 	kept := e
 	record, recorded := e.Previous.Timers.Of(timer.Operator()).Get(timer.Wording.Usual())
-	if recorded && e.hasNews() {
+	keepsRecord := recorded && e.hasNews()
+	if keepsRecord {
 		kept = e.withOperatorWaits(tracker.Waits{{Timer: record}})
 	}
 	result := build(kept)
 	sameVersion := e.versionAssumed || result.Version == previous.Version
+	onlyWording := sameVersion && sameLists(previous, result, sameButForWording)
 	switch {
-	case !sameVersion || !sameLists(previous, result, sameButForWording):
+	case !onlyWording && keepsRecord:
 		return build(e), time.Time{}
-	case sameLists(previous, result, sameResourceCondition):
+	case !onlyWording, sameLists(previous, result, sameResourceCondition):
 		return result, time.Time{}
 	}
 
-	due := e.lastChange().Add(rewordEvery)
+	due := e.lastChange().Add(timer.RewordEvery)
 	if due.After(e.Now) {
 		return ResourceStatus{Conditions: slices.Clone(previous.Conditions), Timers: slices.Clone(previous.Timers), Version: result.Version}, due
 	}
@@ -124,18 +123,7 @@ func (e *evaluation) lastChange() time.Time {
 			times = append(times, c.LastTransitionTime.Time)
 		}
 	}
-	for _, owned := range e.Previous.Timers {
-		for _, t := range owned.Set {
-			times = append(times, t.Reworded)
-		}
-	}
-	var last time.Time
-	for _, at := range times {
-		if !at.After(e.Now) {
-			last = status.Latest(last, status.WholeSeconds(at))
-		}
-	}
-	return last
+	return status.WholeSeconds(e.Previous.Timers.LastWrite(times, e.Now))
 }
 
 // reworded returns the evaluation with the present time on its timers.

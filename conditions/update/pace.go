@@ -14,7 +14,7 @@ import (
 )
 
 // detailsPace is the least time from a write of a resource's status to one that changes only details.
-const detailsPace = 10 * time.Second
+const detailsPace = timer.RewordEvery
 
 // changeSize says how much two statuses of a resource differ.
 type changeSize int
@@ -69,19 +69,7 @@ func lastWrite(stored conditions.ResourceStatus, now time.Time) time.Time {
 			times = append(times, c.LastTransitionTime.Time)
 		}
 	}
-	for _, owned := range timer.Decode(own, now) {
-		for _, t := range owned.Set {
-			times = append(times, t.Reworded)
-		}
-	}
-
-	var last time.Time
-	for _, t := range times {
-		if !t.After(now) { // a later one is from a clock that ran ahead
-			last = status.Latest(last, t)
-		}
-	}
-	return last
+	return timer.Decode(own, now).LastWrite(times, now)
 }
 
 // requeueBy brings the next reconcile forward to due.

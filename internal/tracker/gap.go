@@ -27,6 +27,11 @@ func freshStart(t timer.Timer, since time.Time) timer.Timer {
 	if t.RanOut() {
 		return t
 	}
+	return restartCounted(t, since)
+}
+
+// restartCounted is freshStart for a timer that may have run out too.
+func restartCounted(t timer.Timer, since time.Time) timer.Timer {
 	t, granted := spend(t)
 	if !granted {
 		return t

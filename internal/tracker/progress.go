@@ -21,7 +21,7 @@ func trackProgress(c tracked, in *Input, inherited bool) tracked {
 	if t.Fired() && !c.Required { // it had another role then
 		t = t.Suppress()
 	}
-	if known && in.ReleaseChanged() {
+	if known && in.releaseChanged {
 		t = forNewChange(t, in.Now)
 	}
 	if inherited {

@@ -60,11 +60,7 @@ func restartOnProgress(t timer.Timer, all []tracked, in *Input) timer.Timer {
 	if !late || !slices.ContainsFunc(all, tracked.resumed) {
 		return t
 	}
-	t, granted := spend(t)
-	if !granted {
-		return t
-	}
-	return t.Restart(in.Now)
+	return restartCounted(t, in.Now)
 }
 
 // resumed reports whether the component's pause has just ended.

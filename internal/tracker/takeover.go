@@ -42,14 +42,17 @@ func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracke
 	return all
 }
 
-// handsOver reports whether one of the timers makes the condition unhealthy, and lets a fault take over when it ends.
+// yields reports whether the timer makes the condition unhealthy, and lets a fault take over when it ends.
+func yields(t timer.Timer, typ conditionType) bool { return t.Turned(typ) && !t.Kind.Spec().NoTakeover }
+
+// handsOver reports whether one of the timers yields.
 func handsOver(timers timer.Set, typ conditionType) bool {
-	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return t.Turned(typ) && !t.Kind.Spec().NoTakeover })
+	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return yields(t, typ) })
 }
 
 // keeps is handsOver for the component's new timers.
 func (c tracked) keeps(typ conditionType) bool {
-	return slices.ContainsFunc(c.waits, func(w Wait) bool { return w.Turned(typ) && !w.Kind.Spec().NoTakeover })
+	return slices.ContainsFunc(c.waits, func(w Wait) bool { return yields(w.Timer, typ) })
 }
 
 // endedForGood reports whether all that made the condition unhealthy were timers without a takeover, or parts that

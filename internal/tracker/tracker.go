@@ -44,6 +44,9 @@ type Input struct {
 	Pending bool
 	// Delays are the policy's.
 	Delays timer.Delays
+
+	// releaseChanged is what ReleaseChanged returns. Track works it out once for all components.
+	releaseChanged bool
 }
 
 // Component is one source or part as it is seen now.
@@ -146,6 +149,7 @@ func (waits Waits) find(id timer.ID) (Wait, bool) {
 // and those of the operator as a whole.
 func Track(in Input, components []*Component) (each []Waits, operator Waits) {
 	inherited := in.Previous.unexplained(in.Release)
+	in.releaseChanged = in.ReleaseChanged()
 	all := make([]tracked, len(components), len(components)+1)
 	for i, c := range components {
 		all[i] = step(tracked{Component: c, stored: in.Previous.Timers.Of(c.Owner)}, &in, inherited)

@@ -31,7 +31,7 @@ func trackUnwell(c tracked, in *Input) tracked {
 	switch {
 	case stored && hasMarks(before) && !moving:
 		t, _ = spend(t)
-	case stored && in.ReleaseChanged():
+	case stored && in.releaseChanged:
 		t = freshStart(t, in.Now)
 	case c.progressed && !exhausted(t):
 		t = t.Restart(in.Now)
