@@ -21,7 +21,7 @@ import (
 //   - Old pods that are terminating, on servers that do not fill in status.terminatingReplicas.
 //     On those that do, any terminating pod holds the version unless it is given and is new.
 //   - An outage while its new ReplicaSet is refused, since the status then stands still.
-//   - Whether a rollback that takes every pod away is over. Without the pods, an upgrade
+//   - Whether a rollout that takes every pod away is over. Without the pods, an upgrade
 //     excuses the outage of a Deployment that may be in one.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
 	const kind = "Deployment"
@@ -64,7 +64,7 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		case "NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated":
 			r.rolling = !r.complete()
 		case "NewReplicaSetAvailable":
-			r.rolling, r.rolledOut = r.rolling || isRecreating(d), !mayBeRollingBack(r)
+			r.rolling, r.rolledOut = r.rolling || isRecreating(d), !mayHideRollout(r)
 		}
 	}
 	// A paused Deployment is still scaled, but gets no new ReplicaSet (pkg/controller/deployment/sync.go).
@@ -87,11 +87,12 @@ func isRecreating(d *appsv1.Deployment) bool {
 		countOr(d.Spec.Replicas, 1) > 0 && d.Status.Replicas == 0 && d.Status.UnavailableReplicas == 0
 }
 
-// mayBeRollingBack reports whether a rollback may be under way although the reason is NewReplicaSetAvailable. The controller
-// leaves that condition alone while it counts no old pod, unless it creates a ReplicaSet (pkg/controller/deployment/progress.go).
-// So it does for the whole of a rollback that takes the old pods away first, which is at least the third generation.
-func mayBeRollingBack(r rollout) bool {
-	return !r.keepsAPod && r.meta.Generation > 2 && !slices.ContainsFunc(without(r.pods, isTerminating), hasBeenReady)
+// mayHideRollout reports whether a rollout may be under way although the reason is NewReplicaSetAvailable. The controller
+// leaves that condition alone while it counts no old pod (pkg/controller/deployment/progress.go), except for one write when
+// it creates a ReplicaSet. A rollback creates none, and a conflict loses the write (pkg/controller/deployment/sync.go).
+// So any change that takes the old pods away first can run its course under the last rollout's reason.
+func mayHideRollout(r rollout) bool {
+	return !r.keepsAPod && r.meta.Generation > 1 && !slices.ContainsFunc(without(r.pods, isTerminating), hasBeenReady)
 }
 
 // deploymentMaxUnavailable is how many pods a rolling update may take away. A percentage rounds down, so 25% of

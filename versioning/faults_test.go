@@ -83,11 +83,12 @@ func TestWhichRolloutsExplainAnOutage(t *testing.T) {
 		{"also when its last old pod is gone", down(4, 4, "25%"), shows, ""},
 		{"one that may take the only pod away", down(1, 0, "1"), excused, ""},
 		{"a rollback under Recreate, which keeps the last rollout's reason", recreated(3, made(3, "Deployment", "a", image, unready)...), unfinished + " " + noPods + "?", ""},
+		{"a first change too, whose new reason a conflict has lost", recreated(2, made(3, "Deployment", "a", image, unready)...), unfinished + " " + noPods + "?", ""},
 		{"not the loss of pods that have been ready", recreated(3, made(3, "Deployment", "a", image, func(p *corev1.Pod) {
 			p.CreationTimestamp, p.Status.Conditions[0] = afterCreation(0), corev1.PodCondition{Type: "Ready", Status: "False", LastTransitionTime: afterCreation(time.Hour)}
 		})...), unfinished + " " + noPods, ""},
 		{"without the pods it may be either", recreated(3), unfinished + " " + noPods + "?", ""},
-		{"unless there was nothing to go back to", recreated(2), unfinished + " " + noPods, ""},
+		{"unless the Deployment has never been changed", recreated(1), unfinished + " " + noPods, ""},
 		{"not a DaemonSet's that takes one node at a time", web.DaemonSet(nodes(6, 5, 6, changed, aged(24*time.Hour))), shows, ""},
 		{"unless there is only one", web.DaemonSet(nodes(1, 1, 1, changed)), excused, ""},
 		{"or it is changed again while it is being installed", web.DaemonSet(nodes(6, 5, 6, changed, aged(10*time.Minute))), excused, ""},

@@ -10,6 +10,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -50,5 +52,29 @@ func startCluster(t *testing.T) client.Client {
 	config.QPS = -1
 	c, err := client.New(config, client.Options{})
 	require.NoError(t, err)
+	loseWrites(t, c)
 	return c
+}
+
+// losesWrites labels the namespaces in which loseWrites has an effect.
+var losesWrites = map[string]string{"loses-writes": "true"}
+
+// loseWrites refuses the one write in which the Deployment controller says that it has created a ReplicaSet. On a busy
+// cluster a conflict does that now and then, and the controller does not say it again (pkg/controller/deployment/sync.go).
+func loseWrites(t *testing.T, c client.Client) {
+	meta := metav1.ObjectMeta{Name: "lose-writes"}
+	statusUpdates := admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Update},
+		Rule:       admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments/status"}},
+	}
+	require.NoError(t, c.Create(t.Context(), &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+		MatchConstraints: &admissionv1.MatchResources{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: losesWrites},
+			ResourceRules:     []admissionv1.NamedRuleWithOperations{{RuleWithOperations: statusUpdates}},
+		},
+		Validations: []admissionv1.Validation{{Expression: `!object.status.?conditions.orValue([]).exists(c, c.reason == "NewReplicaSetCreated")`}},
+	}}))
+	require.NoError(t, c.Create(t.Context(), &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+	}}))
 }

@@ -133,6 +133,7 @@ func TestAgainstTheRealControllers(t *testing.T) {
 		for _, e := range slices.Concat(harmless, harmful) {
 			assert.Positive(t, tally.counts[e.name], e.name)
 		}
+		assert.Positive(t, tally.counts[unrecordedRollout], unrecordedRollout)
 		for r := range mistakes {
 			assert.Positive(t, tally.counts["caught: "+string(r)], r)
 		}
@@ -150,6 +151,9 @@ func newWorld(t *testing.T, c client.Client, s shape, seed, index int) *world {
 	}
 	if seed%3 == 0 && s.strategy != recreate && !s.isBatch() { // as a router drains its connections
 		w.shutdown, w.grace = 50*time.Minute, time.Hour
+	}
+	if seed%2 == 0 {
+		w.namespaceLabels = losesWrites
 	}
 	add := func(name string, withPods bool, spoil func(*conditions.Report)) {
 		w.operators = append(w.operators, &operator{
@@ -204,7 +208,7 @@ func playScenario(w *world) {
 }
 
 func (w *world) install() {
-	w.must(w.client.Create(w.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace}}))
+	w.must(w.client.Create(w.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace, Labels: w.namespaceLabels}}))
 	nodes := int32(3)
 	if w.isDaemonSet() {
 		nodes = w.replicas

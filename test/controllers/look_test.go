@@ -27,6 +27,9 @@ type sight struct {
 	summary  string
 }
 
+// unrecordedRollout is counted to show that loseWrites works.
+const unrecordedRollout = "a look at a first change whose rollout has the install's reason"
+
 func (w *world) get() client.Object {
 	wanted := w.object()
 	object := reflect.New(reflect.TypeOf(wanted).Elem()).Interface().(client.Object)
@@ -56,6 +59,9 @@ func (w *world) look() sight {
 		counted := observed(s.ObservedGeneration) && s.Replicas == int32(len(pods))-terminating && ptr.Deref(s.TerminatingReplicas, 0) == terminating &&
 			s.UpdatedReplicas == count(pods, updated) && s.AvailableReplicas == count(pods, isAvailable)
 		seen.upToDate = counted || w.quota == replicaSetQuota && progressing(o).Reason == "ReplicaSetCreateError"
+		if o.Generation == 2 && w.changes == 2 && s.UpdatedReplicas > 0 && s.AvailableReplicas == 0 && progressing(o).Reason == "NewReplicaSetAvailable" {
+			tally.add(unrecordedRollout)
+		}
 		for i, c := range s.Conditions {
 			w.restamp(string(c.Type), string(c.Status), &s.Conditions[i].LastTransitionTime)
 			s.Conditions[i].LastUpdateTime = metav1.Time{}

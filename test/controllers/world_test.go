@@ -29,6 +29,8 @@ type world struct {
 	random *rand.Rand
 	shape
 	namespace string
+	// namespaceLabels is losesWrites in every other scenario.
+	namespaceLabels map[string]string
 	// shutdown is how long a pod takes to stop, and grace how long it may.
 	shutdown, grace time.Duration
 
