@@ -17,7 +17,8 @@ import (
 // Its status counts only the oldest pod of each node that it matches. So these show only if the pods are given:
 //
 //   - Old pods on nodes that it does not match any more.
-//   - With maxSurge, the younger of a node's two pods, which is the old one after a rollback.
+//   - With maxSurge, the younger of a node's two pods, which is the old one after a rollback. Without
+//     the pods, a rollback to pods that are all still draining has the status of an outage, and shows as one.
 //   - With maxSurge, an outage in a rollout. Without the pods, it waits for their grace period.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "DaemonSet"

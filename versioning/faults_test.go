@@ -152,6 +152,28 @@ func TestATerminatingPodGetsItsGracePeriod(t *testing.T) {
 	}
 }
 
+func TestEachPodThatHoldsANodeCountsAsProgress(t *testing.T) {
+	on := func(node string) func(*corev1.Pod) { return func(p *corev1.Pod) { p.Spec.NodeName = node } }
+	old := made(1, "DaemonSet", "a", oldImage, on("node-1"))
+	tests := []struct {
+		name      string
+		countsOld int32
+		pods      []corev1.Pod
+		want      int
+	}{
+		{"one old pod", 1, old, 1},
+		{"two after a second change", 1, slices.Concat(old, made(1, "DaemonSet", "c", oldImage, on("node-1"), terminating)), 2},
+		{"an old one behind the pod that a rollback found draining", 0, slices.Concat(old, made(1, "DaemonSet", "b", image, on("node-1"), terminating)), 2},
+		{"an eviction on another node holds nothing", 1, slices.Concat(old, made(1, "DaemonSet", "b", image, on("node-2"), terminating)), 1},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			pods := slices.Concat(tt.pods, made(1, "DaemonSet", "b", image, on("node-1")))
+			assert.Equal(t, tt.want, web.DaemonSet(nodes(2, tt.countsOld, 1, surging), pods...).Remaining)
+		})
+	}
+}
+
 func TestAnInstallMakesProgressWhileNodesJoin(t *testing.T) {
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
 	for joined := int32(2); joined < 120; joined++ {

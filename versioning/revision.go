@@ -31,6 +31,15 @@ func (g podGroups) accountFor(old int) bool {
 	return old <= max(len(g.old), len(filter(g.old, hasRevision))+len(g.evicted))
 }
 
+// inTheWay counts the old pods, and the evicted ones on their nodes. A surge can leave two on a node that the status counts
+// once: after a second change, or a rollback to a pod that still drains. They go one by one (pkg/controller/daemon/update.go).
+func (g podGroups) inTheWay() int {
+	besideOld := func(evicted *corev1.Pod) bool {
+		return slices.ContainsFunc(g.old, func(old *corev1.Pod) bool { return old.Spec.NodeName == evicted.Spec.NodeName })
+	}
+	return len(g.old) + len(filter(g.evicted, besideOld))
+}
+
 func hasRevision(pod *corev1.Pod) bool { return revisionOf(pod) != "" }
 
 // revisionOf returns the hash of the template that a controller made the pod from, or "".

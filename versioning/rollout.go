@@ -95,10 +95,10 @@ func (c counts) hasExtraPods() bool { return c.surplus > 0 || c.terminating > 0 
 // remaining is the number of pods to replace. With no old pod, as in an install, it is the number that are missing.
 func (r rollout) remaining(pods podGroups) int {
 	switch {
+	case r.waitsForOldPods && len(pods.old) > 0:
+		return max(r.toReplace, pods.inTheWay())
 	case r.old <= 0:
 		return max(r.wanted-r.available, 0)
-	case r.waitsForOldPods: // after a second change, a surge may have two old pods on a node that counts once
-		return max(r.toReplace, len(pods.old))
 	}
 	return r.toReplace
 }
