@@ -34,6 +34,8 @@ type blindSpots struct {
 	uncounted bool
 	// noCountedPod is whether the only pods that serve are such second ones.
 	noCountedPod bool
+	// noCountedOldPod is whether a DaemonSet's status shows no rollout. With noCountedPod it is that of an outage.
+	noCountedOldPod bool
 	// twoSlowPods is whether a node has two old pods that take long to stop, so that the first one's end is not counted.
 	twoSlowPods bool
 	// frozen is whether a refused ReplicaSet may keep the Deployment's status from being written.
@@ -95,8 +97,9 @@ func (w *world) truth() truth {
 	}
 	t.withoutPods = blindSpots{
 		uncounted: w.isDaemonSet() && count(w.countedPods(), servesOld) == 0, noCountedPod: count(w.countedPods(), isReady) == 0,
-		twoSlowPods: w.isDaemonSet() && w.shutdown > stallDelay && count(pods, isOld) > count(w.countedPods(), isOld),
-		frozen:      w.quota == replicaSetQuota, noPodExists: len(pods) == 0,
+		noCountedOldPod: w.isDaemonSet() && count(w.countedPods(), isOld) == 0,
+		twoSlowPods:     w.isDaemonSet() && w.shutdown > stallDelay && count(pods, isOld) > count(w.countedPods(), isOld),
+		frozen:          w.quota == replicaSetQuota, noPodExists: len(pods) == 0,
 	}
 	return t
 }
@@ -145,17 +148,22 @@ type judge struct {
 	// changing is whether the template has changed since the workload was last as wanted.
 	changing bool
 
-	outage, lackOfPods, failing, runFailed, unwanted, well spell
+	outage, unexcusedOutage, lackOfPods, failing, runFailed, unwanted, well spell
 	// mayBeDegraded and mayBeUnavailable are set by real trouble, until all has been well for long enough.
 	mayBeDegraded, mayBeUnavailable bool
 }
 
+// rolloutExcuses reports whether it is normal for now to have no pod. An outage gets its delay from when that ends.
+func (j *judge) rolloutExcuses(t truth) bool { return j.changing && t.mayTakeEveryPod }
+
 // observe takes in the truth from now on.
 func (j *judge) observe(t truth, now time.Time) {
 	frozen := t.withoutPods.frozen && (!j.withPods || t.withoutPods.noPodExists)
-	hidden := frozen || !j.withPods && t.broken && t.withoutPods.noCountedPod
-	excused := j.changing && t.mayTakeEveryPod && !t.broken && !j.mayBeDegraded || j.published == ""
+	looksDown := t.withoutPods.noCountedPod && (t.broken || t.withoutPods.noCountedOldPod && !t.noPod)
+	hidden := frozen || !j.withPods && looksDown
+	excused := j.rolloutExcuses(t) && !t.broken && !j.mayBeDegraded || j.published == ""
 	j.outage.observe(t.noPod && !frozen, now)
+	j.unexcusedOutage.observe(t.noPod && !frozen && !j.rolloutExcuses(t), now)
 	j.lackOfPods.observe((t.noStayingPod || hidden) && !excused, now)
 	j.failing.observe(t.failing && j.withPods, now)
 	j.runFailed.observe(t.runFailed, now)
@@ -184,12 +192,12 @@ func (j *judge) check(s conditionstest.State, t truth, now time.Time) (broken []
 	breaks(versionTooEarly, s.Version != j.published && (s.Version != t.release || unproven))
 	j.published = s.Version
 
-	outageDue := j.outage.lasted(outageDelay+slack, now)
+	outageDue := j.unexcusedOutage.lasted(outageDelay+slack, now)
 	switch {
-	case j.changing && t.mayTakeEveryPod:
-		outageDue = outageDue && quietFor(stallDelay+t.grace+outageDelay+slack)
+	case j.rolloutExcuses(t):
+		outageDue = j.outage.lasted(outageDelay+slack, now) && quietFor(stallDelay+t.grace+outageDelay+slack)
 	case j.changing && !j.withPods: // a surge may hide a ready pod behind one that is terminating
-		outageDue = j.outage.lasted(outageDelay+t.grace+slack, now)
+		outageDue = j.unexcusedOutage.lasted(outageDelay+t.grace+slack, now)
 	}
 	breaks(outageHidden, outageDue && s.Available)
 
