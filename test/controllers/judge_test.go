@@ -161,7 +161,8 @@ func (j *judge) observe(t truth, now time.Time) {
 	frozen := t.withoutPods.frozen && (!j.withPods || t.withoutPods.noPodExists)
 	looksDown := t.withoutPods.noCountedPod && (t.broken || t.withoutPods.noCountedOldPod && !t.noPod)
 	hidden := frozen || !j.withPods && looksDown
-	excused := j.rolloutExcuses(t) && !t.broken && !j.mayBeDegraded || j.published == ""
+	// A release that was rolled back excuses nothing, and the status may never show that rollout. So its outage may show.
+	excused := j.rolloutExcuses(t) && t.release != j.published && !t.broken && !j.mayBeDegraded || j.published == ""
 	j.outage.observe(t.noPod && !frozen, now)
 	j.unexcusedOutage.observe(t.noPod && !frozen && !j.rolloutExcuses(t), now)
 	j.lackOfPods.observe((t.noStayingPod || hidden) && !excused, now)

@@ -3,6 +3,7 @@ package controllers
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -116,7 +117,7 @@ func (w *world) awaitControllers() {
 		for _, o := range w.operators {
 			o.reconcile(w, seen, truth)
 		}
-		if seen.upToDate && (truth.asWanted || w.hasMove() || w.broken() && time.Since(start) > 100*time.Millisecond) {
+		if seen.upToDate && !w.rollingUpdateOwesStep() && (truth.asWanted || w.hasMove() || w.broken() && time.Since(start) > 100*time.Millisecond) {
 			return
 		}
 		require.Less(w.t, time.Since(start), time.Minute, "the controllers do not go on from %s", seen.summary)
@@ -125,4 +126,15 @@ func (w *world) awaitControllers() {
 			w.nudge()
 		}
 	}
+}
+
+// rollingUpdateOwesStep reports whether the Deployment controller is about to replace an old pod. It does not wait for
+// terminating pods, so the clock must not either: it would jump over a router's drain before the next pod was deleted.
+func (w *world) rollingUpdateOwesStep() bool {
+	if w.kind != deployment || w.strategy == recreate || w.broken() {
+		return false
+	}
+	staying := slices.DeleteFunc(w.livePods(), (*pod).terminating)
+	isOld := func(p *pod) bool { return p.template != w.wanted }
+	return slices.ContainsFunc(staying, isOld) && count(staying, isReady) == int32(len(staying))
 }
