@@ -47,6 +47,9 @@ type blindSpots struct {
 func isReady(p *pod) bool     { return p.state == ready }
 func isAvailable(p *pod) bool { return p.state == ready && !p.terminating() }
 
+// isOld reports whether a pod was made from another template than the wanted one.
+func (w *world) isOld(p *pod) bool { return p.template != w.wanted }
+
 func count(pods []*pod, is func(*pod) bool) (n int32) {
 	for _, p := range pods {
 		if is(p) {
@@ -76,8 +79,7 @@ func (w *world) truth() truth {
 		failing:         w.kind != cronJob && count(pods, (*pod).failing) > 0, // a CronJob's report takes no pods
 		mayTakeEveryPod: w.mayTakeEveryPod(), grace: w.grace, lastMove: w.lastMove,
 	}
-	isOld := func(p *pod) bool { return p.template != w.wanted }
-	servesOld := func(p *pod) bool { return isOld(p) && isReady(p) }
+	servesOld := func(p *pod) bool { return w.isOld(p) && isReady(p) }
 	t.unproven = count(pods, servesOld) > 0
 	if w.isBatch() {
 		t.asWanted = w.run.state == succeeded
@@ -85,7 +87,7 @@ func (w *world) truth() truth {
 		return t
 	}
 
-	available, anyOld := count(pods, isAvailable), count(pods, isOld) > 0
+	available, anyOld := count(pods, isAvailable), count(pods, w.isOld) > 0
 	t.asWanted = !anyOld && available == w.replicas && int32(len(pods)) == w.replicas
 	t.noPod, t.noStayingPod = count(pods, isReady) == 0, available == 0
 	switch w.kind {
@@ -95,10 +97,11 @@ func (w *world) truth() truth {
 		t.tolerated = !anyOld && available == w.replicas
 	default:
 	}
+	counted := w.countedPods()
 	t.withoutPods = blindSpots{
-		uncounted: w.isDaemonSet() && count(w.countedPods(), servesOld) == 0, noCountedPod: count(w.countedPods(), isReady) == 0,
-		noCountedOldPod: w.isDaemonSet() && count(w.countedPods(), isOld) == 0,
-		twoSlowPods:     w.isDaemonSet() && w.shutdown > stallDelay && count(pods, isOld) > count(w.countedPods(), isOld),
+		uncounted: w.isDaemonSet() && count(counted, servesOld) == 0, noCountedPod: count(counted, isReady) == 0,
+		noCountedOldPod: w.isDaemonSet() && count(counted, w.isOld) == 0,
+		twoSlowPods:     w.isDaemonSet() && w.shutdown > stallDelay && count(pods, w.isOld) > count(counted, w.isOld),
 		frozen:          w.quota == replicaSetQuota, noPodExists: len(pods) == 0,
 	}
 	return t

@@ -211,7 +211,7 @@ const adminDelay = time.Minute
 // chore returns what the admin has to do for a StatefulSet's rollout to go on, or nil.
 func (w *world) chore() func() {
 	pods := w.livePods()
-	old := slices.IndexFunc(pods, func(p *pod) bool { return p.template != w.wanted })
+	old := slices.IndexFunc(pods, w.isOld)
 	switch {
 	case w.adminAway || w.kind != statefulSet:
 		return nil

@@ -135,6 +135,5 @@ func (w *world) rollingUpdateOwesStep() bool {
 		return false
 	}
 	staying := slices.DeleteFunc(w.livePods(), (*pod).terminating)
-	isOld := func(p *pod) bool { return p.template != w.wanted }
-	return slices.ContainsFunc(staying, isOld) && count(staying, isReady) == int32(len(staying))
+	return slices.ContainsFunc(staying, w.isOld) && count(staying, isReady) == int32(len(staying))
 }
