@@ -4,9 +4,8 @@ BIN := $(CURDIR)/.bin
 WORKSPACE := $(BIN)/go.work
 
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
-APIDIFF := $(BIN)/apidiff-v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: test test-root test-server test-webapp race webapp search controllers bench fuzz lint api api-record compat floor install-check newest-k8s
+.PHONY: test test-root test-server test-webapp race webapp search controllers bench fuzz lint compat floor install-check newest-k8s
 
 # Every test of every module. The parts run side by side, since those on an API server mostly wait.
 test:
@@ -64,21 +63,13 @@ lint: $(GOLANGCI_LINT)
 		(cd $$module && go mod tidy -diff && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
 	done
 
-# Fails if the exported API breaks a recorded one, or has grown past the record.
-api: $(APIDIFF)
-	hack/api.sh $(APIDIFF) check
-
-# Proves both compatibility promises against the releases in git.
-compat: $(APIDIFF)
-	hack/compat.sh $(APIDIFF)
+# The last release's manual runs on today's code, and every release survives reading today's status.
+compat:
+	hack/compat.sh
 
 # The root module builds with the oldest supported Go, and moves no version of an operator that adds it.
 floor:
 	hack/floor.sh
-
-# Adds compatible changes to the record.
-api-record: $(APIDIFF)
-	hack/api.sh $(APIDIFF) record
 
 # go get and go install of the committed tree, from a git URL and from a module zip.
 install-check:
@@ -91,7 +82,3 @@ newest-k8s:
 $(BIN)/golangci-lint-%:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	mv $(BIN)/golangci-lint $@
-
-$(BIN)/apidiff-%:
-	GOBIN=$(BIN) go install golang.org/x/exp/cmd/apidiff@$*
-	mv $(BIN)/apidiff $@

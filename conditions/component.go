@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/steadystate/steadystate/internal/message"
@@ -190,7 +191,7 @@ func (o observer) read(r *Report, c component) component {
 
 // failure words the component's error.
 func (c component) failure() message.Cause {
-	return c.remark(ReasonSourceError, "could not be checked: "+c.err.Error())
+	return c.remark(ReasonSourceError, cmp.Or(strings.TrimSpace(c.err.Error()), "it failed without saying why"))
 }
 
 // faultsOf returns a fault for each timer that waits on the finding. The first waits the finding's

@@ -1,6 +1,7 @@
 package conditions_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -144,7 +145,7 @@ func TestMessages(t *testing.T) {
 		{"like faults share a line", 0, several(12, func(int) string { return "down" }), "Common", "s0008, s0009 and 2 more: down"},
 		{"what does not fit is counted", 0, distinct, "Common", "x\nand 960 more"},
 		{"a common fault does not hide a rare one", 0, append(distinct[:1000:1000], conditions.Finding{Subject: "z", Reason: "Rare"}), "Common", "z: Rare\nand 960 more"},
-		{"a long one is cut between characters", 300, []conditions.Finding{{Message: strings.Repeat("é", 500)}}, "Degraded", "éé..."},
+		{"a long one is cut between characters", 300, []conditions.Finding{{Message: strings.Repeat("é", 500) + " the end"}}, "Degraded", "éé the end"},
 		{"text is cleaned, never refused", 0, []conditions.Finding{{Subject: "x\ny", Reason: "no/such_type", Message: "\x1b[2J\xff"}}, "NoSuchType", "x y: [2J\uFFFD"},
 	}
 	for _, tt := range tests {
@@ -294,7 +295,7 @@ func TestProgressingNamesWhoHasNotReported(t *testing.T) {
 	}{
 		{"none has", nil, "Installing 1: waiting for a, b, c and 1 more to report"},
 		{"two have", []report{healthy("a"), healthy("c")}, "Installing 1: waiting for b, d to report"},
-		{"an error says more than a silence", []report{failing("c")}, "Installing 1: c could not be checked"},
+		{"an error says more than a silence", []report{failing("c")}, "Installing 1: c: no access"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -309,4 +310,28 @@ func TestAnInformationalSourceDisputesNoVersion(t *testing.T) {
 	got := evaluate(t, conditions.Policy{Release: "2"}, status{}, t0, aside, report{Source: "a", Versions: versions{{Name: "web", Version: "2"}}})
 	assert.Equal(t, versions{{Name: "operator", Version: "2"}, {Name: "own", Version: "3"}, {Name: "web", Version: "2"}}, got.Status.Versions)
 	assert.Zero(t, got.Next)
+}
+
+func TestNoTextIsStoredRaw(t *testing.T) {
+	const raw, clean = "1\x1b[2J https://me:SECRET@host/?sig=SECRET", "1 [2J https://host/"
+	related := []configv1.ObjectReference{{Resource: "pods", Name: raw}}
+	policy := conditions.Policy{Release: raw, RelatedObjects: related, Delays: conditions.Delays{Degraded: conditions.NoDelay}}
+	reports := []report{
+		{Source: "a", Versions: versions{{Name: "web", Version: raw}}, Conditions: []condition{{Type: "Mine", Status: "True", Message: raw}}},
+		{Source: "b", Role: conditions.Optional, Err: errors.New(raw), Findings: []conditions.Finding{{Subject: raw, Message: raw}}},
+	}
+	got := evaluate(t, policy, status{}, t0, reports...)
+	assert.Equal(t, versions{{Name: "operator", Version: clean}, {Name: "web", Version: clean}}, got.Status.Versions)
+	assert.Equal(t, clean, got.Status.RelatedObjects[0].Name)
+	assert.NotRegexp(t, "SECRET|\x1b", fmt.Sprint(got.Status.Conditions, got.Changes))
+	assert.False(t, evaluate(t, policy, got.Status, t0, reports...).Changed)
+}
+
+func TestProgressingHasTheWordsOfSeveralSources(t *testing.T) {
+	var reports []report
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		reports = append(reports, finds(name, conditions.Finding{Effect: conditions.Progressing, Message: "needs " + max(name, "b")}))
+	}
+	got := find(evaluate(t, conditions.Policy{Release: "1"}, status{}, t0, reports...).Status, configv1.OperatorProgressing)
+	assert.Equal(t, "Installing 1: a, b: needs b; c: needs c; d: needs d; also waiting for e", got.Message)
 }

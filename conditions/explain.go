@@ -146,7 +146,7 @@ func whyHeld(c component, limit int) string {
 	case c.Paused:
 		return oneLine(c.Awaited, limit)
 	case c.Failed:
-		return message.Short("it could not be checked: " + c.err.Error())
+		return message.Short(c.failure().Message)
 	case c.SourceBlind:
 		return "its source is blind"
 	}

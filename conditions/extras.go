@@ -56,7 +56,7 @@ func gatherRelated(own []configv1.ObjectReference, reports []*Report) []configv1
 	}
 	for i, r := range related {
 		related[i] = configv1.ObjectReference{
-			Group: storedString(r.Group), Resource: storedString(r.Resource), Namespace: storedString(r.Namespace), Name: storedString(r.Name),
+			Group: text.Line(r.Group), Resource: text.Line(r.Resource), Namespace: text.Line(r.Namespace), Name: text.Line(r.Name),
 		}
 	}
 	return related

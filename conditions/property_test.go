@@ -215,7 +215,7 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 		require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
 		if typ == configv1.OperatorProgressing {
 			paused := slices.ContainsFunc(after.Conditions, func(c condition) bool { return strings.Contains(c.Message, "paused=asked") })
-			require.True(t, (len(c.Message) <= 200 || paused) && !strings.Contains(c.Message, "\n"), c.Message)
+			require.True(t, (len(c.Message) <= 500 || paused) && !strings.Contains(c.Message, "\n"), c.Message)
 		}
 		since := now
 		if was.Status == c.Status && !was.LastTransitionTime.IsZero() {

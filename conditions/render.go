@@ -181,19 +181,19 @@ func (r *renderer) awaitingSources(c condition, activity string) string {
 			holdsByPart[timer.Owner{Source: comp.Owner.Source}] = true
 		}
 	}
-	var failed, absent []string
+	var failed []message.Cause
+	var absent []string
 	for _, comp := range r.components {
 		if comp.Failed && (comp.HoldsVersion() || holdsByPart[comp.Owner]) {
-			failed = append(failed, comp.Name)
+			failed = append(failed, comp.failure())
 		}
 		if comp.Absent {
 			absent = append(absent, comp.Name)
 		}
 	}
-	slices.Sort(failed)
 	slices.Sort(absent)
 	if len(failed) > 0 {
-		return message.Short(activity + text.List(failed, 3) + " could not be checked")
+		return message.Short(activity + message.Brief(failed))
 	}
 	kept, ok := r.keptWording(c)
 	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && (r.noReports || r.anyUnseenError()) {

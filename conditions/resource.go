@@ -10,6 +10,7 @@ import (
 
 	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
@@ -53,7 +54,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	if p.Deleting {
 		p.Sources, reports = withDeletion(p.Sources, reports)
 	}
-	was, versionAssumed := openResource(previous, storedString(p.Release), now)
+	was, versionAssumed := openResource(previous, text.Line(p.Release), now)
 	e, err := evaluate(&p, resourceKind, was, now, reports)
 	if err != nil {
 		return previous.unchanged(generation), err

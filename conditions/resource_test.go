@@ -28,7 +28,7 @@ func TestResourceKeepsOthersConditionsValid(t *testing.T) {
 	}{
 		{"a valid one is untouched, its generation too", valid, []metav1.Condition{valid}},
 		{"an invalid one is mended", metav1.Condition{Type: "Ready", Status: "yes", ObservedGeneration: -1, Message: strings.Repeat("x", 40000)},
-			[]metav1.Condition{{Type: "Ready", Status: "Unknown", Reason: "Unknown", LastTransitionTime: at, Message: strings.Repeat("x", 32765) + "..."}}},
+			[]metav1.Condition{{Type: "Ready", Status: "Unknown", Reason: "Unknown", LastTransitionTime: at, Message: strings.Repeat("x", 21842) + " ... " + strings.Repeat("x", 10921)}}},
 		{"one with an impossible type is dropped", metav1.Condition{Type: "not a type"}, []metav1.Condition{}},
 	}
 	for _, tt := range tests {

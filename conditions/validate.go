@@ -3,9 +3,9 @@ package conditions
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 // Validate returns the error that [Policy.Evaluate] would for this policy and these reports.
@@ -33,9 +33,9 @@ type input struct {
 // validate finds the mistakes in the program, such as a report from a source that is not declared.
 // Nothing that comes from a cluster is one.
 func validate(p *Policy, kind objectKind, reports []Report) (input, error) {
-	release := storedString(p.Release)
-	optional := kind == resourceKind && release == ""
-	if strings.TrimSpace(release) == "" && !optional {
+	release := text.Line(p.Release)
+	optional := kind == resourceKind && p.Release == ""
+	if release == "" && !optional {
 		return input{}, errors.New("the policy has no release")
 	}
 	sources, err := pairSources(p.Sources, reports)

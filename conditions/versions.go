@@ -3,11 +3,11 @@ package conditions
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
 
@@ -28,9 +28,6 @@ func versionsByName(versions []configv1.OperandVersion) map[string]string {
 	}
 	return byName
 }
-
-// storedString returns s in a form that survives JSON unchanged.
-func storedString(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // publication is what the status says is running.
 type publication struct {
@@ -95,7 +92,7 @@ func gatherVersions(release string, reports []Report) reportedVersions {
 	var informational []configv1.OperandVersion
 	gather := func(r *Report, role Role) {
 		for _, v := range r.Versions {
-			v = configv1.OperandVersion{Name: storedString(v.Name), Version: storedString(v.Version)}
+			v = configv1.OperandVersion{Name: text.Line(v.Name), Version: text.Line(v.Version)}
 			if roleRules[role].ignored {
 				informational = append(informational, v)
 			} else {
@@ -145,7 +142,7 @@ func (r reportedVersions) isDoubtful(name string) bool {
 func (r reportedVersions) doubts(report *Report) []Finding {
 	var findings []Finding
 	for _, v := range report.Versions {
-		if r.isDoubtful(storedString(v.Name)) {
+		if r.isDoubtful(text.Line(v.Name)) {
 			words := `the version entry "` + v.Name + `" = "` + v.Version + `" is incomplete or contradicts another`
 			findings = append(findings,
 				Finding{Effect: Unfinished, Reason: ReasonInvalidVersion, Message: words},

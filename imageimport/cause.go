@@ -84,8 +84,32 @@ func classify(reason, message, image string) Cause {
 		if strings.Contains(image, "/") {
 			message = strings.ReplaceAll(message, image, "")
 		}
-		return classifyMessage(strings.ToLower(message))
+		return classifyMirrored(strings.ToLower(message))
 	}
+}
+
+// nextError matches the start of each error but the first in a list such as "[a, b]". These are all
+// the forms that the importer gives them (pkg/image/apiserver/importer/importer.go in openshift-apiserver).
+var nextError = regexp.MustCompile(`, (dockerimage\.|you may not have|incorrect username|the repository |unable to |forbidden: |from\.name: |(\S+/\S+)?: )`)
+
+// classifyMirrored takes an error, or a list that has one for each mirror and then one for the source. A mirror's
+// own fault comes first. If the mirrors only lack the image and the source is out of reach, as it is
+// for a disconnected cluster, the remedy is to mirror the image.
+func classifyMirrored(message string) Cause {
+	starts := nextError.FindAllStringIndex(message, -1)
+	if len(starts) == 0 || !strings.HasSuffix(message, "]") {
+		return classifyMessage(message)
+	}
+	for _, start := range starts {
+		if mirror := classifyMessage(message[:start[0]]); mirror != CauseNotFound {
+			return mirror
+		}
+	}
+	source := classifyMessage(message[starts[len(starts)-1][0]:])
+	if slices.Contains([]Cause{CauseUnreachable, CauseProxy, CauseBlocked}, source) {
+		return CauseNotFound
+	}
+	return source
 }
 
 // clientCertificateAlert matches a TLS alert from the registry, which is about the client's
@@ -93,8 +117,7 @@ func classify(reason, message, image string) Cause {
 var clientCertificateAlert = regexp.MustCompile(`remote error: (tls: )?((\w+ )?certificate|alert\(116\))`)
 
 // classifyMessage tries the causes in order, since a message can fit several. A proxy's error
-// quotes the words of others, and plain HTTP is reported by the TLS client. With mirrors, one
-// message holds an error for each: "not found" is what the others say when only one has the image.
+// quotes the words of others, and plain HTTP is reported by the TLS client.
 func classifyMessage(message string) Cause {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
@@ -110,7 +133,7 @@ func classifyMessage(message string) Cause {
 		return CauseRegistryError
 	case says("x509:", "tls: ", "certificate signed"):
 		return CauseTLS
-	case says("toomanyrequests", "too many requests", "rate limit"):
+	case says("http 429", "toomanyrequests", "too many requests", "rate limit"):
 		return CauseRateLimited
 	case says("unauthorized:", ": unauthorized", "401 unauthorized", "403 forbidden", "authentication required", "incorrect username",
 		"may not have access", "denied:", ": denied", "no basic auth credentials"):
@@ -118,17 +141,18 @@ func classifyMessage(message string) Cause {
 	case says("i/o timeout", "timeout exceeded", "handshake timeout", "gateway time", "timed out", "deadline exceeded", "no such host", "no route to host",
 		"connection refused", "connection reset", "is unreachable", "server misbehaving", "service unavailable", "bad gateway", "please try again", ": eof"):
 		return CauseUnreachable
-	case says("internal server error", "http status: 5"):
+	case says("internal server error", "http status: 5", "error parsing http") && !says("http 404"):
 		return CauseRegistryError
 	case says("registry ") && says(" blocked", "not allowed by whitelist"), says("importing images from registry"):
 		return CauseBlocked
 	case says("exceeded quota", "exceeds the maximum limit"):
 		return CauseQuota
-	case says("invalid name", "invalid reference format", "repository name is not valid", "does not support the v2 registry api"):
+	case says("invalid name", "invalid reference format", "repository name is not valid", "does not support the v2 registry api",
+		"does not support v2 api", "unable to parse", "invalid checksum digest", "unsupported digest"):
 		return CauseInvalidName
-	case says("manifest invalid", "missing signature key", "no manifests in manifest list", "unsupported manifest", "unsupported image manifest"):
+	case says("unknown blob", "manifest invalid", "missing signature key", "no manifests in manifest list", "unsupported manifest", "unsupported image manifest"):
 		return CauseInvalidImage
-	case says("not found", "manifest unknown", "name unknown", "deleted or has expired"):
+	case says("not found", "http 404", "manifest unknown", "name unknown", "deleted or has expired"):
 		return CauseNotFound
 	}
 	return CauseUnknown

@@ -3,6 +3,7 @@ package imageimport_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,11 +16,13 @@ import (
 	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/imageimport"
 	"github.com/steadystate/steadystate/internal/corpus"
+	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
 // step is a stream as OpenShift's own image API and import controller left it.
@@ -134,14 +137,14 @@ func TestCorpusFailureModesKeepTheirWord(t *testing.T) {
 				}
 				for history, earlier := range map[string][]step{"alone": nil, "in sequence": steps[:i]} {
 					t.Run(string(mode)+"/"+s.Step+"/"+history, func(t *testing.T) {
-						story := conditionstest.NewStory(t, conditions.Policy{Release: "old", Sources: []string{"imports"}, MaxMessageBytes: 32 << 10})
-						story.Report(source.Report(nil))
+						story := conditionstest.NewStory(t, conditions.Policy{Release: "old", Sources: []string{"imports"}})
+						story.Report(asItIs(source))
 						for _, before := range earlier {
-							story.Report(source.Report(streams{before.Stream}))
+							story.Report(asItIs(source, before.Stream))
 							story.Advance(10 * time.Minute)
 						}
 						story.Upgrade("new")
-						story.Report(source.Report(streams{s.Stream}))
+						story.Report(asItIs(source, s.Stream))
 						story.Advance(10 * time.Minute)
 						if len(s.failed()) == 0 {
 							story.Expect(published)
@@ -153,6 +156,7 @@ func TestCorpusFailureModesKeepTheirWord(t *testing.T) {
 						for _, status := range s.Stream.Status.Tags {
 							if s.Truth[status.Tag] == imageimport.Failed {
 								assert.Contains(t, degraded.Message, status.Conditions[0].Message)
+								assert.Contains(t, degraded.Message, tagsByName(s.Stream)[status.Tag].Cause.Remedy())
 							}
 						}
 					})
@@ -165,18 +169,21 @@ func TestCorpusFailureModesKeepTheirWord(t *testing.T) {
 func TestCorpusRetries(t *testing.T) {
 	eachRecording(t, func(t *testing.T, steps []step) {
 		for _, s := range steps {
-			source, given, before := imageimport.Source{}, streams{s.Stream}, specTags(&s.Stream)
-			plan := source.Retry(given, nil, s.Stream.CreationTimestamp.Time)
+			c, before := newController(t), specTags(&s.Stream)
 			var asked []string
-			for _, request := range source.Retry(given, plan.Attempts, plan.Next).Imports {
+			c.answer = func(request *imagev1.ImageStreamImport) error {
 				assert.Equal(t, s.Stream.ResourceVersion, request.ResourceVersion)
-				assert.Subset(t, afterImport(before, request.Spec, slices.Collect(maps.Keys(before)), everyImage), before, s.Step)
+				assert.Equal(t, before, afterImport(before, request.Spec, nil, everyImage), s.Step)
 				for _, image := range request.Spec.Images {
 					asked = append(asked, image.To.Name)
 				}
+				return nil
 			}
-			if tags := tagsByName(s.Stream); s.Settled {
-				want := slices.DeleteFunc(s.failed(), func(name string) bool { return name == "" || tags[name].AliasOf != "" })
+			c.reconcile(s.Stream)
+			c.Advance(time.Minute)
+			c.reconcile(s.Stream)
+			if s.Settled {
+				want := slices.DeleteFunc(s.failed(), func(name string) bool { return before[name].From == nil || before[name].From.Kind != "DockerImage" })
 				assert.ElementsMatch(t, want, asked, s.Step)
 			}
 		}
@@ -267,7 +274,10 @@ func TestCorpusRefusedRequestIsSplit(t *testing.T) {
 		}
 		return nil
 	}
-	assert.Equal(t, []string{"allowed barred", "allowed", "barred"}, c.reconcile(stream))
+	for _, want := range []string{"allowed barred", "allowed", "barred"} {
+		assert.Equal(t, []string{want}, c.reconcile(stream))
+		c.Advance(time.Second)
+	}
 
 	stream.Status.Tags[0].Conditions, stream.Status.Tags[0].Items = nil, []imagev1.TagEvent{{Generation: 2}}
 	c.reconcile(stream)
@@ -278,24 +288,89 @@ func TestCorpusRefusedRequestIsSplit(t *testing.T) {
 	assert.Contains(t, message, imageimport.CauseBlocked.Remedy())
 }
 
-// The first two pairs are a stream before and after a retry that failed.
-func TestCorpusFailedRetryAddsSpecTagsAndChangesNone(t *testing.T) {
-	recorded := recordedStreams(t, "failed-retry-adds-spec-tags.jsonl")
-	for i, stream := range recorded {
-		before := specTags(&stream)
-		after, c := before, newController(t)
-		c.answer = func(request *imagev1.ImageStreamImport) error {
-			assert.Subset(t, afterImport(before, request.Spec, nil, everyImage), before)
-			after = afterImport(before, request.Spec, nil, func(string) bool { return false })
-			return nil
+// retrySteps returns the stream after each step of a recording in which an earlier release did the wrong thing.
+func retrySteps(t *testing.T, name string) (steps streams) {
+	data, err := os.ReadFile(corpus.Glob(t, "retries/"+name+".jsonl")[0])
+	require.NoError(t, err)
+	for line := range strings.Lines(string(data)) {
+		var s struct{ Stream imagev1.ImageStream }
+		require.NoError(t, json.Unmarshal([]byte(line), &s))
+		steps = append(steps, s.Stream)
+	}
+	return steps
+}
+
+func TestCorpusNoRetryAddsToASpec(t *testing.T) {
+	given := recordedStreams(t, "failed-retry-adds-spec-tags.jsonl")
+	for _, name := range []string{"annotation-removed", "corrected-repository", "deleted-tag-comes-back", "retry-swallows-repository-import"} {
+		given = append(given, retrySteps(t, name)...)
+	}
+	made := 0
+	for _, stream := range given {
+		for _, request := range requests(imageimport.Source{}, streams{stream}, fx.FailedAt) {
+			made++
+			assert.Equal(t, specTags(&stream), afterImport(specTags(&stream), request.Spec, nil, everyImage), stream.Name)
 		}
-		c.reconcile(stream)
-		if i == 0 || i == 2 {
-			want := specTags(&recorded[i+1])
-			require.Len(t, after, len(want))
-			for name, tag := range want {
-				assert.Equal(t, tag.From, after[name].From)
-			}
+	}
+	assert.Positive(t, made)
+}
+
+func TestCorpusWhatIsNotRetriedHoldsTheVersion(t *testing.T) {
+	tests := []struct {
+		name   string
+		stream imagev1.ImageStream
+		says   string
+	}{
+		{"a repository that is pending", retrySteps(t, "retry-swallows-repository-import")[1], "waiting for the import of its repository"},
+		{"a repository's failed tag", retrySteps(t, "annotation-removed")[0], "remove the stream's annotation openshift.io/image.dockerRepositoryCheck"},
+		{"a tag that the admin removed from the spec", retrySteps(t, "deleted-tag-comes-back")[1], "oc tag -d"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			assert.Empty(t, requests(imageimport.Source{}, streams{tt.stream}, fx.FailedAt))
+			report := asItIs(imageimport.Source{}, tt.stream)
+			assert.True(t, report.HoldsVersion())
+			assert.Contains(t, fmt.Sprint(report.Findings), tt.says)
+		})
+	}
+}
+
+func TestCorpusSlowTagsAreRepaired(t *testing.T) {
+	t.Run("sixteen that take 2.5 seconds each", func(t *testing.T) {
+		r := play(t, retrySteps(t, "slow-registry-never-repaired")[:1], func(string) time.Duration { return 2500 * time.Millisecond }, 2*time.Minute)
+		assert.Empty(t, r.failing())
+		assert.Equal(t, 17, r.requests)
+	})
+	t.Run("one beside a registry that hangs", func(t *testing.T) {
+		r := play(t, retrySteps(t, "one-registry-hangs")[:1], hangsIfSlow, 24*time.Hour)
+		assert.Equal(t, []string{"slow"}, r.failing())
+		assert.Less(t, r.requests, 60)
+		assert.Contains(t, r.Condition(configv1.OperatorDegraded).Message, errTimeout.Error())
+	})
+}
+
+func TestCorpusAStaleCachePublishesNothing(t *testing.T) {
+	steps := retrySteps(t, "stale-cache-publishes")
+	returned := steps[0]
+	sent := imagev1.ImageStream{ObjectMeta: metav1.ObjectMeta{Name: returned.Name}, Spec: returned.Spec}
+	for _, wanted := range (streams{returned, sent}) {
+		for _, live := range []streams{nil, steps[1:2], steps[2:3], steps[3:]} {
+			report := imageimport.Source{Wanted: streams{wanted}}.Report(live)
+			assert.NoError(t, report.Err)
+			assert.True(t, report.HoldsVersion())
 		}
+	}
+}
+
+func TestCorpusNoSecretIsReported(t *testing.T) {
+	endings := []string{"connection refused", "EOF", `"AccessDenied"`, `"SignatureDoesNotMatch"`, "503 Service Unavailable", "unknown blob", "TLS handshake"}
+	steps := retrySteps(t, "presigned-url")
+	require.Len(t, steps, len(endings))
+	for i, stream := range steps {
+		tag := tagsByName(stream)["1"]
+		assert.NotEqual(t, imageimport.CauseUnknown, tag.Cause, tag.Message)
+		findings := fmt.Sprint(asItIs(imageimport.Source{}, stream).Findings)
+		assert.NotContains(t, tag.Message+findings, "MADEUP")
+		assert.Contains(t, findings, endings[i]+". ")
 	}
 }

@@ -3,7 +3,7 @@
 // An image stream names container images by tag. OpenShift imports a tag by looking its image up
 // in a registry. If that fails, it notes the error on the stream and does not try again.
 //
-// A [Source] says which streams matter. [Source.Report] turns the streams into a
+// A [Source] has the streams that this release wants. [Source.Report] turns the live ones into a
 // conditions.Report, [Source.Tags] gives the state of each tag, and [Source.SendRetries] makes the
 // retries that OpenShift does not.
 //

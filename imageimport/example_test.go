@@ -13,15 +13,12 @@ import (
 )
 
 func Example() {
-	// Stream jenkins has failed to import, and ruby is as this release applied it.
-	streams := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2")), fixture.Stream("ruby", fixture.Annotated("example.com/version", "4.21.0"))}
+	// The release has the streams jenkins and ruby. The first has failed to import.
+	wanted := []imagev1.ImageStream{fixture.Jenkins(), fixture.Stream("ruby", fixture.Wants("3", 2))}
+	streams := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2")), fixture.Stream("ruby", fixture.Wants("3", 2), fixture.Has("3", 2))}
 	co, release, skipList := configv1.ClusterOperator{}, "4.21.0", []string{"jenkins"}
 
-	imports := imageimport.Source{
-		Expect:      []string{"jenkins", "ruby"},
-		Skip:        skipList,
-		Annotations: map[string]string{"example.com/version": release}, // set when you apply the streams
-	}
+	imports := imageimport.Source{Wanted: wanted, Skip: skipList}
 	policy := conditions.Policy{Release: release}
 	result, err := policy.Evaluate(co.Status, time.Now(), imports.Report(streams))
 	if err == nil {
@@ -45,7 +42,7 @@ func ExampleSource_Tags() {
 
 func ExampleSource_SendRetries() {
 	streams, now := []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}, fixture.FailedAt.Add(time.Hour)
-	var source imageimport.Source // its Retries are kept from one reconcile to the next
+	source := imageimport.Source{Wanted: []imagev1.ImageStream{fixture.Jenkins()}} // its Retries are kept from one reconcile to the next
 
 	source.Retries = source.SendRetries(streams, now, func(request *imagev1.ImageStreamImport) error {
 		fmt.Println("create an ImageStreamImport for", request.Spec.Images[0].From.Name)

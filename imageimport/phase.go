@@ -1,6 +1,8 @@
 package imageimport
 
 import (
+	"strings"
+
 	imagev1 "github.com/openshift/api/image/v1"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -31,8 +33,8 @@ type streamTag struct {
 	origin *streamTag
 }
 
-// readTags returns the stream's tags with their phases.
-func readTags(stream *imagev1.ImageStream, skip skipList) []streamTag {
+// readTags returns the stream's tags with their phases, and where each name is among them.
+func readTags(stream *imagev1.ImageStream, skip skipList) ([]streamTag, map[string]int) {
 	streamTags, position := joinSpecAndStatus(stream)
 	names, targets := namesOf(stream), map[string]string{}
 	for i, e := range streamTags {
@@ -52,7 +54,7 @@ func readTags(stream *imagev1.ImageStream, skip skipList) []streamTag {
 			alias.phase, alias.origin = aliasPhase(*alias, streamTags[i]), &streamTags[i]
 		}
 	}
-	return streamTags
+	return streamTags, position
 }
 
 // joinSpecAndStatus matches spec and status tags by name, never by position or count, and returns where each
@@ -104,6 +106,8 @@ func importPhase(e streamTag) phase {
 	}
 	failure := e.failure()
 	switch {
+	case e.hasItsDigest():
+		return imported
 	case failure != nil && failure.Generation >= wanted:
 		return failed
 	case e.usable() && e.status.Items[0].Generation >= wanted:
@@ -112,6 +116,17 @@ func importPhase(e streamTag) phase {
 		return lastAttemptFailed
 	}
 	return importing
+}
+
+// hasItsDigest reports whether the spec names a digest, and the tag has that image from that repository.
+// No later import can give it anything else, so a scheduled one that fails does no harm.
+func (e streamTag) hasItsDigest() bool {
+	_, digest, pinned := strings.Cut(e.spec.From.Name, "@")
+	if !pinned || !e.usable() {
+		return false
+	}
+	newest := e.status.Items[0]
+	return newest.Image == digest && inRepository(newest.DockerImageReference, repositoryOf(e.spec.From.Name))
 }
 
 func (e streamTag) hasSource() bool { return e.spec != nil && e.spec.From != nil }

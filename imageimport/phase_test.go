@@ -55,6 +55,9 @@ func TestTruthTable(t *testing.T) {
 	sameImage := func(s *imagev1.ImageStream) { s.Status.Tags[1].Items[0].Image = s.Status.Tags[0].Items[0].Image }
 	reference := func(s *imagev1.ImageStream) { s.Spec.Tags[0].Reference = true }
 	succeeded := func(s *imagev1.ImageStream) { s.Status.Tags[0].Conditions[0].Status = "True" }
+	pinned := func(repository string, digest int) fx.Tag {
+		return fx.From("a", "DockerImage", "", fmt.Sprintf("%s@sha256:%064x", repository, digest))
+	}
 	done := checked("2029-01-01T00:00:00Z")
 	type tags = []fx.Tag
 	tests := []struct {
@@ -72,6 +75,9 @@ func TestTruthTable(t *testing.T) {
 		{"row 3: an error older than the spec", tags{fx.Wants("a", 3), fx.Has("a", 3), fail("a", 2)}, "a=Imported+image"},
 		{"row 3: no spec generation", tags{noGeneration, fx.Has("a", 0)}, "a=Imported+image"},
 		{"row 3: only False is a failure", tags{fx.Wants("a", 2), fx.Has("a", 2), fail("a", 2), succeeded}, "a=Imported+image"},
+		{"a digest that is there stays imported when a refresh fails", tags{pinned("registry.example.com/s", 2), fx.Has("a", 2), fail("a", 9)}, "a=Imported+image"},
+		{"not another digest", tags{pinned("registry.example.com/s", 3), fx.Has("a", 2), fail("a", 9)}, "a=Failed+image!NotFound"},
+		{"nor one from another repository", tags{pinned("mirror.example.com/s", 2), fx.Has("a", 2), fail("a", 9)}, "a=Failed+image!NotFound"},
 		{"row 4: the last attempt failed", tags{fx.Wants("a", 3), fail("a", 2)}, "a=Pending!NotFound"},
 		{"row 5: pending with an older image", tags{fx.Wants("a", 3), fx.Has("a", 2), fx.Has("a", 9)}, "a=Pending+image"},
 		{"row 6: pending", tags{fx.Wants("a", 1)}, "a=Pending"},
@@ -115,6 +121,8 @@ func TestTruthTable(t *testing.T) {
 }
 
 func TestCauses(t *testing.T) {
+	const lacks, timesOut = `dockerimage.image.openshift.io "m/a:1" not found`, `r/a:1: Get "https://r/v2/": dial tcp 192.0.2.1:443: i/o timeout`
+	mirrored := func(errs ...string) string { return "Internal error occurred: [" + strings.Join(errs, ", ") + "]" }
 	tests := []struct {
 		reason, message string
 		want            imageimport.Cause
@@ -152,7 +160,18 @@ func TestCauses(t *testing.T) {
 		{"InternalError", "net/http: TLS handshake timeout", imageimport.CauseUnreachable},
 		{"InternalError", "received unexpected HTTP status: 503 Service Unavailable", imageimport.CauseUnreachable},
 		{"InternalError", "request canceled (Client.Timeout exceeded while awaiting headers)", imageimport.CauseUnreachable},
-		{"InternalError", "[mirror/a not found, dial tcp: lookup r: no such host]", imageimport.CauseUnreachable},
+		{"InternalError", mirrored(lacks, timesOut), imageimport.CauseNotFound},
+		{"InternalError", mirrored(lacks, lacks, "forbidden: registry r blocked"), imageimport.CauseNotFound},
+		{"InternalError", mirrored(lacks, `r/a:1: Get "https://r/v2/": Forbidden`), imageimport.CauseNotFound},
+		{"InternalError", mirrored(timesOut, lacks), imageimport.CauseUnreachable},
+		{"InternalError", mirrored(lacks, `you may not have access to the container image "r/a:1"`), imageimport.CauseUnauthorized},
+		{"InternalError", mirrored(lacks, "m/a:1: x509: certificate signed by unknown authority", timesOut), imageimport.CauseTLS},
+		{"InternalError", "r/a:1: unknown blob", imageimport.CauseInvalidImage},
+		{"InternalError", "r/a:1: error parsing HTTP 403 response body: unexpected end of JSON input", imageimport.CauseRegistryError},
+		{"InternalError", "r/a:1: error parsing HTTP 404 response body: invalid character 'p' after top-level value", imageimport.CauseNotFound},
+		{"InternalError", "r/a:1: error parsing HTTP 429 response body: unexpected end of JSON input", imageimport.CauseRateLimited},
+		{"InternalError", `r/a:1: endpoint "https://r" does not support v2 API`, imageimport.CauseInvalidName},
+		{"InternalError", "unable to parse docker reference r/A: repository name must be lowercase", imageimport.CauseInvalidName},
 		{"InternalError", "registry.example.com/x509:1 not found", imageimport.CauseNotFound},
 		{"InternalError", "Internal error occurred", imageimport.CauseUnknown},
 		{"", "", imageimport.CauseUnknown},
@@ -203,7 +222,7 @@ func BenchmarkScale(b *testing.B) {
 			for _, call := range []struct {
 				name string
 				run  func()
-			}{{"Report", func() { imageimport.Source{}.Report(given) }}, {"Tags", func() { imageimport.Source{}.Tags(given) }}} {
+			}{{"Report", func() { imageimport.Source{Wanted: given}.Report(given) }}, {"Tags", func() { imageimport.Source{}.Tags(given) }}} {
 				b.Run(fmt.Sprintf("%s/%s/%d/impl=steadystate", call.name, shape, n), func(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
@@ -227,12 +246,12 @@ func FuzzTags(f *testing.F) {
 		if json.Unmarshal(encoded, &given[0]) != nil {
 			return
 		}
-		before, source := given[0].DeepCopy(), imageimport.Source{Skip: []string{skip}}
+		before, source := given[0].DeepCopy(), imageimport.Source{Wanted: streams{*given[0].DeepCopy()}, Skip: []string{skip}}
 		unsettled := slices.ContainsFunc(source.Tags(given), func(t imageimport.Tag) bool {
 			return t.State == imageimport.Pending || t.State == imageimport.Failed
 		})
 		require.Equal(t, unsettled, source.Report(given).HoldsVersion())
-		require.True(t, unsettled || len(source.Retry(given, nil, fx.FailedAt.AddDate(1, 0, 0)).Attempts) == 0)
+		require.True(t, unsettled || len(requests(source, given, fx.FailedAt.AddDate(1, 0, 0))) == 0)
 		require.Equal(t, *before, given[0])
 	})
 }

@@ -8,8 +8,8 @@ const (
 
 // The reasons of a [Tag]. One with an import error has the server's reason instead.
 const (
-	TagReasonAbsent          = "Absent"          // the stream is expected and does not exist
-	TagReasonNotApplied      = "NotApplied"      // the stream lacks this release's annotations or generation
+	TagReasonAbsent          = "Absent"          // the stream is wanted and does not exist
+	TagReasonNotApplied      = "NotApplied"      // the stream lacks something that the wanted one states
 	TagReasonImporting       = "Importing"       // the import is still to come
 	TagReasonRepositoryError = "RepositoryError" // the server noted an error for the whole repository
 	TagReasonRepositoryEmpty = "RepositoryEmpty" // the repository is empty or could not be listed

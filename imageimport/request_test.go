@@ -3,8 +3,11 @@ package imageimport_test
 import (
 	"maps"
 	"testing"
+	"time"
 
+	"github.com/google/go-cmp/cmp"
 	imagev1 "github.com/openshift/api/image/v1"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,27 +76,75 @@ func anyStream(t *rapid.T, names []string) imagev1.ImageStream {
 	return stream
 }
 
-func TestNoRetryCanAlterASpecTag(t *testing.T) {
-	names, requests := []string{"a", "b", "c", "d"}, 0
+// requests returns those that a source makes within a minute, if the server refuses each, so that every tag is also asked for alone.
+func requests(source imageimport.Source, given streams, now time.Time) (asked []imagev1.ImageStreamImport) {
+	for second := range time.Duration(60) {
+		source.Retries = source.SendRetries(given, now.Add(second*time.Second), func(request *imagev1.ImageStreamImport) error {
+			asked = append(asked, *request)
+			return apierrors.NewBadRequest("refused")
+		})
+	}
+	return asked
+}
+
+func TestNoRetryCanAlterTheSpec(t *testing.T) {
+	names, made := []string{"a", "b", "c", "d"}, 0
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			stream := anyStream(t, names)
 			source := imageimport.Source{Skip: rapid.SliceOfN(rapid.SampledFrom([]string{"s:a", "s:b"}), 0, 2).Draw(t, "skip")}
-			now := fx.FailedAt.AddDate(1, 0, 0)
-			asked := source.Retry(streams{stream}, nil, now).Imports
-			source.SendRetries(streams{stream}, now, func(request *imagev1.ImageStreamImport) error {
-				asked = append(asked, *request)
-				return apierrors.NewBadRequest("refused, so that each tag is also asked for alone")
-			})
-			for _, request := range asked {
-				requests++
+			for _, request := range requests(source, streams{stream}, fx.FailedAt.AddDate(1, 0, 0)) {
+				made++
 				before := specTags(&stream)
-				after := afterImport(before, request.Spec, names, func(image string) bool { return rapid.Bool().Draw(t, image) })
-				for name, tag := range before {
-					require.Equal(t, tag, after[name])
-				}
+				require.Equal(t, before, afterImport(before, request.Spec, names, func(image string) bool { return rapid.Bool().Draw(t, image) }))
 			}
 		}
 	})
-	require.Positive(t, requests)
+	require.Positive(t, made)
+}
+
+func TestARetryAsksForWhatFailed(t *testing.T) {
+	image := func(tag string) imagev1.ImageImportSpec {
+		return imagev1.ImageImportSpec{
+			From: corev1.ObjectReference{Kind: "DockerImage", Name: "registry.example.com/s:" + tag}, To: &corev1.LocalObjectReference{Name: tag},
+		}
+	}
+	withPolicy := image("a")
+	withPolicy.ImportPolicy = imagev1.TagImportPolicy{Scheduled: true, Insecure: true, ImportMode: imagev1.ImportModePreserveOriginal}
+	withPolicy.ReferencePolicy.Type = imagev1.LocalTagReferencePolicy
+	policy := func(s *imagev1.ImageStream) {
+		s.Spec.Tags[0].ImportPolicy, s.Spec.Tags[0].ReferencePolicy = withPolicy.ImportPolicy, withPolicy.ReferencePolicy
+	}
+	insecure, done := fx.Annotated(imagev1.InsecureRepositoryAnnotation, "true"), checked("2029-01-01T00:00:00Z")
+	type images = []imagev1.ImageImportSpec
+	tests := []struct {
+		name string
+		tags []fx.Tag
+		want images
+	}{
+		{"every failed tag in one import, and no alias", []fx.Tag{fx.Wants("b", 2), fx.NotFound("b"), fx.Wants("a", 2), fx.NotFound("a"), fx.Alias("c", "a"), fx.Wants("d", 1)},
+			images{image("a"), image("b")}},
+		{"the policies are kept", []fx.Tag{fx.Wants("a", 2), fx.NotFound("a"), policy}, images{withPolicy}},
+		{"the stream's insecure annotation stays out", []fx.Tag{insecure, fx.Wants("a", 2), fx.NotFound("a")}, images{image("a")}},
+		{"a spec tag beside a repository", []fx.Tag{repository, done, fx.Wants("a", 2), fx.NotFound("a")}, images{image("a")}},
+		{"but not while that is pending", []fx.Tag{repository, fx.Wants("a", 2), fx.NotFound("a")}, nil},
+		{"no failed repository", []fx.Tag{repository, done}, nil},
+		{"no tag of a repository", []fx.Tag{repository, done, fx.NotFound("a"), fx.NoSource("b"), fx.NotFound("b")}, nil},
+		{"nothing for a skipped tag or a leftover error", []fx.Tag{fx.Wants("skipped", 2), fx.NotFound("skipped"), fx.NotFound("old")}, nil},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			stream := fx.Stream("s", tt.tags...)
+			stream.ResourceVersion = "7"
+			var got images
+			source := imageimport.Source{Wanted: streams{stream}, Skip: []string{"s:skipped"}}
+			source.SendRetries(streams{stream, stream, fx.Jenkins(fx.NotFound("2"))}, fx.FailedAt.Add(time.Hour), func(request *imagev1.ImageStreamImport) error {
+				assert.Equal(t, "openshift/s@7", request.Namespace+"/"+request.Name+"@"+request.ResourceVersion)
+				assert.True(t, request.Spec.Import && request.Spec.Repository == nil)
+				got = append(got, request.Spec.Images...)
+				return nil
+			})
+			assert.Empty(t, cmp.Diff(tt.want, got))
+		})
+	}
 }

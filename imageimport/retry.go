@@ -2,6 +2,7 @@ package imageimport
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -22,64 +23,67 @@ type Retries struct {
 	tags map[tagKey]tagRetry
 }
 
-// tagKey names a tag, or with an empty name the stream's repository.
-type tagKey struct{ namespace, stream, name string }
-
-// tagRetry is the backoff of one tag, and the server's answer to its last retry.
+// tagRetry is the backoff of one tag.
 type tagRetry struct {
-	attempt Attempt
-	from    string // the image that was asked for
-	err     error
+	// from is the image that is asked for.
+	from string
+	// last is when the tag failed or was last asked for. It is due again after wait.
+	last time.Time
+	wait time.Duration
+	// attempts counts its retries. conflicts counts those in a row that met one, and are no attempts.
+	attempts, conflicts int
+	// alone is set once a request for the tag has failed as a whole. It then shares none with other tags.
+	alone bool
+	// err is the answer to show in reports.
+	err error
 }
 
-// nextPass is long enough for a cache to catch up with a write.
-const nextPass = time.Second
+func (t tagRetry) due() time.Time { return t.last.Add(t.wait) }
 
-// SendRetries retries the failed tags that are due, and the pending ones whose last attempt failed.
+const (
+	// nextPass is long enough for a cache to catch up with a write.
+	nextPass = time.Second
+	// usualConflicts are more than an import or an apply beside the retry causes.
+	usualConflicts = 4
+)
+
+// SendRetries retries the failed spec tags that are due, and the pending ones whose last attempt failed.
 // It hands each request to create, which sends it and returns the server's error as it came.
 // Store the result in [Source].Retries, for [Source.Report] and for the next call.
 //
-// A tag's first retry is due a minute after its failure, and the wait doubles up to
-// [Source].MaxRetryInterval. A stream's due tags share one request. Its answer decides what follows:
+// A tag's first retry is due a minute after its failure, and the wait doubles up to [Source].MaxRetryInterval.
+// A call makes at most one request for each stream, first for the tags that have been due for longest. A stream's due
+// tags share that request. The answer decides what follows:
 //
-//   - After a conflict, as when the stream was just written, the tags are due again in a second.
-//   - One tag can get the whole request refused, say because its registry is no longer allowed.
-//     The tags are then asked for one by one, so that the others are repaired.
-//   - After any other error, such as an API server that is down, they are due again in a minute.
+//   - After a conflict, as when the stream was just written, the tags are due again in a second. That wait doubles too.
+//   - One tag can get the whole request refused, or make it time out. So after any other error the
+//     tags are asked for one at a time, and each has its own wait.
+//   - A timeout takes the server 34 seconds, so it also ends the call. What is left is due in a second.
 //
-// Any error but a conflict shows in the report, beside the tag's own.
+// A tag's report shows the error of its last retry, and conflicts that go on.
 //
-// A retry never changes the source or the policies of a tag in the stream's spec. What cannot be
-// retried without that risk is left out: a whole repository if the stream has any spec tag, and
-// a repository's tag that is in the spec without a source.
-//
-// An admin can then remove the stream's annotation openshift.io/image.dockerRepositoryCheck. OpenShift
-// imports the repository again, and may overwrite a spec tag that has the name of one of its tags.
-//
-// A spec tag is asked for exactly as it is. The stream's annotation
-// openshift.io/image.insecureRepository is not added, since OpenShift applies it only to the
-// repository. A repository's tag that is not in the spec is asked for alone, and the server adds it to
-// the spec even if the retry fails. After dockerImageRepository is corrected, that tag can show the old
-// source's error until its next retry.
+// A retry repeats a spec tag exactly, so it never changes a stream's spec. Nothing of a dockerImageRepository
+// is retried, since every way to do that would. The report tells the admin how to have it imported again.
 //
 // Each request carries its stream's resourceVersion, so it fails with a conflict rather than undo a
-// newer spec. Fake clients refuse that field on create; clear it in such tests.
+// newer spec. Fake clients refuse that field on create.
 func (s Source) SendRetries(streams []imagev1.ImageStream, now time.Time, create func(*imagev1.ImageStreamImport) error) *Retries {
-	retries := &Retries{tags: map[tagKey]tagRetry{}}
-	for _, failing := range s.failingStreams(streams, now) {
-		var due []retryable
-		for _, r := range failing.retryables {
-			retries.tags[r.key] = s.Retries.resume(r, now)
-			if !s.dueAt(retries.tags[r.key]).After(now) {
-				due = append(due, r)
-			}
+	failing := s.retryables(streams, now)
+	retries := &Retries{tags: make(map[tagKey]tagRetry, len(failing))}
+	for key, tag := range failing {
+		retries.tags[key] = s.resume(tag, now)
+	}
+	for _, tags := range retries.dueRequests(failing, now) {
+		err := create(newImport(tags))
+		for _, tag := range tags {
+			retries.tags[tag.key()] = s.answered(retries.tags[tag.key()], err, len(tags) > 1, now)
 		}
-		for key, err := range send(failing.stream, due, create) {
-			retries.tags[key] = retries.tags[key].answered(err, now)
+		if isTimeout(err) {
+			break
 		}
 	}
 	for key, retry := range retries.tags {
-		next := status.Latest(s.dueAt(retry), now.Add(nextPass))
+		next := status.Latest(retry.due(), now.Add(nextPass))
 		if (retry.err == nil) != (s.Retries.of(key).err == nil) { // a report made before this call is out of date
 			next = now.Add(nextPass)
 		}
@@ -88,25 +92,39 @@ func (s Source) SendRetries(streams []imagev1.ImageStream, now time.Time, create
 	return retries
 }
 
-// send returns the server's answer for each tag.
-func send(stream *imagev1.ImageStream, due []retryable, create func(*imagev1.ImageStreamImport) error) map[tagKey]error {
-	if len(due) == 0 {
-		return nil
-	}
-	shared := create(newImport(stream, due...))
-	answers := map[tagKey]error{}
-	for _, r := range due {
-		answers[r.key] = shared
-		if isRefusal(shared) && len(due) > 1 {
-			answers[r.key] = create(newImport(stream, r))
+// dueRequests returns the tags of each request to make now. A stream gets only one, since an import
+// changes its resourceVersion. The tag that has waited longest goes first, so none starves another.
+func (r *Retries) dueRequests(failing map[tagKey]retryable, now time.Time) [][]retryable {
+	var due []tagKey
+	for key, retry := range r.tags {
+		if !retry.due().After(now) {
+			due = append(due, key)
 		}
 	}
-	return answers
+	slices.SortFunc(due, func(a, b tagKey) int {
+		return cmp.Or(r.tags[a].due().Compare(r.tags[b].due()), cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.stream, b.stream), cmp.Compare(a.name, b.name))
+	})
+
+	var requests [][]retryable
+	position := map[*imagev1.ImageStream]int{}
+	for _, key := range due {
+		tag := failing[key]
+		i, hasRequest := position[tag.stream]
+		switch {
+		case !hasRequest:
+			position[tag.stream], requests = len(requests), append(requests, []retryable{tag})
+		case !r.tags[key].alone && !r.tags[requests[i][0].key()].alone:
+			requests[i] = append(requests[i], tag)
+		}
+	}
+	return requests
 }
 
-// isRefusal reports whether the server, a quota or a webhook has read the request and said no.
-func isRefusal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+// isTimeout reports whether the server or the client has given up waiting.
+func isTimeout(err error) bool {
+	var timeout interface{ Timeout() bool }
+	clientGaveUp := errors.As(err, &timeout) && timeout.Timeout()
+	return clientGaveUp || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
 }
 
 func (r *Retries) of(key tagKey) tagRetry {
@@ -117,41 +135,43 @@ func (r *Retries) of(key tagKey) tagRetry {
 }
 
 // resume goes on with a tag's backoff. One that was skipped or healthy in the last pass, or has
-// another source now, starts afresh: with an error from an hour ago, it is due at once.
-func (r *Retries) resume(tag retryable, now time.Time) tagRetry {
-	retry := r.of(tag.key)
-	if retry.attempt == (Attempt{}) || retry.from != tag.image.From.Name {
-		retry = tagRetry{attempt: Attempt{Last: tag.failedAt}, from: tag.image.From.Name}
+// another source now, starts afresh: with an error from an hour ago, it is due at once. A time in the
+// future counts as now, so that a server whose clock is a day ahead does not put the retry off by a day.
+func (s Source) resume(tag retryable, now time.Time) tagRetry {
+	retry := s.Retries.of(tag.key())
+	if retry.wait == 0 || retry.from != tag.spec.From.Name {
+		retry = tagRetry{from: tag.spec.From.Name, last: tag.failedAt, wait: s.backoff(time.Minute, 0)}
 	}
-	retry.attempt = retry.attempt.notAfter(now)
+	if retry.last.After(now) {
+		retry.last = now
+	}
 	return retry
 }
 
-// answered records the answer to a retry. Only one that the server has acted on, by importing or
-// by refusing, makes the next wait longer.
-func (t tagRetry) answered(err error, now time.Time) tagRetry {
+// answered records the answer to a request for the tag, which it may have shared with others.
+func (s Source) answered(t tagRetry, err error, shared bool, now time.Time) tagRetry {
 	switch {
 	case apierrors.IsConflict(err):
-		return t
-	case err == nil, isRefusal(err):
-		t.attempt.Count++
+		t.last, t.wait = now, s.backoff(nextPass, t.conflicts)
+		t.conflicts++
+		if t.conflicts > usualConflicts {
+			t.err = err
+		}
+	case err != nil && shared: // the error may be another tag's
+		t.last, t.wait, t.conflicts, t.alone = now, nextPass, 0, true
+	default:
+		t.attempts++
+		t.last, t.wait, t.conflicts, t.err = now, s.backoff(time.Minute, t.attempts), 0, err
+		t.alone = t.alone || err != nil
 	}
-	t.attempt.Last, t.err = now, err
 	return t
 }
 
-func (s Source) dueAt(t tagRetry) time.Time {
-	if t.err != nil && !isRefusal(t.err) {
-		return t.attempt.Last.Add(s.backoff(0))
-	}
-	return t.attempt.Last.Add(s.backoff(t.attempt.Count))
-}
-
-// backoff is the wait after so many retries: 1, 2, 4, 8, 16, 30, 30 minutes by default.
-func (s Source) backoff(retries int) time.Duration {
-	const maxDoublings = 20 // two years, and far from an overflow
+// backoff doubles the first wait so many times: 1, 2, 4, 8, 16, 30, 30 minutes by default.
+func (s Source) backoff(first time.Duration, doublings int) time.Duration {
+	const maxDoublings = 20 // two years from a minute, and far from an overflow
 	limit := cmp.Or(max(s.MaxRetryInterval, 0), 30*time.Minute)
-	return min(time.Minute<<min(max(retries, 0), maxDoublings), limit)
+	return min(first<<min(doublings, maxDoublings), limit)
 }
 
 // withError adds the error of a failing tag's last retry. If the server refuses the registry, that
@@ -161,7 +181,11 @@ func (r *Retries) withError(t Tag) Tag {
 	if retry.err == nil || !t.Failing() {
 		return t
 	}
-	t.Message = text.Cut(t.Message, maxErrorBytes/3) + "; the retry failed: " + retry.err.Error()
+	outcome := "; the retry failed: "
+	if apierrors.IsConflict(retry.err) {
+		outcome = "; its retries keep meeting conflicts, as if something keeps changing the stream: "
+	}
+	t.Message = text.Cut(t.Message, maxErrorBytes/3) + outcome + text.Redact(retry.err.Error())
 	cause := classify("", retry.err.Error(), retry.from)
 	if slices.Contains([]Cause{CauseBlocked, CauseQuota, CauseInvalidName}, cause) { // any other would be about the API server
 		t.Cause = cause

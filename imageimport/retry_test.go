@@ -1,6 +1,7 @@
 package imageimport_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,8 @@ import (
 )
 
 var errConflict = apierrors.NewConflict(imagev1.Resource("imagestream"), "s", errors.New("the image stream was updated"))
+
+var errTimeout = apierrors.NewTimeoutError("request did not complete within requested timeout", 0)
 
 // notAllowed is how the image API refuses a request with an image from a registry that is not allowed.
 func notAllowed(position int, registry string) error {
@@ -57,7 +60,7 @@ func (c *controller) reconcile(given ...imagev1.ImageStream) (requests []string)
 		}
 		return c.answer(request)
 	})
-	c.Report(c.source.Report(given))
+	c.Report(asItIs(c.source, given...))
 	return requests
 }
 
@@ -98,9 +101,8 @@ func TestTheAnswerSetsTheNextRetry(t *testing.T) {
 		{"the wait doubles up to half an hour", 0, make([]error, 6), []time.Duration{2 * minute, 4 * minute, 8 * minute, 16 * minute, 30 * minute, 30 * minute}},
 		{"or up to the setting", 10 * minute, make([]error, 5), []time.Duration{2 * minute, 4 * minute, 8 * minute, 10 * minute, 10 * minute}},
 		{"a negative setting is the default", -1, make([]error, 1), []time.Duration{2 * minute}},
-		{"a conflict does not use up the turn", 0, []error{nil, errConflict, errConflict, nil}, []time.Duration{2 * minute, time.Second, time.Second, 4 * minute}},
-		{"a server that is down costs a minute", 0, []error{nil, nil, down, errors.New("EOF"), nil}, []time.Duration{2 * minute, 4 * minute, minute, minute, 8 * minute}},
-		{"a refusal backs off", 0, []error{notAllowed(0, "r"), notAllowed(0, "r")}, []time.Duration{2 * minute, 4 * minute}},
+		{"conflicts have a short backoff of their own", 0, []error{nil, errConflict, errConflict, nil, errConflict}, []time.Duration{2 * minute, time.Second, 2 * time.Second, 4 * minute, time.Second}},
+		{"any other error counts as an attempt", 0, []error{notAllowed(0, "r"), down, errTimeout}, []time.Duration{2 * minute, 4 * minute, 8 * minute}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -134,10 +136,6 @@ func TestTheFirstRetryWaitsAMinute(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newController(t)
-			plan := c.source.Retry(streams{stream}, nil, c.Now())
-			assert.Empty(t, plan.Imports)
-			assert.Equal(t, c.Now().Add(time.Minute), plan.Next)
-
 			assert.Empty(t, c.reconcile(stream))
 			assert.Equal(t, time.Minute, c.untilRetry(t, stream))
 		})
@@ -182,7 +180,7 @@ func TestARefusedTagDoesNotHoldUpTheOthers(t *testing.T) {
 				version++
 				return nil
 			}
-			for _, want := range [][]string{{"a b barred c", "a", "b", "barred", "c"}, {"b c"}, nil} {
+			for _, want := range [][]string{{"a b barred c"}, {"a"}, {"b"}, {"barred"}, {"c"}, nil} {
 				stream.ResourceVersion = fmt.Sprint(version)
 				assert.Equal(t, want, c.reconcile(stream))
 				c.Advance(time.Second)
@@ -194,18 +192,102 @@ func TestARefusedTagDoesNotHoldUpTheOthers(t *testing.T) {
 			assert.Contains(t, c.Condition(configv1.OperatorDegraded).Message, tt.refusal.Error())
 
 			c.answer = nil
-			c.reconcile(stream)
+			for range 5 { // one request a pass, and a report after the last
+				c.reconcile(stream)
+				c.Advance(time.Second)
+			}
 			assert.NotContains(t, c.Condition(configv1.OperatorDegraded).Message, tt.refusal.Error(), "it goes once a retry is accepted")
 		})
 	}
 }
 
-func TestARefusedRepositoryShowsInTheNextPass(t *testing.T) {
-	c, stream := newController(t), fx.Stream("s", repository, checked("2029-01-01T00:00:00Z"))
-	c.answer = func(*imagev1.ImageStreamImport) error { return notAllowed(0, "r") }
-	c.reconcile(stream)
-	assert.Equal(t, time.Second, c.wait())
-	assert.Equal(t, "=Failed!Blocked", summary(c.source.Tags(streams{stream})))
+// registry plays the image API for some streams. A request takes the sum of its tags' times, and is ended after 34 seconds.
+type registry struct {
+	*controller
+	streams streams
+	// requests counts all, and longestPass is the most time that one call of SendRetries took.
+	requests    int
+	longestPass time.Duration
+}
+
+// play follows Next for so long.
+func play(t *testing.T, given streams, takes func(tag string) time.Duration, d time.Duration) *registry {
+	r := &registry{controller: newController(t), streams: given}
+	var pass time.Duration
+	r.answer = func(request *imagev1.ImageStreamImport) error {
+		r.requests++
+		var took time.Duration
+		for _, image := range request.Spec.Images {
+			took += takes(image.To.Name)
+		}
+		pass += min(took, 34*time.Second)
+		if took > 34*time.Second {
+			return errTimeout
+		}
+		stream := &r.streams[slices.IndexFunc(r.streams, func(s imagev1.ImageStream) bool { return s.Name == request.Name })]
+		for _, image := range request.Spec.Images {
+			stream.Status.Tags = slices.DeleteFunc(slices.Clone(stream.Status.Tags), func(tag imagev1.NamedTagEventList) bool { return tag.Tag == image.To.Name })
+			fx.Has(image.To.Name, 2)(stream)
+		}
+		return nil
+	}
+	for end := r.Now().Add(d); r.Now().Before(end); r.Advance(max(pass, r.wait(), time.Second)) {
+		pass = 0
+		r.reconcile(r.streams...)
+		r.longestPass = max(r.longestPass, pass)
+		if r.source.Retries.Next.IsZero() {
+			break
+		}
+	}
+	return r
+}
+
+func (r *registry) failing() (names []string) {
+	for _, tag := range r.source.Tags(r.streams) {
+		if tag.Failing() {
+			names = append(names, tag.Name)
+		}
+	}
+	return names
+}
+
+func hangsIfSlow(tag string) time.Duration {
+	if strings.Contains(tag, "slow") {
+		return time.Hour
+	}
+	return time.Second
+}
+
+func TestTagsThatHangStarveNoOthers(t *testing.T) {
+	// Together the slow ones take longer than the longest backoff, so one of them is always due.
+	var given streams
+	for i := range 60 {
+		stream := failedTags("a-slow", "good")
+		stream.Name = fmt.Sprint("s", i)
+		given = append(given, stream)
+	}
+	r := play(t, given, hangsIfSlow, 2*time.Hour)
+	assert.Equal(t, slices.Repeat([]string{"a-slow"}, 60), r.failing())
+	assert.LessOrEqual(t, r.longestPass, 34*time.Second+60*time.Second, "a pass has one timeout, and one healthy tag of each stream")
+}
+
+func TestAClientsTimeoutEndsThePassToo(t *testing.T) {
+	c, other := newController(t), failedTags("b")
+	other.Name = "t"
+	c.answer = func(*imagev1.ImageStreamImport) error { return fmt.Errorf("creating: %w", context.DeadlineExceeded) }
+	assert.Equal(t, []string{"a"}, c.reconcile(failedTags("a"), other))
+	c.Advance(c.wait())
+	assert.Equal(t, []string{"b"}, c.reconcile(failedTags("a"), other))
+}
+
+func TestConflictsThatGoOnBackOffAndShow(t *testing.T) {
+	c, made := newController(t), 0
+	c.answer = func(*imagev1.ImageStreamImport) error { return errConflict }
+	for end := c.Now().Add(time.Hour); c.Now().Before(end); c.Advance(c.wait()) {
+		made += len(c.reconcile(failedTags("a")))
+	}
+	assert.Equal(t, 12, made)
+	assert.Contains(t, c.Condition(configv1.OperatorDegraded).Message, "its retries keep meeting conflicts")
 }
 
 func TestNeverIsValidInEveryDelay(t *testing.T) {
@@ -224,7 +306,7 @@ func TestNeverIsValidInEveryDelay(t *testing.T) {
 
 func TestInformationalImportsAreNamedAndTurnNothing(t *testing.T) {
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})
-	report := imageimport.Source{Expect: []string{"absent"}}.Report([]imagev1.ImageStream{fx.Jenkins(fx.NotFound("2"))})
+	report := asItIs(imageimport.Source{}, fx.Jenkins(fx.NotFound("2")))
 	report.Role = conditions.Informational
 	story.Report(report)
 	story.Advance(24 * time.Hour)

@@ -1,6 +1,7 @@
 package imageimport
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,10 +43,6 @@ func namesOf(stream *imagev1.ImageStream) streamNames {
 	return streamNames{stream.Name, Tag{Namespace: stream.Namespace, Stream: stream.Name}.String()}
 }
 
-func parseStreamName(name string) streamNames {
-	return streamNames{name[strings.IndexByte(name, '/')+1:], name}
-}
-
 // deleteMatches removes the entries that name the stream or one of its tags.
 func (l skipList) deleteMatches(name string, stream *imagev1.ImageStream) {
 	delete(l, skipEntry{stream: name})
@@ -57,18 +54,16 @@ func (l skipList) deleteMatches(name string, stream *imagev1.ImageStream) {
 	}
 }
 
-// UnusedSkips returns, sorted, the entries of Skip that match no stream or tag and no expected
-// stream. They are usually typos: log them or show them as a Note.
+// UnusedSkips returns, sorted, the entries of Skip that match no stream or tag, be it wanted or live.
+// They are usually typos: log them or show them as a Note.
 func (s Source) UnusedSkips(streams []imagev1.ImageStream) []string {
 	unused := newSkipList(s.Skip)
-	for name := range s.expected() {
-		delete(unused, skipEntry{stream: name})
-		delete(unused, skipEntry{stream: parseStreamName(name).short})
-	}
-	for i := range streams {
-		names := namesOf(&streams[i])
-		unused.deleteMatches(names.short, &streams[i])
-		unused.deleteMatches(names.full, &streams[i])
+	for _, p := range s.pair(streams) {
+		for _, stream := range []*imagev1.ImageStream{p.wanted, cmp.Or(p.live, p.wanted)} {
+			names := namesOf(stream)
+			unused.deleteMatches(names.short, stream)
+			unused.deleteMatches(names.full, stream)
+		}
 	}
 	var entries []string
 	for _, entry := range s.Skip {

@@ -1,11 +1,16 @@
 package imageimport_test
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	imagev1 "github.com/openshift/api/image/v1"
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -13,12 +18,17 @@ import (
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
+// asItIs reports on streams that are applied.
+func asItIs(source imageimport.Source, given ...imagev1.ImageStream) conditions.Report {
+	source.Wanted = append(streams{}, given...)
+	return source.Report(given)
+}
+
 func TestReport(t *testing.T) {
 	type source = imageimport.Source
 	broken, sound := streams{fx.Jenkins(fx.NotFound("2"))}, streams{fx.Jenkins(fx.Has("2", 2), fx.Annotated("v", "1"))}
 	blocked := []string{"Unfinished openshift/jenkins:2", "Degraded openshift/jenkins:2"}
 	pending, repeating := streams{fx.Jenkins()}, streams{fx.Jenkins(fx.Failed("2", 1, "NotFound", "gone"))}
-	notApplied := []string{"Progressing openshift/jenkins"}
 	tests := []struct {
 		name    string
 		source  source
@@ -37,28 +47,15 @@ func TestReport(t *testing.T) {
 		{"and a pending repository", source{NoWait: true}, streams{fx.Stream("s", repository)}, nil},
 		{"but not a failure", source{NoWait: true}, broken, blocked},
 		{"nor one that may have repeated", source{NoWait: true}, repeating, blocked},
-		{"nor a stream that is yet to be written", source{NoWait: true, Expect: []string{"jenkins", "ruby"}, Annotations: map[string]string{"v": "2"}}, sound,
-			[]string{"Progressing openshift/jenkins", "Progressing ruby"}},
+		{"nor a stream that is yet to be written", source{NoWait: true, Wanted: streams{fx.Jenkins(fx.Annotated("v", "2")), fx.Stream("ruby")}}, sound,
+			[]string{"Progressing openshift/jenkins", "Progressing openshift/ruby"}},
 		{"a skipped stream is left out", source{Skip: []string{"jenkins"}}, broken, nil},
 		{"a skipped tag takes its aliases along", source{Skip: []string{"jenkins:2"}}, broken, nil},
 		{"a skipped alias does not take its target along", source{Skip: []string{"jenkins:latest"}}, broken, blocked},
 		{"a name may be copied from a message", source{Skip: []string{"openshift/jenkins:2"}}, broken, nil},
 		{"a stream's too", source{Skip: []string{"openshift/jenkins"}}, broken, nil},
 		{"another namespace's stream is another stream", source{Skip: []string{"other/jenkins", "other/jenkins:2"}}, broken, blocked},
-		{"an expected stream may have its namespace", source{Expect: []string{"openshift/jenkins", "other/jenkins"}}, sound, []string{"Progressing other/jenkins"}},
-		{"it must be applied then too", source{Expect: []string{"openshift/jenkins"}, Annotations: map[string]string{"v": "2"}}, sound, notApplied},
-		{"and can be skipped without it", source{Expect: []string{"openshift/ruby"}, Skip: []string{"ruby"}}, nil, nil},
-		{"a generation's name may have it", source{Generations: map[string]int64{"openshift/jenkins": 3}}, sound, notApplied},
-		{"without Expect, no streams are healthy", source{Annotations: map[string]string{"v": "2"}}, nil, nil},
 		{"skip entries are exact", source{Skip: []string{"jenkin", "Jenkins", "jenkins:", "jenkins*", ":2"}}, broken, blocked},
-		{"an expected stream that is absent is pending", source{Expect: []string{"jenkins", "ruby"}}, sound, []string{"Progressing ruby"}},
-		{"unless it is skipped", source{Expect: []string{"ruby"}, Skip: []string{"ruby"}}, nil, nil},
-		{"the old release's annotation is not applied yet", source{Annotations: map[string]string{"v": "2"}}, sound, notApplied},
-		{"the wanted annotation is", source{Annotations: map[string]string{"v": "1"}}, sound, nil},
-		{"only expected streams need it", source{Expect: []string{"jenkins"}, Annotations: map[string]string{"v": "1"}}, append(sound, fx.Stream("retired")), nil},
-		{"an older generation is not applied yet", source{Generations: map[string]int64{"jenkins": 3}}, sound, notApplied},
-		{"also beside other expected streams", source{Expect: []string{"x"}, Skip: []string{"x"}, Generations: map[string]int64{"jenkins": 3}}, sound, notApplied},
-		{"a newer one is, since imports raise it", source{Generations: map[string]int64{"jenkins": 1}}, sound, nil},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -71,9 +68,9 @@ func TestReport(t *testing.T) {
 	}
 }
 
-func TestANewAttemptGetsTheWholeDelay(t *testing.T) {
+func TestAnOldErrorGetsTheWholeDelay(t *testing.T) {
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports"}})
-	story.Report(imageimport.Source{}.Report(streams{fx.Jenkins(fx.Failed("2", 1, "NotFound", "gone an hour ago"))}))
+	story.Report(asItIs(imageimport.Source{}, fx.Jenkins(fx.Failed("2", 2, "NotFound", "gone an hour ago"))))
 	story.Advance(119 * time.Second)
 	story.Expect(conditionstest.State{Progressing: true})
 	story.Advance(time.Second)
@@ -101,8 +98,8 @@ func TestRemaining(t *testing.T) {
 		{"pending tags and the failures that block, without aliases", source{}, given, 3},
 		{"not a failure that holds nothing", source{OnFailure: imageimport.Degrade}, given, 2},
 		{"nor a tag that is not waited for", source{NoWait: true}, given, 1},
-		{"it is not known while a stream is absent", source{Expect: []string{"s", "t"}}, given, 0},
-		{"or not applied yet", source{Generations: map[string]int64{"s": 3}}, given, 0},
+		{"it is not known while a stream is absent", source{Wanted: streams{given[0], fx.Stream("t")}}, given, 0},
+		{"or not applied yet", source{Wanted: streams{fx.Stream("s", repository)}}, given, 0},
 		{"or a repository is not listed yet", source{}, append(streams{fx.Stream("t", repository)}, given...), 0},
 	}
 	for _, tt := range tests {
@@ -115,7 +112,7 @@ func TestSlowImportsStallOnlyWhenTheyStop(t *testing.T) {
 	stream := fx.Stream("s", fx.Wants("a", 1), fx.Wants("b", 1), fx.Wants("c", 1), fx.Wants("never", 1))
 	for _, tag := range []string{"a", "b", "c"} {
 		fx.Has(tag, 1)(&stream)
-		story.Report(imageimport.Source{}.Report(streams{stream}))
+		story.Report(asItIs(imageimport.Source{}, stream))
 		story.Advance(19 * time.Minute)
 		story.Expect(conditionstest.State{Progressing: true})
 	}
@@ -124,16 +121,101 @@ func TestSlowImportsStallOnlyWhenTheyStop(t *testing.T) {
 }
 
 func TestReportSettings(t *testing.T) {
-	assert.Equal(t, conditions.Report{Source: "imports", Delays: conditions.Delays{Recovery: conditions.NoDelay}}, imageimport.Source{}.Report(nil))
+	assert.Equal(t, conditions.Report{Source: "imports", Delays: conditions.Delays{Recovery: conditions.NoDelay}}, asItIs(imageimport.Source{}))
 	own := conditions.Delays{Recovery: time.Minute, Stall: time.Hour}
-	assert.Equal(t, conditions.Report{Source: "mine", Delays: own}, imageimport.Source{Name: "mine", Delays: own}.Report(nil))
+	assert.Equal(t, conditions.Report{Source: "mine", Delays: own}, asItIs(imageimport.Source{Name: "mine", Delays: own}))
 	assert.ErrorContains(t, imageimport.Source{OnFailure: "ignore"}.Report(nil).Err, `"ignore" is not block, degrade or report`)
 }
 
 func TestUnusedSkips(t *testing.T) {
 	source := imageimport.Source{
-		Expect: []string{"ruby"},
+		Wanted: streams{fx.Jenkins(), fx.Stream("ruby")},
 		Skip:   []string{"jenkins", "jenkins:latest", "jenkins:pushed", "ruby", "jenkins:3", "jenkin", "jenkin", "openshift/jenkins:2", "other/jenkins"},
 	}
 	assert.Equal(t, []string{"jenkin", "jenkins:3", "other/jenkins"}, source.UnusedSkips(streams{fx.Jenkins(fx.Has("pushed", 1))}))
+}
+
+func TestWanted(t *testing.T) {
+	live := fx.Jenkins(fx.Has("2", 2), fx.Annotated("v", "1"), checked("2029-01-01T00:00:00Z"))
+	live.UID, live.Spec.Tags[0].ImportPolicy.ImportMode = "a", imagev1.ImportModeLegacy
+	type stream = imagev1.ImageStream
+	tests := []struct {
+		name string
+		edit func(wanted *stream)
+		skip []string
+		// says is a part of what holds the version, or empty if nothing does.
+		says string
+	}{
+		{"the stream as it was applied", func(*stream) {}, nil, ""},
+		{"as the apply returned it", func(s *stream) { *s = *live.DeepCopy() }, nil, ""},
+		{"as a manifest without a namespace", func(s *stream) { s.Namespace, s.Generation = "", 0 }, nil, ""},
+		{"imports raise the generation", func(s *stream) { s.Generation = 1 }, nil, ""},
+		{"and stamp their annotation", func(s *stream) { checked("2020-01-01T00:00:00Z")(s) }, nil, ""},
+		{"a tag's own namespace may be spelt out", func(s *stream) { s.Spec.Tags[2].From.Namespace = "openshift" }, nil, ""},
+		{"a tag without a source asks for nothing", fx.NoSource("pushed"), nil, ""},
+		{"the live stream may have more tags", func(s *stream) { s.Spec.Tags = s.Spec.Tags[:1] }, nil, ""},
+
+		{"another image", func(s *stream) { s.Spec.Tags[1].From.Name = "jenkins:new" }, nil, "its tag 2 is not from jenkins:new"},
+		{"unless that tag is skipped", func(s *stream) { s.Spec.Tags[1].From.Name = "jenkins:new" }, []string{"jenkins:2"}, ""},
+		{"another kind", func(s *stream) { s.Spec.Tags[2].From.Kind = "DockerImage" }, nil, "its tag latest"},
+		{"another namespace", func(s *stream) { s.Spec.Tags[2].From.Namespace = "other" }, nil, "its tag latest"},
+		{"a reference", func(s *stream) { s.Spec.Tags[0].Reference = true }, nil, "its tag 1"},
+		{"another import mode", func(s *stream) { s.Spec.Tags[0].ImportPolicy.ImportMode = imagev1.ImportModePreserveOriginal }, nil, "its tag 1"},
+		{"a mode that an old server drops", func(s *stream) { s.Spec.Tags[1].ImportPolicy.ImportMode = imagev1.ImportModePreserveOriginal }, nil, ""},
+		{"a new tag", fx.Wants("3", 0), nil, "its tag 3"},
+		{"a repository", repository, nil, "its repository is not"},
+		{"an annotation", fx.Annotated("v", "2"), nil, "lacks the annotation v=2"},
+		{"a later generation", func(s *stream) { s.Generation = 3 }, nil, "has not been seen"},
+		{"a stream that was made again", func(s *stream) { s.UID = "b" }, nil, "earlier or later stream"},
+		{"a stream that is not there", func(s *stream) { s.Name = "ruby" }, nil, "does not exist yet"},
+		{"or is in another namespace", func(s *stream) { s.Namespace = "other" }, nil, "does not exist yet"},
+		{"unless it is skipped", func(s *stream) { s.Name = "ruby" }, []string{"ruby"}, ""},
+
+		{"a name alone proves nothing", func(s *stream) { *s = stream{ObjectMeta: metav1.ObjectMeta{Name: "jenkins"}} }, nil, "has only a name"},
+		{"what a failed apply returns has not even that", func(s *stream) { *s = stream{} }, nil, "has no name"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			wanted := fx.Jenkins()
+			tt.edit(&wanted)
+			report := imageimport.Source{Wanted: streams{wanted}, Skip: tt.skip}.Report(streams{live, failedTags("of-another-owner")})
+			assert.Equal(t, tt.says != "", report.HoldsVersion())
+			assert.Contains(t, fmt.Sprint(report.Findings, report.Err), tt.says)
+		})
+	}
+	t.Run("without it even no streams are an error", func(t *testing.T) {
+		assert.ErrorContains(t, imageimport.Source{}.Report(nil).Err, "set Source.Wanted")
+	})
+}
+
+func TestAMessageNamesEveryStreamAndCause(t *testing.T) {
+	for _, size := range []struct{ streams, tags int }{{5, 1}, {14, 4}, {50, 6}} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			var given streams
+			for i := range size.streams {
+				stream := fx.Stream(fmt.Sprintf("sample-application-%02d", i))
+				for tag := range size.tags {
+					name := fmt.Sprint(tag)
+					fx.Wants(name, 2)(&stream)
+					fx.Failed(name, 2, "NotFound", fmt.Sprintf(`dockerimage.image.openshift.io "registry.example.com/%s:%s" not found`, stream.Name, name))(&stream)
+				}
+				given = append(given, stream)
+			}
+			given[3].Status.Tags[0].Conditions[0].Reason, given[4].Status.Tags[0].Conditions[0].Reason = "Unauthorized", "TooManyRequests"
+
+			story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"imports", "web"}})
+			story.Report(asItIs(imageimport.Source{}, given...), conditions.Report{Source: "web", Err: errors.New("another fault")})
+			story.Advance(2 * time.Minute)
+			message := story.Condition("Degraded").Message
+			summary, _, hasDetails := strings.Cut(message, "import failed: dockerimage")
+			assert.True(t, hasDetails, message)
+			for _, stream := range given {
+				assert.Contains(t, summary, "openshift/"+stream.Name)
+			}
+			for _, cause := range []imageimport.Cause{imageimport.CauseNotFound, imageimport.CauseUnauthorized, imageimport.CauseRateLimited} {
+				assert.Contains(t, summary, cause.Remedy())
+			}
+			assert.Contains(t, message, "another fault")
+		})
+	}
 }

@@ -1,69 +1,47 @@
 package imageimport
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
 
-	"github.com/steadystate/steadystate/internal/applied"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
-// collectTags returns a Tag for each stream that is pending or failed as a whole, and for each wanted tag.
-func (s Source) collectTags(streams []imagev1.ImageStream, wanted func(streamTag) bool) []Tag {
+// collectTags returns a Tag for each stream that is pending or failed as a whole, and for each tag that is of interest.
+func (s Source) collectTags(pairs []streamPair, ofInterest func(streamTag) bool) []Tag {
 	var tags []Tag
-	skip, expected := newSkipList(s.Skip), s.expected()
-	absent := maps.Clone(expected)
-	for i := range streams {
-		stream := &streams[i]
-		names := namesOf(stream)
-		delete(absent, names.short)
-		delete(absent, names.full)
-		streamTags := readTags(stream, skip)
-		repository, unsettled := repositoryState(stream, streamTags)
+	skip := newSkipList(s.Skip)
+	for _, p := range pairs {
+		if p.live == nil {
+			if !skip.stream(namesOf(p.wanted)) {
+				tags = append(tags, wholeStream(p.wanted, Pending, TagReasonAbsent, "does not exist yet"))
+			}
+			continue
+		}
+		streamTags, position := readTags(p.live, skip)
+		difference := p.difference(streamTags, position, skip)
+		repository, unsettled := repositoryState(p.live, streamTags)
 		switch {
-		case skip.stream(names):
-		case (expected[names.short] || expected[names.full] || len(s.Expect) == 0) && !s.applied(stream):
-			tags = append(tags, wholeStream(stream, Pending, TagReasonNotApplied, "not updated for this release yet"))
+		case skip.stream(namesOf(p.live)):
+		case difference != "":
+			tags = append(tags, wholeStream(p.live, Pending, TagReasonNotApplied, "not updated for this release yet: "+difference))
 		case unsettled:
-			tags = append(tags, s.Retries.withError(repository))
+			tags = append(tags, repository)
 		}
 		for _, e := range streamTags {
-			if wanted(e) {
-				tags = append(tags, s.Retries.withError(describe(stream, e)))
+			if ofInterest(e) {
+				tags = append(tags, s.Retries.withError(describe(p.live, e)))
 			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(absent)) {
-		if !skip.stream(parseStreamName(name)) {
-			tags = append(tags, Tag{Stream: name, State: Pending, Reason: TagReasonAbsent, Message: "does not exist yet"})
 		}
 	}
 	return tags
 }
 
-// expected returns the set of streams that must exist.
-func (s Source) expected() map[string]bool {
-	names := map[string]bool{}
-	for _, name := range s.Expect {
-		names[name] = true
-	}
-	for name := range s.Generations {
-		names[name] = true
-	}
-	return names
-}
-
-func (s Source) applied(stream *imagev1.ImageStream) bool {
-	names := namesOf(stream)
-	wanted := max(s.Generations[names.short], s.Generations[names.full])
-	return stream.Generation >= wanted && applied.Annotated(stream.Annotations, s.Annotations)
-}
-
 func wholeStream(stream *imagev1.ImageStream, state State, reason, message string) Tag {
-	return Tag{Namespace: stream.Namespace, Stream: stream.Name, State: state, Reason: reason, Message: message}
+	return Tag{Namespace: stream.Namespace, Stream: stream.Name, State: state, Reason: reason, Message: text.Redact(message)}
 }
 
 // repositoryState returns the state of the import of spec.dockerImageRepository, if there is one and it has
@@ -77,19 +55,23 @@ func repositoryState(stream *imagev1.ImageStream, streamTags []streamTag) (Tag, 
 	check := stream.Annotations[imagev1.DockerImageRepositoryCheckAnnotation]
 	checked, err := time.Parse(time.RFC3339, check)
 	switch {
-	case check == "":
+	case repositoryPending(stream):
 		return wholeStream(stream, Pending, TagReasonImporting, "waiting for the import of its repository"), true
 	case err != nil:
 		t := wholeStream(stream, Failed, TagReasonRepositoryError, check)
-		t.Cause = classify("", check, repository)
+		t.Cause, t.fromRepository = classify("", check, repository), true
 		return t, true
 	case !slices.ContainsFunc(streamTags, func(e streamTag) bool { return mayComeFrom(repository, e) }):
-		t := wholeStream(stream, Failed, TagReasonRepositoryEmpty, "the repository "+repository+" gave no tags; it is empty or could not be listed "+
-			"(to import it again, remove the annotation "+imagev1.DockerImageRepositoryCheckAnnotation+")")
-		t.Cause, t.Since = CauseUnknown, checked
+		t := wholeStream(stream, Failed, TagReasonRepositoryEmpty, "the repository "+repository+" gave no tags; it is empty or could not be listed")
+		t.Cause, t.Since, t.fromRepository = CauseUnknown, checked, true
 		return t, true
 	}
 	return Tag{}, false
+}
+
+// repositoryPending reports whether OpenShift has yet to import spec.dockerImageRepository.
+func repositoryPending(stream *imagev1.ImageStream) bool {
+	return stream.Spec.DockerImageRepository != "" && stream.Annotations[imagev1.DockerImageRepositoryCheckAnnotation] == ""
 }
 
 // mayComeFrom reports whether the tag's status may be a trace of the repository's import.
@@ -108,9 +90,15 @@ func mayComeFrom(repository string, e streamTag) bool {
 
 // inRepository allows for a default registry that the server has put before the image's name.
 func inRepository(image, repository string) bool {
+	name := repositoryOf(image)
+	return name == repository || strings.HasSuffix(name, "/"+repository)
+}
+
+// repositoryOf returns an image's name without its tag and digest.
+func repositoryOf(image string) string {
 	name, _, _ := strings.Cut(image, "@")
 	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		name = name[:colon]
+		return name[:colon]
 	}
-	return name == repository || strings.HasSuffix(name, "/"+repository)
+	return name
 }

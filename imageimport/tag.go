@@ -6,6 +6,8 @@ import (
 	"time"
 
 	imagev1 "github.com/openshift/api/image/v1"
+
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 // State says where a tag's import stands.
@@ -38,13 +40,16 @@ type Tag struct {
 	// AliasOf is set for an alias, a tag that follows another of its stream. It names the tag at
 	// the end of the chain, whose state the alias shares.
 	AliasOf string
-	// Reason and Message explain the state. For an import error they are the server's own,
-	// as they came: clean them up before printing. The error of a failed retry follows in Message.
+	// Reason and Message explain the state. For an import error they are the server's own, less
+	// any secret, and may hold control characters. The error of a failed retry follows in Message.
 	Reason, Message string
 	// Cause is set if the tag has an import error, whatever its state.
 	Cause Cause
 	// Since is when that error's text first appeared.
 	Since time.Time
+
+	// fromRepository marks a failure in the import of spec.dockerImageRepository, which is not retried.
+	fromRepository bool
 }
 
 // String returns "namespace/stream:tag", less any part that is empty.
@@ -68,15 +73,16 @@ func (t Tag) awaitsApply() bool {
 	return t.Name == "" && (t.Reason == TagReasonAbsent || t.Reason == TagReasonNotApplied)
 }
 
-// Tags returns the state of every tag in the spec or status of the streams, and of each
-// stream that is itself pending or failed, sorted by namespace, stream and name.
+// Tags returns the state of every tag in the spec or status of the wanted streams, and of each
+// stream that is itself pending or failed, sorted by namespace, stream and name. If Wanted is nil, it takes every stream.
 //
 // The server records neither progress nor success, only errors. But a tag's spec, its error and its
 // newest image each have a generation, and the higher is the newer. An absent one counts as 0. The
 // first case that fits decides:
 //
 //   - A tag that is on the skip list, or whose stream is, is Skipped.
-//   - A tag that imports a DockerImage is Failed if its error is at least as new as its spec, Imported
+//   - A tag that names a digest, and has that image from that repository, is Imported.
+//   - Any other tag that imports a DockerImage is Failed if its error is at least as new as its spec, Imported
 //     if its image is, and otherwise Pending.
 //   - An alias has the state of the tag that it leads to. It is NotImported if it leads nowhere or in a
 //     circle, or if that tag is imported and the alias was not given its image. The server can miss an
@@ -91,14 +97,16 @@ func (t Tag) awaitsApply() bool {
 // even if other tags were imported. An empty repository looks the same. The fault stays unseen if the
 // stream has a pushed tag, or any tag from that repository.
 func (s Source) Tags(streams []imagev1.ImageStream) []Tag {
-	tags := s.collectTags(streams, func(streamTag) bool { return true })
+	tags := s.collectTags(s.pair(streams), func(streamTag) bool { return true })
 	if tags == nil {
 		return []Tag{}
 	}
-	slices.SortStableFunc(tags, func(a, b Tag) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortStableFunc(tags, compareTags)
 	return tags
+}
+
+func compareTags(a, b Tag) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Name, b.Name))
 }
 
 // describe returns the tag as callers see it.
@@ -111,6 +119,7 @@ func describe(stream *imagev1.ImageStream, e streamTag) Tag {
 	}
 	switch {
 	case e.phase == failed:
+		tag.fromRepository = !origin.importable()
 		return tag.withError("", origin)
 	case e.phase == lastAttemptFailed:
 		return tag.withError("waiting for the import; the last attempt failed: ", origin)
@@ -126,7 +135,7 @@ func (t Tag) withError(prefix string, e streamTag) Tag {
 	if e.hasSource() {
 		image = e.spec.From.Name
 	}
-	t.Reason, t.Message = failure.Reason, prefix+cmp.Or(failure.Message, "no error text")
+	t.Reason, t.Message = failure.Reason, prefix+cmp.Or(text.Redact(failure.Message), "no error text")
 	t.Cause, t.Since = classify(failure.Reason, failure.Message, image), failure.LastTransitionTime.UTC()
 	return t
 }

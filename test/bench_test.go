@@ -105,12 +105,11 @@ func BenchmarkEvaluate(b *testing.B) {
 func BenchmarkImports(b *testing.B) {
 	for _, n := range []int{50, 500} {
 		list := imagev1.ImageStreamList{Items: fx.Samples(n)}
-		// The "not applied yet" check is on, as it is in an operator.
-		source := imageimport.Source{Annotations: map[string]string{"samples.operator.openshift.io/version": "1"}}
+		source := imageimport.Source{Wanted: fx.Samples(n)}
 		b.Run(fmt.Sprintf("%d/impl=steadystate", n), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if len(source.Report(list.Items).Findings) > 0 {
+				if source.Report(list.Items).HoldsVersion() {
 					b.Fatal("the streams should be healthy")
 				}
 			}

@@ -35,6 +35,9 @@ import (
 
 type co = configv1.ClusterOperator
 
+// patience only ends a test that hangs. No test asserts how long anything takes on the real clock.
+const patience = 5 * time.Minute
+
 // cluster is an API server and its etcd, on loopback.
 type cluster struct {
 	env    *envtest.Environment
@@ -124,8 +127,8 @@ func (c *cluster) start() error {
 		CRDs: []*apiextensionsv1.CustomResourceDefinition{
 			standIn(imagev1.GroupVersion.WithKind("ImageStream"), true), standIn(imagev1.GroupVersion.WithKind("ImageStreamImport"), false),
 		},
-		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: time.Minute},
-		ErrorIfCRDPathMissing: true, ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
+		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: patience},
+		ErrorIfCRDPathMissing: true, ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
 	}
 	server := c.env.ControlPlane.GetAPIServer()
 	server.CertDir, server.Path = certs, filepath.Join(certs, "launch")

@@ -52,7 +52,7 @@ func TestTheAPIServerIsKilled(t *testing.T) {
 		wg.Go(func() {
 			for ; !finished.Load(); time.Sleep(200 * time.Millisecond) {
 				next := confirmed[g] + 1
-				_, err := writers[g%len(writers)].Update(within(t, 3*time.Minute), func(obj *co) error {
+				_, err := writers[g%len(writers)].Update(within(t, patience), func(obj *co) error {
 					assert.Contains(t, []int{confirmed[g], next}, counter(obj.Status, g))
 					return say("G"+strconv.Itoa(g), strconv.Itoa(next))(obj)
 				})
@@ -72,7 +72,7 @@ func TestTheAPIServerIsKilled(t *testing.T) {
 		assert.NoError(t, r.Report(conditions.Report{Source: "web", Findings: []conditions.Finding{longBroken()}}))
 	})
 	c.crash(t, time.Second)
-	require.NoError(t, r.Flush(within(t, 2*time.Minute)))
+	require.NoError(t, r.Flush(within(t, patience)))
 	finish()
 
 	t.Logf("confirmed updates: %v; the server's replies by status code: %v", confirmed, p.serverReplies())

@@ -38,9 +38,8 @@ func within(t *testing.T, timeout time.Duration) context.Context {
 
 // passingFaults end by themselves, and no caller should hear of them.
 func passingFaults() map[string]fault {
-	const while = 3 * time.Second
 	faults := map[string]fault{
-		"429 with Retry-After":           throttle(time.Second).lasting(while),
+		"429 with Retry-After":           throttle(time.Second).once(),
 		"a read is reset in the middle":  halfReply(reset).once(),
 		"a write is reset in the middle": halfReply(reset).once().onWrites(),
 		"a write is reset unanswered":    fault(reset).once().onWrites(),
@@ -49,8 +48,8 @@ func passingFaults() map[string]fault {
 		"a write hangs in the middle":    halfReply(hang).once().onWrites(),
 	}
 	for _, code := range []int{401, 403, 404, 429, 503} {
-		faults[strconv.Itoa(code)+" for a while"] = refuse(code).lasting(while)
-		faults[strconv.Itoa(code)+" on writes for a while"] = refuse(code).lasting(while).onWrites()
+		faults[strconv.Itoa(code)] = refuse(code).once()
+		faults[strconv.Itoa(code)+" on a write"] = refuse(code).once().onWrites()
 	}
 	return faults
 }
@@ -61,7 +60,7 @@ func TestTheWriterOutlastsFaults(t *testing.T) {
 	together(t, passingFaults(), func(t *testing.T, f fault) {
 		p, name := newProxy(t, c.config), c.newOperator(t)
 		p.inject(f)
-		result, err := update.Status(within(t, time.Minute), operators(p.config), name, say("Mine", "stored"))
+		result, err := update.Status(within(t, patience), operators(p.config), name, say("Mine", "stored"))
 		require.NoError(t, err)
 		assert.True(t, result.Written)
 		assert.Equal(t, c.status(t, name), result.Object.Status)
@@ -86,7 +85,7 @@ func TestTheWriterNamesAFaultThatLasts(t *testing.T) {
 	}, func(t *testing.T, v verdict) {
 		p, name := newProxy(t, c.config), c.newOperator(t)
 		p.inject(v.fault)
-		_, err := update.Status(t.Context(), operators(p.config), name, say("Mine", ""))
+		_, err := update.Status(within(t, patience), operators(p.config), name, say("Mine", ""))
 		require.ErrorIs(t, err, v.want)
 		require.NotErrorIs(t, err, context.DeadlineExceeded)
 		assert.LessOrEqual(t, p.requests.Load(), int64(12))
@@ -103,18 +102,17 @@ func patientClient(config *rest.Config) (*configclient.ConfigV1Client, error) {
 func TestRetryAfterThroughAClientset(t *testing.T) {
 	c := realCluster(t)
 	p, name := newProxy(t, c.config), c.newOperator(t)
-	p.inject(throttle(4 * time.Second).once())
+	p.inject(throttle(time.Hour))
 	clientset, err := patientClient(p.config)
 	require.NoError(t, err)
-	w, start := update.NewWriter(clientset.ClusterOperators(), name), time.Now()
-	for range 2 {
+	w := update.NewWriter(clientset.ClusterOperators(), name)
+	throttled := func() bool {
 		_, err := w.Update(within(t, time.Second), say("Mine", ""))
-		assert.True(t, apierrors.IsTooManyRequests(err), err)
+		return apierrors.IsTooManyRequests(err)
 	}
-	_, err = w.Update(t.Context(), say("Mine", ""))
-	require.NoError(t, err)
-	assert.GreaterOrEqual(t, time.Since(start), 4*time.Second)
-	assert.EqualValues(t, 3, p.requests.Load())
+	require.Eventually(t, throttled, patience, time.Millisecond)
+	p.inject(nil)
+	assert.True(t, throttled(), "the next caller waits out the same hour")
 }
 
 func TestARealAdmissionRefusal(t *testing.T) {
@@ -140,5 +138,5 @@ func TestARealAdmissionRefusal(t *testing.T) {
 		require.ErrorIs(collect, err, update.ErrForbidden)
 		assert.Regexp(collect, "admission control refuses.*frozen", err.Error())
 		assert.NotContains(collect, err.Error(), "apiGroups")
-	}, time.Minute, 200*time.Millisecond)
+	}, patience, 200*time.Millisecond)
 }

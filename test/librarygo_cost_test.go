@@ -44,7 +44,7 @@ func BenchmarkSync(b *testing.B) {
 		require.Eventually(b, func() bool {
 			m.operators.ClearActions()
 			return reconcile() == nil && m.writes() == 0 && m.state() == state{Available: true, Version: "1"}
-		}, time.Minute, 50*time.Millisecond)
+		}, patience, 50*time.Millisecond)
 		m.operators.ClearActions()
 		b.ReportAllocs()
 		for b.Loop() {

@@ -46,7 +46,7 @@ var installAuthenticationCRD = sync.OnceValue(func() error {
 		return err
 	}
 	path := filepath.Join(strings.TrimSpace(string(dir)), "operator/v1/zz_generated.crd-manifests/0000_50_authentication_01_authentications.crd.yaml")
-	_, err = envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true, MaxTime: time.Minute})
+	_, err = envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true, MaxTime: patience})
 	return err
 })
 
@@ -120,7 +120,7 @@ func (a *adopter) set(typ string, status operatorv1.ConditionStatus, reason stri
 
 func (a *adopter) eventually(condition func(*assert.CollectT)) {
 	a.t.Helper()
-	require.EventuallyWithT(a.t, condition, 90*time.Second, 200*time.Millisecond)
+	require.EventuallyWithT(a.t, condition, patience, 200*time.Millisecond)
 }
 
 // shows waits until the stored status is as wanted.

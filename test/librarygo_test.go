@@ -193,7 +193,7 @@ func (pair recordedPair) agrees(t *testing.T) {
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(t, r.Start(t.Context())) })
 	t.Cleanup(running.Wait)
-	require.NoError(t, r.Flush(within(t, time.Minute)))
+	require.NoError(t, r.Flush(within(t, patience)))
 
 	stored := c.status(t, obj.Name)
 	assert.Subset(t, verdictOf(stored), want)

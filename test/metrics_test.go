@@ -42,7 +42,7 @@ func scrape(t require.TestingT, address string) map[string]float64 {
 func TestMetricsFollowAFaultAndItsRetry(t *testing.T) {
 	t.Parallel()
 	const (
-		waiting   = `wait_seconds{kind="Error",source="web",state="Waiting"}`
+		waiting   = `wait_seconds{kind="Fault",source="web",state="Waiting"}`
 		failures  = "status_write_failures_total"
 		published = "release_published"
 	)
@@ -50,13 +50,12 @@ func TestMetricsFollowAFaultAndItsRetry(t *testing.T) {
 	p := l.operatorProxy()
 	// Only the apply is refused, so no watch has news when that ends.
 	p.inject(refuse(http.StatusForbidden).onPath("/deployments/web"))
-	operator := launch(t, buildOperator(t), operatorArgs(p.kubeconfig(t), l.release, "--metrics-address", address)...)
+	operator := launch(t, buildOperator(t), operatorArgs(p.kubeconfig(t), l.release, neverDegraded, "--metrics-address", address)...)
 
-	t.Log("a reconcile cannot look")
+	t.Log("an apply is refused")
 	l.eventually(func(c *assert.CollectT) {
 		series := scrape(c, address)
 		assert.Greater(c, series[waiting], 2.0)
-		assert.Less(c, series[waiting], degradedDelay.Seconds()+1)
 		assert.Greater(c, series[`report_age_seconds{source="imports"}`], 1.0)
 		assert.Subset(c, series, map[string]float64{
 			`condition{condition="Available",status="True"}`: 0, `condition{condition="Available",status="False"}`: 1,

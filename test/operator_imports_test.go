@@ -95,20 +95,20 @@ func TestExampleOperatorImports(t *testing.T) {
 	t.Parallel()
 	l, binary := newLife(t), buildOperator(t)
 	p := l.operatorProxy()
-	start := func() func() {
-		return startProcess(t, binary, operatorArgs(p.kubeconfig(t), l.release, "--degraded-delay=6s")...)
+	start := func(delay string) func() {
+		return startProcess(t, binary, operatorArgs(p.kubeconfig(t), l.release, delay)...)
 	}
 	healthy := state{Available: true, Version: l.release}
 
 	t.Log("the image API is down as the operator starts")
 	p.inject(imageAPIDown(false))
-	stop := start()
+	stop := start(soonDegraded)
 	l.setPods(2, "NewReplicaSetAvailable")
 	l.degradedSays("applying the ImageStream: failed to get")
 	stop()
 	l.kubectl(t, "delete", "deployment", "web", "--namespace", namespace)
 	p.inject(imageAPIDown(true))
-	start()
+	stop = start(soonDegraded)
 	l.setPods(2, "NewReplicaSetAvailable")
 	l.degradedSays("applying the ImageStream: the server is currently unable")
 
@@ -126,6 +126,8 @@ func TestExampleOperatorImports(t *testing.T) {
 	require.NoError(t, l.client.Create(t.Context(), skipList))
 	l.reaches(healthy)
 	l.setImport(failedAt(time.Now().Add(-time.Hour)))
+	stop()
+	stop = start(neverDegraded)
 	conflicts.Store(1)
 	seen := l.watchStatus()
 	require.NoError(t, l.client.Delete(t.Context(), skipList))
@@ -141,16 +143,19 @@ func TestExampleOperatorImports(t *testing.T) {
 	}
 
 	t.Log("one of two failed tags is from a registry that is no longer allowed")
-	two := fx.Stream("two", fx.Wants("allowed", 2), fx.NotFound("allowed"), fx.Wants("barred", 2), fx.NotFound("barred"))
-	two.Namespace = namespace
+	stop()
+	two := fx.Stream("sample", fx.Wants("latest", 2), fx.NotFound("latest"), fx.Wants("barred", 2), fx.NotFound("barred"))
 	for _, tag := range two.Status.Tags {
 		tag.Conditions[0].LastTransitionTime.Time = time.Now().Add(-time.Hour)
 	}
-	failures := *two.Status.DeepCopy()
-	require.NoError(t, l.client.Create(t.Context(), &two))
-	two.Status = failures
-	require.NoError(t, l.client.Status().Update(t.Context(), &two))
+	var stream imagev1.ImageStream
+	require.NoError(t, l.client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "sample"}, &stream))
+	stream.Spec.Tags = append(stream.Spec.Tags, two.Spec.Tags[1])
+	require.NoError(t, l.client.Update(t.Context(), &stream))
+	stream.Status = two.Status
+	require.NoError(t, l.client.Status().Update(t.Context(), &stream))
+	start(soonDegraded)
 	message := l.degradedSays(`registry "barred.example.com:443" is forbidden`)
 	assert.Contains(t, message, imageimport.CauseBlocked.Remedy())
-	assert.NotContains(t, message, "two:allowed")
+	l.eventually(func(c *assert.CollectT) { assert.NotContains(c, l.degradedSays("sample:barred"), "sample:latest") })
 }

@@ -1,7 +1,9 @@
 package test
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,16 +21,17 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 	fx "github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 const (
 	namespace      = "openshift-example"
 	serviceAccount = "system:serviceaccount:" + namespace + ":example-operator"
-	degradedDelay  = 20 * time.Second
-)
 
-// followedTimer matches the timers that these stories are about: a source's faults and its progress.
-var followedTimer = regexp.MustCompile(`^steadystate\.(degraded|progressing)[^/]*/(web|imports)$`)
+	// With the first delay no fault shows within a test, and with the second each does soon.
+	neverDegraded = "--degraded-delay=1h"
+	soonDegraded  = "--degraded-delay=1s"
+)
 
 type state = conditionstest.State
 
@@ -42,7 +45,35 @@ type life struct {
 
 func (l *life) eventually(condition func(*assert.CollectT)) {
 	l.t.Helper()
-	require.EventuallyWithT(l.t, condition, 90*time.Second, 50*time.Millisecond)
+	require.EventuallyWithT(l.t, condition, patience, 50*time.Millisecond)
+}
+
+// followedTimers returns when each timer began that these stories are about: a source's faults and its progress.
+func followedTimers(status configv1.ClusterOperatorStatus) map[string]time.Time {
+	began := map[string]time.Time{}
+	for _, owned := range timer.Decode(status.Conditions, time.Now()) {
+		for _, t := range owned.Set {
+			if t.ID == timer.Fault.Usual() || t.Kind == timer.Progress {
+				began[t.Kind.Spec().Name+"/"+owned.Owner.Source] = t.Since()
+			}
+		}
+	}
+	return began
+}
+
+// waitGoesOn begins a Degraded delay, lets another process take over, and checks that the delay counts from the same time.
+func (l *life) waitGoesOn(handOver func()) {
+	rolling, timers := state{Available: true, Progressing: true, Version: l.release}, []string{"degraded/web", "progressing/web"}
+	l.setPods(2, "ProgressDeadlineExceeded") // this finding has no time of its own, so only the stored timer knows
+	began := followedTimers(l.reaches(rolling, timers...))["degraded/web"]
+	time.Sleep(time.Second) // so that a timer that starts again differs
+	handOver()
+	l.setPods(1, "ProgressDeadlineExceeded")
+	l.eventually(func(t *assert.CollectT) {
+		progressing, _ := conditions.Find(l.status(l.t, "example").Conditions, configv1.OperatorProgressing)
+		assert.Contains(t, progressing.Message, "1 available")
+	})
+	assert.Equal(l.t, began, followedTimers(l.reaches(rolling, timers...))["degraded/web"])
 }
 
 // reaches waits for a state with exactly those of the followed timers, and keeps every status that it sees on the way.
@@ -54,14 +85,8 @@ func (l *life) reaches(want state, timers ...string) configv1.ClusterOperatorSta
 		require.NoError(t, l.client.Get(l.t.Context(), client.ObjectKey{Name: "example"}, &obj))
 		require.GreaterOrEqual(t, len(obj.Status.Conditions), 4)
 		l.history = append(l.history, conditions.Snapshot{Time: time.Now(), Status: obj.Status, Release: l.release})
-		var have []string
-		for _, c := range obj.Status.Conditions[4:] {
-			if followedTimer.MatchString(string(c.Type)) {
-				have = append(have, strings.TrimPrefix(string(c.Type), "steadystate."))
-			}
-		}
 		assert.Equal(t, want, conditionstest.StateOf(obj.Status))
-		assert.Equal(t, timers, have)
+		assert.Equal(t, timers, slices.Sorted(maps.Keys(followedTimers(obj.Status))))
 	})
 	return obj.Status
 }
@@ -100,7 +125,7 @@ func failedAt(at time.Time) fx.Tag {
 
 func operatorArgs(kubeconfig, release string, more ...string) []string {
 	return append([]string{
-		"--kubeconfig", kubeconfig, "--release", release, "--degraded-delay", degradedDelay.String(),
+		"--kubeconfig", kubeconfig, "--release", release,
 		"--operator-image", "registry.example.com/operator:" + release, "--operand-image", "registry.example.com/web:" + release,
 		"--sample-image", "registry.example.com/sample:1",
 	}, more...)
@@ -111,15 +136,15 @@ func TestExampleOperator(t *testing.T) {
 	l, binary := newLife(t), buildOperator(t)
 	// It has only the rights that its manifests give it.
 	kubeconfig := l.kubeconfig(t, envtest.User{Name: serviceAccount})
-	start := func(release string) func() {
-		return startProcess(t, binary, operatorArgs(kubeconfig, release, "--poll=500ms")...)
+	start := func(release, delay string) func() {
+		return startProcess(t, binary, operatorArgs(kubeconfig, release, delay, "--poll=500ms")...)
 	}
 	row := func() string {
 		return strings.Join(strings.Fields(l.kubectl(t, "get", "co", "example", "--no-headers"))[:5], " ")
 	}
 
 	t.Log("install")
-	stop := start(l.release)
+	stop := start(l.release, soonDegraded)
 	l.reaches(state{Progressing: true}, "progressing/imports", "progressing/web")
 	l.setPods(2, "NewReplicaSetAvailable")
 	l.reaches(state{Progressing: true}, "progressing/imports")
@@ -144,13 +169,13 @@ func TestExampleOperator(t *testing.T) {
 	require.NoError(t, l.client.Delete(t.Context(), skipList))
 
 	t.Log("an upgrade, whose operator stays silent until it is the leader")
-	standby := start("2.0.0")
+	standby := start("2.0.0", neverDegraded)
 	time.Sleep(3 * time.Second)
 	l.reaches(state{Available: true, Version: "1.0.0"})
 	standby()
 	stop()
 	l.release = "2.0.0"
-	stop = start(l.release)
+	stop = start(l.release, neverDegraded)
 	l.setPods(1, "ReplicaSetUpdated")
 	upgrading := state{Available: true, Progressing: true, Version: "1.0.0"}
 	l.reaches(upgrading, "progressing/web")
@@ -168,25 +193,18 @@ func TestExampleOperator(t *testing.T) {
 	assert.Empty(t, conditions.Check(status), "not even a warning")
 
 	t.Log("it is stopped in the middle of a Degraded delay")
-	l.setPods(2, "ProgressDeadlineExceeded") // this finding has no time of its own, so only the stored timer knows
-	timers := []string{"degraded/web", "progressing/web"}
-	rolling := state{Available: true, Progressing: true, Version: "2.0.0"}
-	timer, _ := conditions.Find(l.reaches(rolling, timers...).Conditions, "steadystate.degraded/web")
-	time.Sleep(degradedDelay / 3)
+	l.waitGoesOn(func() {
+		stop()
+		stop = start(l.release, neverDegraded)
+	})
 	stop()
-	start(l.release)
-	rolling.Degraded = true
-	fired := l.reaches(rolling, timers...).Conditions[2].LastTransitionTime
-	assert.WithinRange(t, fired.Time, timer.LastTransitionTime.Add(degradedDelay), timer.LastTransitionTime.Add(degradedDelay+3*time.Second))
+	start(l.release, soonDegraded)
+	l.reaches(state{Available: true, Progressing: true, Degraded: true, Version: "2.0.0"}, "degraded/web", "progressing/web")
 
-	t.Log("the API server is restarted while a recovery window runs out")
+	t.Log("the API server is restarted as the fault ends")
 	l.setPods(2, "NewReplicaSetAvailable")
-	mended := time.Now()
-	l.reaches(state{Available: true, Degraded: true, Version: "2.0.0"}, "degraded.recovering/web", "degraded/web")
-	time.Sleep(time.Until(mended.Add(25 * time.Second)))
 	server := l.env.ControlPlane.GetAPIServer()
 	require.NoError(t, server.Stop())
-	time.Sleep(6 * time.Second)
 	require.NoError(t, server.Start())
 	l.reaches(healthy)
 	l.setImport(failedAt(time.Now().Add(-time.Hour)))

@@ -179,9 +179,3 @@ func (f fault) once() fault {
 	var struck atomic.Bool
 	return f.when(func(*http.Request) bool { return !struck.Swap(true) })
 }
-
-// lasting counts from the first request that the fault meets.
-func (f fault) lasting(d time.Duration) fault {
-	start := sync.OnceValue(time.Now)
-	return f.when(func(*http.Request) bool { return time.Since(start()) < d })
-}

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"testing"
@@ -53,7 +54,7 @@ func (r *running) told() []error {
 func (r *running) stores(t *testing.T, findings ...conditions.Finding) {
 	t.Helper()
 	require.NoError(t, r.Report(conditions.Report{Source: "web", Findings: findings}))
-	require.NoError(t, r.Flush(within(t, 2*time.Minute)))
+	require.NoError(t, r.Flush(within(t, patience)))
 }
 
 // longBroken is past its delay already.
@@ -73,7 +74,9 @@ func TestTheReporterOutlastsFaults(t *testing.T) {
 		r.stores(t, longBroken())
 		assert.Equal(t, state{Available: true, Degraded: true, Version: "1"}, conditionstest.StateOf(c.status(t, name)))
 		assert.Greater(t, p.requests.Load()-before, int64(2), "the fault struck")
-		assert.Empty(t, r.told())
+		for _, err := range r.told() {
+			assert.ErrorIs(t, err, context.DeadlineExceeded, "a slow server is told, but never as a verdict")
+		}
 	})
 }
 
@@ -87,7 +90,7 @@ func TestTheReporterTellsOfALongFaultAndRecovers(t *testing.T) {
 		p.inject(refuse(code))
 		require.NoError(t, r.Report(conditions.Report{Source: "web", Findings: []conditions.Finding{longBroken()}}))
 		require.Error(t, r.Flush(within(t, time.Second)), "nothing is stored yet")
-		require.Eventually(t, func() bool { return len(r.told()) > 0 }, time.Minute, 100*time.Millisecond)
+		require.Eventually(t, func() bool { return len(r.told()) > 0 }, patience, 100*time.Millisecond)
 		var status apierrors.APIStatus
 		require.ErrorAs(t, r.told()[0], &status)
 		assert.EqualValues(t, code, status.Status().Code)
@@ -96,7 +99,7 @@ func TestTheReporterTellsOfALongFaultAndRecovers(t *testing.T) {
 		p.inject(nil)
 		require.EventuallyWithT(t, func(collect *assert.CollectT) {
 			assert.Equal(collect, state{Available: true, Degraded: true, Version: "1"}, conditionstest.StateOf(c.status(t, name)))
-		}, time.Minute, 100*time.Millisecond)
+		}, patience, 100*time.Millisecond)
 	})
 }
 
@@ -121,7 +124,7 @@ func TestTheReporterNamesAMissingSubresourceCheaply(t *testing.T) {
 	case n := <-requests:
 		t.Logf("named after %d requests", n)
 		assert.LessOrEqual(t, n, int64(15))
-	case <-time.After(20 * time.Second):
+	case <-time.After(patience):
 		t.Error("it was not named")
 	}
 }

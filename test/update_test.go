@@ -113,7 +113,7 @@ func TestSteadyStateWritesNothing(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var wg sync.WaitGroup
 	wg.Go(func() { assert.NoError(t, r.Start(ctx)) })
-	assert.Eventually(t, func() bool { return traffic.requests.Load() > 40 }, time.Minute, 10*time.Millisecond)
+	assert.Eventually(t, func() bool { return traffic.requests.Load() > 40 }, patience, 10*time.Millisecond)
 	stop()
 	wg.Wait()
 	assert.EqualValues(t, 2, traffic.writes.Load())
@@ -287,7 +287,7 @@ func TestBug1626425(t *testing.T) {
 	}
 
 	install(true)
-	require.Eventually(t, func() bool { return write() == nil }, time.Minute, 50*time.Millisecond)
+	require.Eventually(t, func() bool { return write() == nil }, patience, 50*time.Millisecond)
 	stored, err := catalogs.Get(t.Context(), "catalog", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, map[string]any{"connectionState": map[string]any{"lastObservedState": "READY"}}, stored.Object["status"])

@@ -69,7 +69,7 @@ type widgetRig struct {
 }
 
 var installWidgetCRD = sync.OnceValue(func() error {
-	_, err := envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{"testdata/widgets.yaml"}, ErrorIfPathMissing: true, MaxTime: time.Minute})
+	_, err := envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{"testdata/widgets.yaml"}, ErrorIfPathMissing: true, MaxTime: patience})
 	return err
 })
 
@@ -174,7 +174,7 @@ func (r *widgetRig) observe(next http.RoundTripper) http.RoundTripper {
 
 func (r *widgetRig) eventually(condition func(*assert.CollectT)) {
 	r.t.Helper()
-	require.EventuallyWithT(r.t, condition, time.Minute, 50*time.Millisecond)
+	require.EventuallyWithT(r.t, condition, patience, 50*time.Millisecond)
 }
 
 // widgetPods is what the Deployment controller says of a Widget's pods.

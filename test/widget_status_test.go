@@ -158,17 +158,17 @@ func TestAWidgetIsTakenOverWithoutAnInstall(t *testing.T) {
 func TestEvaluateResourceAloneDoesNotLoopOnChangingText(t *testing.T) {
 	r, key := installedWidget(t)
 	policy, started, writes := conditions.Policy{Release: "1.0", Ready: true, Delays: conditions.Delays{Degraded: conditions.NoDelay}}, time.Now(), 0
-	for request := range 20 {
+	for second := range 20 {
 		w := r.get(t, key)
-		failed := conditions.Report{Source: "web", Err: fmt.Errorf("request %d failed", request)}
-		result, err := policy.EvaluateResource(conditions.ResourceStatus{Conditions: w.Status.Conditions}, w.Generation, time.Now(), failed)
+		failed := conditions.Report{Source: "web", Err: fmt.Errorf("request %d failed", second)}
+		result, err := policy.EvaluateResource(conditions.ResourceStatus{Conditions: w.Status.Conditions}, w.Generation, started.Add(time.Duration(second)*time.Second), failed)
 		require.NoError(t, err)
 		if result.Changed {
 			w.Status.Conditions, writes = result.Status.Conditions, writes+1
 			require.NoError(t, r.client.Status().Update(t.Context(), w))
 		}
 	}
-	assert.LessOrEqual(t, writes, 1+int((time.Since(started)+time.Second)/(10*time.Second)))
+	assert.Equal(t, 2, writes)
 	r.isRead(key, "Available Degraded Stalled (SourceError) at 1", kstatus.FailedStatus)
 }
 

@@ -74,7 +74,7 @@ func (r *WidgetReconciler) deploy(ctx context.Context, widget *Widget) condition
 		d.Spec.Template.Spec.Containers[0].Image = widget.Spec.Image
 		return ctrl.SetControllerReference(widget, d, r.Scheme())
 	})
-	web := versioning.Operand{Name: "web", Unversioned: true, Image: widget.Spec.Image}
+	web := versioning.Operand{Name: "web", Unversioned: true, Image: widget.Spec.Image, Generation: 1}
 	if err == nil {
 		return web.Deployment(d)
 	}

@@ -24,7 +24,7 @@ type (
 	sts = appsv1.StatefulSet
 )
 
-var web = versioning.Operand{Name: "web", Version: "7", Image: image}
+var web = versioning.Operand{Name: "web", Version: "7", Image: image, Generation: 1}
 
 func ptr[V any](v V) *V { return &v }
 

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/applied"
 )
 
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
@@ -33,16 +32,16 @@ import (
 // Tolerance, NeedsPods and the Recovery delay are not used: a run that succeeds ends a fault at once.
 func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditions.Report {
 	const kind = "CronJob"
-	if cronJob == nil || isEmpty(&cronJob.Spec.JobTemplate.Spec.Template) {
+	if cronJob == nil || o.isMissing(&cronJob.ObjectMeta, &cronJob.Spec.JobTemplate.Spec.Template) {
 		return o.absentJob(kind)
 	}
 	w := workload{kind: kind, meta: &cronJob.ObjectMeta, template: &cronJob.Spec.JobTemplate.Spec.Template}
-	findings, err := o.checkSpec(w)
+	applied, findings, err := o.checkSpec(w, false)
 	if err != nil {
 		return o.Failed(err)
 	}
 	runs := jobsOf(w, jobs)
-	if old := o.oldJobs(cronJob, runs); len(findings) == 0 && len(old) > 0 {
+	if old := o.oldJobs(cronJob, runs); applied && len(old) > 0 {
 		hold := w.finding(conditions.Unfinished, ReasonJobRunning, "job/"+slices.Min(old)+" may be of an older template and has not finished; delete it if it hangs")
 		hangs := w.finding(conditions.Degraded, ReasonWorkloadStuck, hold.Message)
 		hangs.Delay = max(longestRun, o.patience(), o.Delays.Stall)
@@ -73,7 +72,7 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 // longestRun is how long a Job that works may take.
 const longestRun = 12 * time.Hour
 
-// jobsOf picks the CronJob's Jobs, which include those started by hand with oc create job --from.
+// jobsOf picks the CronJob's Jobs, which include those started by hand with kubectl create job --from.
 func jobsOf(cronJob workload, jobs []batchv1.Job) []*batchv1.Job {
 	isOwner := func(owner metav1.OwnerReference) bool { return cronJob.isOwner(&owner) }
 	var runs []*batchv1.Job
@@ -94,7 +93,7 @@ func (o Operand) oldJobs(cronJob *batchv1.CronJob, runs []*batchv1.Job) []string
 	given := map[string]bool{}
 	for _, job := range runs {
 		given[job.Name] = true
-		current := wanted.in(&job.Spec.Template.Spec) == identical && applied.Annotated(job.Spec.Template.Annotations, template.Annotations)
+		current := wanted.in(&job.Spec.Template.Spec) == identical && firstLacking(job.Spec.Template.Annotations, template.Annotations) == ""
 		if finishedCondition(job).Type == "" && !current {
 			old = append(old, job.Name)
 		}

@@ -22,7 +22,7 @@ import (
 //   - With maxSurge, an outage in a rollout. Without the pods, it waits for their grace period.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "DaemonSet"
-	if d == nil || isEmpty(&d.Spec.Template) {
+	if d == nil || o.isMissing(&d.ObjectMeta, &d.Spec.Template) {
 		return o.absent(kind)
 	}
 	w := workload{kind, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template}

@@ -25,7 +25,7 @@ import (
 //     excuses the outage of a Deployment that may be in one.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
 	const kind = "Deployment"
-	if d == nil || isEmpty(&d.Spec.Template) {
+	if d == nil || o.isMissing(&d.ObjectMeta, &d.Spec.Template) {
 		return o.absent(kind)
 	}
 	w := workload{kind, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template}

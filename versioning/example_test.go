@@ -22,7 +22,7 @@ func ExampleOperand_Deployment() {
 	applied.Generation++
 	var pods []corev1.Pod
 
-	web := versioning.Operand{Name: "web", Version: release, Image: image, Generation: applied.Generation}
+	web := versioning.Operand{Name: "web", Version: release, Image: image}.Applied(applied, nil)
 	report := web.Deployment(deployment, pods...)
 	fmt.Println(report.Findings[0].Effect, report.Versions)
 
@@ -46,7 +46,7 @@ func ExampleMapping_Operand() {
 	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "web", Image: configMap.Data["4.20.0"]}}
 
 	for _, wanted := range []string{"4.20.0", "4.21.0", "4.22.0"} {
-		report := versioning.Mapping(configMap.Data).Operand("web", wanted).Deployment(deployment)
+		report := versioning.Mapping(configMap.Data).Operand("web", wanted).Applied(deployment, nil).Deployment(deployment)
 		fmt.Println(report.HoldsVersion(), report.Versions, report.Err)
 	}
 	// Output:

@@ -119,7 +119,7 @@ func TestOldAndEvictedPods(t *testing.T) {
 		{"without them it shows in the end", statefulSet(backToStaleRevision(2)), unfinished + inTheEnd, "delete the old pods"},
 		{"a surge whose new pod never gets ready", web.Deployment(edited(fx.Deployment("web", image, 1), func(d *dep) { d.Status.Replicas = 2 })),
 			rolling, "1 old must stay until the new ones are available"},
-		{"pods that a quota refuses a StatefulSet", statefulSet(func(s *sts) { s.Spec.Replicas = ptr[int32](4) }), short, "oc describe shows what refuses them"},
+		{"pods that a quota refuses a StatefulSet", statefulSet(func(s *sts) { s.Spec.Replicas = ptr[int32](4) }), short, "kubectl describe shows what refuses them"},
 	})
 }
 

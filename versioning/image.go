@@ -53,7 +53,7 @@ type imageMatch int
 const (
 	otherDigest imageMatch = iota // certainly other code
 	otherTag
-	rewritten // what an admission webhook makes of it: moved to a mirror, or pinned to a digest
+	rewritten // what an admission webhook makes of it: moved to a mirror, or with a digest for its tag
 	identical
 )
 
@@ -68,7 +68,7 @@ func compareImages(running, wanted string) imageMatch {
 		return otherDigest
 	case want.digest != "" || have.repository == "" || want.repository == "":
 		return otherTag
-	case have == want:
+	case have.repository == want.repository && have.tag == want.tag: // a webhook may have added the digest
 		return identical
 	case have.tag == want.tag || have.tag == "":
 		return rewritten
@@ -76,7 +76,7 @@ func compareImages(running, wanted string) imageMatch {
 	return otherTag
 }
 
-func sameImage(a, b string) bool { return compareImages(a, b) == identical }
+func sameImage(running, wanted string) bool { return compareImages(running, wanted) == identical }
 
 // images are the wanted images by container. The container "" stands for any.
 type images []containerImage
@@ -95,16 +95,20 @@ func (o Operand) images() images {
 	return wanted
 }
 
-// imagesOf returns what the pods made from a template must run. It names the containers where the
-// template shows them, so that a sidecar with a like tag cannot pass for the operand.
+// imagesOf returns what the pods made from a template must run: the template's own spelling of each wanted
+// image, or all of its images if none is named. It names the containers, so that a sidecar with a like tag
+// cannot pass for the operand.
 func (o Operand) imagesOf(template *corev1.PodSpec) images {
-	wanted := o.images()
+	named := o.images()
+	wanted := slices.Clone(named)
 	for _, c := range containers(template) {
-		switch {
-		case o.AnyImage:
+		if len(named) == 0 {
 			wanted = append(wanted, containerImage{c.Name, c.Image})
-		case o.Container == "" && sameImage(c.Image, o.Image):
-			wanted[0].container = c.Name
+		}
+		for i, w := range named {
+			if w.mayBeIn(c.Name) && sameImage(c.Image, w.image) {
+				wanted[i] = containerImage{c.Name, c.Image}
+			}
 		}
 	}
 	return wanted
@@ -157,6 +161,17 @@ func pulledDigests(pod *corev1.Pod) map[string]string {
 		}
 	}
 	return pulled
+}
+
+// resolvedDigests is pulledDigests with the digests that the pod's spec names, as it does once a webhook has pinned a tag.
+func resolvedDigests(pod *corev1.Pod) map[string]string {
+	resolved := pulledDigests(pod)
+	for _, c := range containers(&pod.Spec) {
+		if digest := parseReference(c.Image).digest; digest != "" {
+			resolved[c.Name] = digest
+		}
+	}
+	return resolved
 }
 
 // difference names the first wanted image that the spec lacks, and what it has instead.

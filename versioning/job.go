@@ -16,16 +16,17 @@ import (
 // Tolerance and NeedsPods are not used.
 func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 	const kind = "Job"
-	if job == nil || isEmpty(&job.Spec.Template) {
+	if job == nil || o.isMissing(&job.ObjectMeta, &job.Spec.Template) {
 		return o.absentJob(kind)
 	}
 	w := workload{kind, &job.ObjectMeta, job.Spec.Selector, &job.Spec.Template}
-	notApplied, err := o.checkSpec(w)
+	_, failed := failure(job)
+	applied, holds, err := o.checkSpec(w, !failed && finishedCondition(job).Type == "")
 	if err != nil {
 		return o.Failed(err)
 	}
-	if len(notApplied) > 0 {
-		return o.report(notApplied...)
+	if !applied {
+		return o.report(holds...)
 	}
 
 	switch end, failed := failure(job); {
@@ -49,6 +50,9 @@ func (o Operand) Job(job *batchv1.Job, pods ...corev1.Pod) conditions.Report {
 
 // absentJob reports a missing Job or CronJob. It serves nobody, so this is no outage, but it holds the version.
 func (o Operand) absentJob(kind string) conditions.Report {
+	if o.applyFailed() {
+		return o.Failed(o.applyError())
+	}
 	if o.WaitsFor != "" {
 		return o.report(o.waiting())
 	}
@@ -90,9 +94,9 @@ func whyUnfinished(job *batchv1.Job) string {
 	case status.Failed > 0:
 		return "its pods have failed so far; read their logs"
 	case status.Active > 0:
-		return "its pod has not started; if that lasts, oc describe pod shows why"
+		return "its pod has not started; if that lasts, kubectl describe pod shows why"
 	}
-	return "it has no pod; if that lasts, oc describe job shows what refuses it, such as a quota"
+	return "it has no pod; if that lasts, kubectl describe job shows what refuses it, such as a quota"
 }
 
 func failureMessage(end batchv1.JobCondition) string {

@@ -33,7 +33,7 @@ func TestJob(t *testing.T) {
 		{"a failed one holds the version", job(batchv1.JobFailed, nil), "Unfinished/JobFailed Degraded/JobFailed", "failed (BackoffLimitExceeded)"},
 		{"so does one that is bound to fail", job(batchv1.JobFailureTarget, func(j *batchv1.Job) { j.Status.Conditions[0].Reason = "DeadlineExceeded" }),
 			"Unfinished/JobFailed Degraded/JobFailed", "failed (DeadlineExceeded)"},
-		{"one whose pods are all refused", job("", func(j *batchv1.Job) { j.Status.Active = 0 }), running, "it has no pod; if that lasts, oc describe job"},
+		{"one whose pods are all refused", job("", func(j *batchv1.Job) { j.Status.Active = 0 }), running, "it has no pod; if that lasts, kubectl describe job"},
 		{"one whose pod is pending", job("", pending), running, "its pod has not started"},
 		{"one between two attempts", job("", func(j *batchv1.Job) { j.Status.Active, j.Status.Failed = 0, 2 }), running, "its pods have failed so far"},
 		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Paused/Suspended", "resume it"},

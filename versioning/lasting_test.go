@@ -106,7 +106,7 @@ func TestWhatHoldsTheVersionIsDegradedInTheEnd(t *testing.T) {
 			d, played := dice{rand.New(rand.NewPCG(3, 4))}, map[string]bool{}
 			for range 10_000 {
 				o := *pick(d, &web, &web, tolerating("1"))
-				o.Name, o.Role, o.Generation = "server", pick(d, conditions.Essential, conditions.Supporting), pick[int64](d, 0, 0, 0, 2)
+				o.Name, o.Role, o.Generation = "server", pick(d, conditions.Essential, conditions.Supporting), pick[int64](d, 1, 1, 1, 2)
 				report, mayLast := randomState(d, o)
 				if mayLast || !report.HoldsVersion() || played[summary(report)] {
 					continue

@@ -11,7 +11,7 @@ import (
 type Mapping map[string]string
 
 // Operand returns the operand that publishes the wanted version once that version's image runs. It can
-// publish no other version. Set further fields, such as Generation, as on any operand.
+// publish no other version. Like any operand, it needs [Operand.Applied].
 //
 // If the mapping has no image for that version, Image is empty and every report has an error that
 // names the key. That holds the version, and is Degraded if it lasts.
@@ -30,12 +30,12 @@ func (m Mapping) Operand(name, wanted string) Operand {
 //
 // The same digest is the same image, also behind a mirror or spelt name:tag@digest.
 func (m Mapping) Resolve(image, wanted string) (string, error) {
-	if sameImage(m[wanted], image) {
+	if sameImage(image, m[wanted]) {
 		return wanted, nil
 	}
 	var candidates []string
 	for version, mapped := range m {
-		if sameImage(mapped, image) {
+		if sameImage(image, mapped) {
 			candidates = append(candidates, version)
 		}
 	}

@@ -16,15 +16,15 @@ func TestAMappingPublishesOnlyTheWantedVersion(t *testing.T) {
 	mapping := versioning.Mapping{"6": oldImage, "7": image, "8": image + "\n", "blank": " "}
 	runsOld, runsNew := fx.Deployment("web", oldImage, 3), fx.Deployment("web", image, 3)
 	further := func(wanted string, edit func(*operand)) *operand {
-		return edited(ptr(mapping.Operand("web", wanted)), edit)
+		return edited(ptr(mapping.Operand("web", wanted).Applied(runsNew, nil)), edit)
 	}
 	missing := mapping.Operand("web", "9")
 	const namesKey = `no image under the key "9"`
 	checkReports(t, []reportCase{
-		{"the wanted version's image runs", mapping.Operand("web", "7").Deployment(runsNew), done, ""},
-		{"the last version's image holds the version", mapping.Operand("web", "7").Deployment(runsOld), notApplied, image},
-		{"of two versions with one image, the wanted one is published", mapping.Operand("web", "8").Deployment(runsNew), "web=8", ""},
-		{"a rollback wants the older one", mapping.Operand("web", "6").Deployment(runsOld), "web=6", ""},
+		{"the wanted version's image runs", mapping.Operand("web", "7").Applied(runsNew, nil).Deployment(runsNew), done, ""},
+		{"the last version's image holds the version", mapping.Operand("web", "7").Applied(runsOld, nil).Deployment(runsOld), notApplied, image},
+		{"of two versions with one image, the wanted one is published", mapping.Operand("web", "8").Applied(runsNew, nil).Deployment(runsNew), "web=8", ""},
+		{"a rollback wants the older one", mapping.Operand("web", "6").Applied(runsOld, nil).Deployment(runsOld), "web=6", ""},
 		{"further fields count", further("7", func(o *operand) { o.Generation = 2 }).Deployment(runsNew), notSeen, ""},
 		{"a line break after the image is not published", further("8", func(o *operand) { o.ImageEntry = "image" }).Deployment(runsNew), "web=8 image=" + image, ""},
 
@@ -32,7 +32,6 @@ func TestAMappingPublishesOnlyTheWantedVersion(t *testing.T) {
 		{"so is a blank image", mapping.Operand("web", "blank").Deployment(runsNew), "error", `key "blank"`},
 		{"and a ConfigMap without data", versioning.Mapping(nil).Operand("web", "9").Deployment(runsNew), "error", namesKey},
 		{"further images do not stand in for it", further("9", func(o *operand) { o.Images = map[string]string{"main": image} }).Deployment(runsNew), "error", namesKey},
-		{"nor does any image", further("9", func(o *operand) { o.AnyImage, o.Generation = true, 1 }).Deployment(runsNew), "error", namesKey},
 		{"an Optional operand publishes nothing either", further("9", func(o *operand) { o.Role = conditions.Optional }).Deployment(runsNew), "error", namesKey},
 		{"plain pods name the key", missing.Pods(pod(image, "", nil)), "error", namesKey},
 		{"a Job names it", missing.Job(fx.Job("web", image, "Complete", fx.FailedAt)), "error", namesKey},

@@ -15,9 +15,14 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// Operand is something that an operator runs, as it should be. It needs a Name, a Version and an
-// Image, unless Unversioned, Images or AnyImage says otherwise. If one is missing, two fields
-// contradict each other or a container's name is wrong, its reports have an error.
+// Operand is something that an operator runs, as it should be. It needs a Name, a Version or Unversioned,
+// and proof that it was applied for this release, which usually comes from [Operand.Applied]:
+//
+//	web := versioning.Operand{Name: "web", Version: release}
+//	d, err := apply(ctx) // your code: it returns what the server stored
+//	report := web.Applied(d, err).Deployment(d, pods...)
+//
+// If one of those is missing, two fields contradict each other or a container's name is wrong, its reports have an error.
 //
 // Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
 // exist. Pods are optional. Pass all of the workload's, or all of the namespace's: the selector
@@ -27,7 +32,7 @@ import (
 //
 // # Rollouts
 //
-// A rollout is over when the template has the image, the controller has observed the template, no
+// A rollout is over when the workload is applied, the controller has observed its template, no
 // old pod remains, and the new pods are available. A release that changes nothing needs no rollout.
 //
 // Scaling, a new node, a reboot and an eviction have the same counts as the end of a rollout. So
@@ -73,37 +78,31 @@ import (
 type Operand struct {
 	// Name is the source's name in reports, and the name of the version entry.
 	Name string
-	// Version is published once Image is running. It need not be the release.
+	// Version is published once the rollout is over. It need not be the release.
 	Version string
 	// Unversioned is set instead of Version for an operand without a version entry.
 	// Its rollout still holds the release.
 	Unversioned bool
 
-	// Image must run before the version is published. The same digest is the same image, also behind
-	// a mirror or as name:tag@digest. Without digests, name and tag must match once the usual defaults
-	// are filled in: nginx is docker.io/library/nginx:latest.
+	// Image, if set, must run before the version is published. The same digest is the same image, also behind
+	// a mirror or as name:tag@digest. A tag is matched by the same name and tag, also with a digest added,
+	// once the usual defaults are filled in: nginx is docker.io/library/nginx:latest.
 	Image string
 	// Container is the container or init container that should run Image. If empty, any may.
 	Container string
 	// Images are further images that must run, by the name of their container.
-	// With them, Image may be empty.
 	Images map[string]string
-	// AnyImage is set instead of Image when the operator does not know the image. Generation or
-	// Annotations is then required, since nothing else tells this release's workload from the last one's.
-	AnyImage bool
 	// ImageEntry, if set, names a second version entry that holds Image, such as "operator-image".
 	ImageEntry string
 
-	// Generation is the one that applying the workload returned. An older object, as a cache may
-	// still hold, holds the version. Without this or Annotations, a release that changes only
-	// configuration is published before its rollout has begun.
+	// Generation and Annotations are proofs for code that cannot call Applied, because it does not apply the
+	// workload itself. Generation is the one that the apply returned. An older object holds the version.
 	Generation int64
-	// Annotations must be on the workload or on its pod template, to the same end.
+	// Annotations must be on the workload or on its pod template. Put the release in one.
 	Annotations map[string]string
 	// WaitsFor, if set, says what the operator waits for before it applies this operand, such as "the
-	// migration". Until the workload is created or updated it is then Paused, and does not stall.
-	// An outage or fault of the old workload still shows. A workload that is applied is not affected.
-	// If only configuration changes, it takes Annotations to tell that the workload is not applied.
+	// migration". Until the workload is applied it is then Paused, and does not stall. It needs no proof
+	// meanwhile. An outage or fault of the old workload still shows, and so does a rollout that has begun.
 	//
 	// A workload that was deleted reads as not created yet. So its outage does not show in an install or
 	// upgrade, and otherwise only after the Stall delay. To have it show as usual, let it wait only if it exists:
@@ -115,7 +114,8 @@ type Operand struct {
 
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
 	//
-	// No install or upgrade waits for an Optional operand, so none excuses its faults. Instead it gets
+	// An Optional or Informational operand counts as Supporting until its apply has succeeded.
+	// After that no install or upgrade waits for an Optional one, so none excuses its faults. Instead it gets
 	// the Stall delay before the usual one, 22 minutes in all by default, also at a published release.
 	// That is for a workload that does not exist, a DaemonSet or StatefulSet at generation 1 without
 	// an available pod, and plain pods of which none has been ready.
@@ -141,13 +141,13 @@ type Operand struct {
 	// Delays override the policy's. Raise Unavailable where one node's reboot takes every pod away.
 	Delays conditions.Delays
 
-	// mappingErr is set if the operand is from a Mapping that lacks its version. An empty Image
-	// would not be enough, since Images alone makes a valid operand.
+	// mappingErr is set if the operand is from a Mapping that lacks its version.
 	mappingErr error
+	// apply is nil unless Applied was called.
+	apply *applyResult
 }
 
 func (o Operand) validate() error {
-	hasImage := o.Image != "" || len(o.Images) > 0
 	switch {
 	case o.mappingErr != nil:
 		return o.mappingErr
@@ -155,15 +155,11 @@ func (o Operand) validate() error {
 		return errors.New("the operand has no Name")
 	case o.Version == "" && !o.Unversioned:
 		return errors.New("the operand has no Version; set Unversioned if it has none on purpose")
-	case !hasImage && !o.AnyImage:
-		return errors.New("the operand has no Image; set AnyImage if it is not known")
 	case o.Unversioned && o.Version != "":
 		return errors.New("the operand has both Version and Unversioned")
-	case o.AnyImage && hasImage:
-		return errors.New("the operand has both an image and AnyImage")
-	case o.AnyImage && o.Generation <= 0 && len(o.Annotations) == 0:
-		return errors.New("an operand with AnyImage needs Generation or Annotations, or the last release's workload would pass for this one's")
-	case o.Image == "" && (o.ImageEntry != "" || o.Container != ""):
+	case !o.hasProof() && o.WaitsFor == "":
+		return errors.New("nothing shows that its workload was applied for this release: pass the result of your apply to Operand.Applied")
+	case o.Image == "" && o.ImageEntry+o.Container != "":
 		return errors.New("the operand has ImageEntry or Container, but no Image")
 	}
 	for _, container := range slices.Sorted(maps.Keys(o.Images)) {
@@ -182,12 +178,7 @@ func (o Operand) validate() error {
 // Failed is the report to give when the workload could not be read. It has the operand's
 // Name, Role and Delays, so that an Optional operand's error, for one, does not hold the release.
 // A nil error still gives a report with an error, since nothing has proven the version.
-//
-// If only the apply failed, report on the workload as it is, and give the error a part or a source of
-// its own. Otherwise a workload that is down would stay Available, and one that is back would not return:
-//
-//	report := web.Deployment(cached)
-//	report.Parts = []conditions.Report{{Source: "apply", Err: applyErr}}
+// The error of an apply goes to [Operand.Applied] instead.
 func (o Operand) Failed(err error) conditions.Report {
 	if err == nil {
 		err = errors.New("the workload could not be read")
@@ -195,11 +186,7 @@ func (o Operand) Failed(err error) conditions.Report {
 	if o.mappingErr != nil && !errors.Is(err, o.mappingErr) { // the likely cause: a workload without an image is refused
 		err = fmt.Errorf("%w; %w", o.mappingErr, err)
 	}
-	return o.emptyReport(err)
-}
-
-func (o Operand) emptyReport(err error) conditions.Report {
-	return conditions.Report{Source: o.Name, Role: o.Role, Delays: o.Delays, Err: err}
+	return o.reportAsIs(nil, err)
 }
 
 // report has the findings, and the versions if no finding holds them. Whatever holds them is Degraded in the end.
@@ -233,10 +220,10 @@ func (o Operand) patience() time.Duration {
 	return max(defaultShortageDelay, o.ShortageDelay, o.Delays.Degraded)
 }
 
-// reportAsIs adds no fault of its own. The error is a mistake in the operand.
+// reportAsIs adds no fault but that of a failed apply. The error is a mistake in the operand, or what kept it from looking.
 func (o Operand) reportAsIs(findings []conditions.Finding, err error) conditions.Report {
-	report := o.emptyReport(err)
-	report.Findings = findings
+	findings = slices.Concat(findings, o.applyFailure())
+	report := conditions.Report{Source: o.Name, Role: o.role(), Delays: o.Delays, Findings: findings, Err: err}
 	// This asks without the role: an operand that lets the release go on has not proven its own version.
 	if (conditions.Report{Findings: findings, Err: report.Err}).HoldsVersion() {
 		return report
@@ -266,7 +253,7 @@ func (o Operand) waitingToExist(outage conditions.Finding) conditions.Report {
 // install or upgrade excuses that in an operand that holds it. An Optional one holds nothing, so its
 // fault waits for the Stall delay instead, before its own delay starts.
 func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
-	if o.Role != conditions.Optional {
+	if o.role() != conditions.Optional {
 		return fault
 	}
 	fault.AfterStall, fault.NormalInRollout = true, false

@@ -44,26 +44,24 @@ func TestWhatAnOperandDeclares(t *testing.T) {
 	}
 	two := with(func(o *operand) { o.Images = map[string]string{"proxy": "proxy:2"} })
 	anyImage := func(generation int64) operand {
-		return operand{Name: "web", Version: "7", AnyImage: true, Generation: generation}
+		return operand{Name: "web", Version: "7", Generation: generation}
 	}
-	unversioned := operand{Name: "web", Unversioned: true, Image: image}
+	unversioned := operand{Name: "web", Unversioned: true, Image: image, Generation: 1}
 	checkReports(t, []reportCase{
 		{"two images that both run", two.Deployment(beside("proxy:2"), podBeside("proxy:2")), done, ""},
 		{"a release that changes only the second image", two.Deployment(beside("proxy:1")), notApplied, "image proxy:2 yet, but proxy:1"},
 		{"a pod that still has the old second image", two.Deployment(beside("proxy:2"), podBeside("proxy:1")), lingering, ""},
 		{"a plain pod that has it", two.Pods(podBeside("proxy:1")), rolling, ""},
 		{"a second container that is not there", two.Deployment(settled), "error", `no container "proxy"`},
-		{"Images alone is enough", operand{Name: "web", Version: "7", Images: map[string]string{"main": image}}.Deployment(settled), done, ""},
+		{"Images alone is enough", operand{Name: "web", Version: "7", Generation: 1, Images: map[string]string{"main": image}}.Deployment(settled), done, ""},
 		{"an empty image among them is an error", with(func(o *operand) { o.Images = map[string]string{"main": ""} }).Deployment(settled), "error", "incomplete entry"},
 
 		{"any image is proven by the generation", anyImage(1).Deployment(settled, pod(image, "", nil)), done, ""},
 		{"and held by an older one", anyImage(2).Deployment(settled), notSeen, ""},
 		{"its pods must have the template's image", anyImage(1).Deployment(settled, pod(oldImage, "", nil)), lingering, ""},
-		{"any image without a generation proves nothing", anyImage(0).Deployment(settled), "error", "needs Generation or Annotations"},
-		{"plain pods have no generation to go by", anyImage(1).Pods(pod(oldImage, "", nil)), "error", "need Annotations"},
-		{"an image and any image contradict", with(func(o *operand) { o.AnyImage = true }).Deployment(settled), "error", "both an image and AnyImage"},
+		{"any image without a generation proves nothing", anyImage(0).Deployment(settled), "error", "Operand.Applied"},
+		{"plain pods have no generation to go by", anyImage(1).Pods(pod(oldImage, "", nil)), "error", "need an Image or Annotations"},
 		{"an image entry needs the image", edited(ptr(anyImage(1)), func(o *operand) { o.ImageEntry = "x" }).Deployment(settled), "error", "no Image"},
-		{"an image left empty by accident is an error", operand{Name: "web", Version: "7", Generation: 1}.Deployment(settled), "error", "AnyImage"},
 
 		{"an unversioned operand has no entry", unversioned.Deployment(settled), "", ""},
 		{"its rollout still holds the release", unversioned.DaemonSet(nodes(10, 1, 0)), rolling, ""},

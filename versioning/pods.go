@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/applied"
 )
 
 // Pods reports on an operand whose owner has no observedGeneration, such as a CatalogSource,
@@ -23,9 +22,13 @@ import (
 // A pod whose image is edited in place counts as new a moment before its container is: as soon as the
 // kubelet has seen the edit, or at once on servers that do not fill in a pod's status.observedGeneration.
 //
+// Nothing is applied for plain pods, so they need no [Operand.Applied], but an Image or Annotations.
 // Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation
 // and NeedsPods are not used.
 func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
+	if o.apply == nil {
+		o.apply = &applyResult{succeeded: true}
+	}
 	live := livePods(pods, func(*corev1.Pod) bool { return true })
 	old, oldImageID := o.oldPlainPods(live)
 	if err := o.checkPods(live, old); err != nil {
@@ -39,6 +42,9 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	problems := findProblems(live, o.Name)
 	details := inParentheses(problems.causes) + podAdvice(live)
 	findings := problems.findings
+	if o.awaitsApply() && !o.applyFailed() {
+		findings = append(findings, conditions.Finding{Effect: conditions.Unfinished, Reason: ReasonNotApplied, Message: notAppliedYet})
+	}
 	holdVersion := func(pods []*corev1.Pod) bool {
 		return len(pods) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isReady)
 	}
@@ -73,7 +79,7 @@ func (o Operand) oldPlainPods(live []*corev1.Pod) (old, oldImageID []*corev1.Pod
 	var updated, otherImage []*corev1.Pod
 	for _, pod := range live {
 		switch {
-		case !applied.Annotated(pod.Annotations, o.Annotations) || editPending(pod):
+		case firstLacking(pod.Annotations, o.Annotations) != "" || editPending(pod):
 			old = append(old, pod)
 		case wanted.inPod(pod) == identical:
 			updated = append(updated, pod)
@@ -117,7 +123,7 @@ func (o Operand) supersededPods(updated []*corev1.Pod) []*corev1.Pod {
 // pulledDifferentImages reports whether two pods got different images for one of the operand's tags.
 // An empty imageID, as during a pull, is no difference.
 func (o Operand) pulledDifferentImages(a, b *corev1.Pod) bool {
-	pulledA, pulledB := pulledDigests(a), pulledDigests(b)
+	pulledA, pulledB := resolvedDigests(a), resolvedDigests(b)
 	wanted := o.imagesOf(&a.Spec)
 	return slices.ContainsFunc(wanted, func(w containerImage) bool {
 		digestA, digestB := pulledA[w.container], pulledB[w.container]
@@ -130,15 +136,15 @@ func (o Operand) checkPods(live, old []*corev1.Pod) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	if o.AnyImage && len(o.Annotations) == 0 {
-		return errors.New("plain pods with AnyImage need Annotations, or the last release's pods would pass for this one's")
+	if len(o.images()) == 0 && len(o.Annotations) == 0 {
+		return errors.New("plain pods need an Image or Annotations, or the last release's pods would pass for this one's")
 	}
 	if len(old) < len(live) || o.WaitsFor != "" {
 		return nil
 	}
 	wanted := o.images()
 	for _, pod := range live {
-		if err := wanted.checkContainers(&pod.Spec); err != nil && applied.Annotated(pod.Annotations, o.Annotations) {
+		if err := wanted.checkContainers(&pod.Spec); err != nil && firstLacking(pod.Annotations, o.Annotations) == "" {
 			return fmt.Errorf("pod/%s %w", pod.Name, err)
 		}
 	}

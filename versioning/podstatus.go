@@ -200,15 +200,25 @@ func (c container) explain(cause string) string {
 	last := c.LastTerminationState.Terminated
 	switch {
 	case cause == ReasonImagePullBackOff:
-		return "cannot pull its image (" + pullFailure(c.State.Waiting) + "); check the image, the registry and the pull secret"
+		return "cannot pull the image " + c.wantedImage() + " (" + pullFailure(c.State.Waiting) + "); check the image, the registry and the pull secret"
 	case cause == ReasonCreateContainerError:
-		return "cannot be started (" + c.State.Waiting.Reason + "); oc describe pod shows why"
+		return "cannot be started (" + c.State.Waiting.Reason + "); kubectl describe pod shows why"
 	case last != nil && last.Reason == oomKilled:
 		return "keeps running out of memory (" + cause + ", " + oomKilled + "); raise its memory limit, or free memory on its node"
 	case last != nil && last.ExitCode == 0:
-		return "keeps exiting with code 0 (" + cause + "); check its command and liveness probe, and read its log with oc logs --previous"
+		return "keeps exiting with code 0 (" + cause + "); check its command and liveness probe, and read its log with kubectl logs --previous"
 	}
-	return "keeps crashing (" + cause + "); read its log with oc logs --previous"
+	return "keeps crashing (" + cause + "); read its log with kubectl logs --previous"
+}
+
+// wantedImage is the one in the pod's spec. The status may still name the image of an earlier run.
+func (c container) wantedImage() string {
+	for _, spec := range containers(&c.pod.Spec) {
+		if spec.Name == c.Name {
+			return spec.Image
+		}
+	}
+	return c.Image
 }
 
 // specificPullFailures are the kubelet's reasons that say more than that a pull failed.
@@ -259,7 +269,7 @@ func (c container) minUptime() time.Duration {
 func podAdvice(pods []*corev1.Pod) string {
 	creating := filter(pods, func(pod *corev1.Pod) bool { return !isTerminating(pod) && isCreating(pod) })
 	return advise(filter(pods, isTerminating), "Terminating: if it stays, check its node and finalizers, or delete it with --force") +
-		advise(creating, "in ContainerCreating: if it stays, oc describe pod shows which volume, network or image it waits for") +
+		advise(creating, "in ContainerCreating: if it stays, kubectl describe pod shows which volume, network or image it waits for") +
 		advise(filter(pods, failsReadiness), "running but not ready: if it stays so, check its readiness probe")
 }
 

@@ -136,7 +136,7 @@ func (w world) report(o operand, pods []corev1.Pod) conditions.Report {
 }
 
 func randomOperand(random *rand.Rand) operand {
-	o := operand{Name: "web", Version: "7", Image: "r.example/web:c", NeedsPods: random.IntN(2) == 0}
+	o := operand{Name: "web", Version: "7", Image: "r.example/web:c", Generation: 1, NeedsPods: random.IntN(2) == 0}
 	o.Role = []conditions.Role{conditions.Essential, conditions.Supporting, conditions.Optional}[random.IntN(3)]
 	if amount := []string{"", "0", "1", "2", "50%", "100%"}[random.IntN(6)]; amount != "" {
 		o.Tolerance = ptr(intstr.Parse(amount))

@@ -122,14 +122,12 @@ func (r rollout) complete() bool {
 
 // reportRollout reports what holds the version, then the faults in the counts and in the pods.
 func (o Operand) reportRollout(r rollout) conditions.Report {
-	notApplied, err := o.checkSpec(r.workload) // a mistake in the operand must not hide an outage, so go on
 	pods := r.groupPods(o.imagesOf(&r.template.Spec))
 	// terminatingReplicas also counts an evicted new pod (pkg/controller/replicaset/replica_set.go), which holds nothing.
 	r.terminating = max(r.terminating-len(pods.evicted), 0)
 	phase := o.phaseOf(r, pods)
 
-	applied := len(notApplied) == 0 && err == nil
-	holds := notApplied
+	applied, holds, err := o.checkSpec(r.workload, phase == rollingOut) // a mistake in the operand must not hide an outage, so go on
 	if applied {
 		holds = r.holds(pods, phase)
 	}
@@ -305,7 +303,7 @@ func (r rollout) details(problems podProblems, pods podGroups) string {
 		causes = append(slices.Clone(causes), r.blockedBy)
 	case r.waitsForOldPods && r.updated+r.old <= r.available && r.available < r.wanted:
 		// A StatefulSet or DaemonSet tells of a refused pod only in an event.
-		causes = append(slices.Clone(causes), "pods are yet to be created: if that lasts, oc describe shows what refuses them")
+		causes = append(slices.Clone(causes), "pods are yet to be created: if that lasts, kubectl describe shows what refuses them")
 	}
 	return inParentheses(causes) + r.oldPodAdvice(pods) + podAdvice(r.pods)
 }

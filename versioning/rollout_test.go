@@ -107,10 +107,10 @@ func TestReports(t *testing.T) {
 		{"a run that got ready is no crash loop", deployment(oneShort, pod(image, "x", restarted(time.Hour))), short, ""},
 		{"the end of a long run is none", deployment(oneShort, pod(image, "x", exited(time.Hour))), short, ""},
 		{"a pull failure has one name", deployment(oneShort, pod(image, "ErrImagePull", ownedBy("ReplicaSet", "web-5d"))), "Degraded/ImagePullBackOff " + short, ""},
-		{"its message has the kubelet's word", deployment(oneShort, pod(image, "ImageInspectError", nil)), "Degraded/ImagePullBackOff " + short, "its image (ImageInspectError)"},
+		{"its message has the kubelet's word", deployment(oneShort, pod(image, "ImageInspectError", nil)), "Degraded/ImagePullBackOff " + short, "new (ImageInspectError)"},
 		{"also between attempts", deployment(oneShort, pod(image, "ImagePullBackOff", func(p *corev1.Pod) {
 			p.Status.ContainerStatuses[0].State.Waiting.Message = `Back-off pulling image "web": SignatureValidationFailed: rejected`
-		})), "Degraded/ImagePullBackOff " + short, "its image (SignatureValidationFailed)"},
+		})), "Degraded/ImagePullBackOff " + short, "new (SignatureValidationFailed)"},
 		{"an unschedulable pod is only named", deployment(oneShort, pod(image, "", func(p *corev1.Pod) {
 			p.Status.Conditions = []corev1.PodCondition{{Type: "PodScheduled", Status: "False", Reason: "Unschedulable"}}
 		})), short, "(Unschedulable)"},
@@ -161,10 +161,9 @@ func TestReports(t *testing.T) {
 		{"an empty Deployment", web.Deployment(&dep{}, corev1.Pod{}), "Unavailable/WorkloadAbsent?", ""},
 		{"an empty DaemonSet", web.DaemonSet(&ds{}), "Unavailable/WorkloadAbsent?", ""},
 		{"an empty StatefulSet", web.StatefulSet(&sts{}), "Unavailable/WorkloadAbsent?", ""},
-		{"a DaemonSet without generation or status", daemonSet(func(d *ds) { d.Generation, d.Status = 0, appsv1.DaemonSetStatus{} }), rolling + " " + noPods + "?", ""},
+		{"a DaemonSet without a status", daemonSet(func(d *ds) { d.Status = appsv1.DaemonSetStatus{} }), rolling + " " + noPods + "?", ""},
 		{"an operand without a version", versioning.Operand{Name: "web", Image: image}.Deployment(settled), "error", "has no Version"},
 		{"one without a name", versioning.Operand{Version: "7", Image: image}.Deployment(settled), "error", "has no Name"},
-		{"one without an image", versioning.Operand{Name: "web", Version: "7"}.Deployment(settled), "error", "has no Image"},
 	})
 }
 

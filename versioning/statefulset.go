@@ -15,7 +15,7 @@ import (
 // above 0, it is Progressing while an old pod remains, and then stalls with the remedy in the message.
 func (o Operand) StatefulSet(s *appsv1.StatefulSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "StatefulSet"
-	if s == nil || isEmpty(&s.Spec.Template) {
+	if s == nil || o.isMissing(&s.ObjectMeta, &s.Spec.Template) {
 		return o.absent(kind)
 	}
 	w := workload{kind, &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template}

@@ -47,7 +47,7 @@ func (s traceStep) observed(t *testing.T) bool {
 
 // report also says whether the pod counts alone, which is all that kubectl goes by, look like a rollout.
 func (s traceStep) report(t *testing.T, tolerance *intstr.IntOrString) (report conditions.Report, countsShort bool) {
-	operand := versioning.Operand{Name: "operand", Version: s.Release, Image: s.Image, Tolerance: tolerance}
+	operand := versioning.Operand{Name: "operand", Version: s.Release, Image: s.Image, Tolerance: tolerance, Generation: 1}
 	var (
 		deployment  dep
 		daemonSet   ds

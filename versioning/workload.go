@@ -2,8 +2,6 @@ package versioning
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,14 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/applied"
 )
 
 // The reasons of an [Operand]'s findings. They stay the same in later releases, so alerts and tests may match them.
 const (
 	// ReasonNotApplied is for a workload that lacks the operand's images or Annotations, which is
-	// Progressing, or is older than its Generation, which is Unfinished.
+	// Progressing. It is also for one that is not applied yet, or older than the apply, which is Unfinished.
 	ReasonNotApplied = "NotApplied"
+	// ReasonApplyFailed is for an error that was given to [Operand.Applied]. It is Unfinished and Degraded.
+	ReasonApplyFailed = "ApplyFailed"
 	// ReasonWaitingForTurn is for a workload that is not created or applied yet, if the operand has WaitsFor. It is Paused.
 	ReasonWaitingForTurn = "WaitingForTurn"
 	// ReasonWorkloadAbsent is for a workload that does not exist. It is Unavailable, but a Job or CronJob is
@@ -100,11 +99,11 @@ func (w workload) templateHash() string {
 	return hash(string(template) + w.meta.Annotations[appsv1.DeprecatedTemplateGeneration])
 }
 
-// isEmpty reports whether a Get left the object empty after a NotFound: no stored workload lacks containers.
-func isEmpty(template *corev1.PodTemplateSpec) bool { return len(template.Spec.Containers) == 0 }
-
-// absent reports a missing workload as an outage.
+// absent reports a missing workload as an outage. After a failed apply, nobody knows whether it is missing.
 func (o Operand) absent(kind string) conditions.Report {
+	if o.applyFailed() {
+		return o.Failed(o.applyError())
+	}
 	if o.WaitsFor != "" {
 		return o.waitingToExist(absence(kind, conditions.Unavailable))
 	}
@@ -115,41 +114,6 @@ func (o Operand) absent(kind string) conditions.Report {
 // until the operator has created the workload. It proves no change, so it is not Progressing.
 func absence(kind string, effect conditions.Effect) conditions.Finding {
 	return conditions.Finding{Effect: effect, Reason: ReasonWorkloadAbsent, Message: "its " + kind + " does not exist", NormalInRollout: true}
-}
-
-// checkSpec returns findings if the workload is not the one that this release wants, as the last
-// release's is, however healthy. The error is for a mistake in the operand, such as a wrong container name.
-func (o Operand) checkSpec(w workload) ([]conditions.Finding, error) {
-	if err := o.validate(); err != nil {
-		return nil, err
-	}
-	wanted := o.images()
-	annotated := applied.Annotated(w.meta.Annotations, o.Annotations) || applied.Annotated(w.template.Annotations, o.Annotations)
-	seen := w.meta.Generation >= o.Generation
-	// Until it is applied, the old release's workload may simply have other containers.
-	if err := wanted.checkContainers(&w.template.Spec); err != nil && annotated && seen && o.WaitsFor == "" {
-		return nil, fmt.Errorf("%s %w", w.subject(), err)
-	}
-
-	switch {
-	case w.meta.DeletionTimestamp != nil:
-		message := "it is being deleted"
-		if len(w.meta.Finalizers) > 0 {
-			message += ", and waits for the finalizers " + strings.Join(slices.Sorted(slices.Values(w.meta.Finalizers)), ", ")
-		}
-		fault := w.finding(conditions.Degraded, ReasonWorkloadDeleted, message)
-		fault.NormalInRollout = true // an upgrade may delete a workload to create it anew
-		return []conditions.Finding{w.finding(conditions.Unfinished, ReasonWorkloadDeleted, message), fault}, nil
-	case o.WaitsFor != "" && (!annotated || !seen || wanted.in(&w.template.Spec) != identical):
-		return []conditions.Finding{o.waiting()}, nil
-	case !annotated:
-		return []conditions.Finding{w.finding(conditions.Progressing, ReasonNotApplied, "not updated for this release yet")}, nil
-	case wanted.in(&w.template.Spec) != identical:
-		return []conditions.Finding{w.finding(conditions.Progressing, ReasonNotApplied, "its template "+wanted.difference(&w.template.Spec))}, nil
-	case !seen: // scaling raises the generation too, so this proves no rollout
-		return []conditions.Finding{w.finding(conditions.Unfinished, ReasonNotApplied, "its latest change has not been seen yet")}, nil
-	}
-	return nil, nil
 }
 
 // ownPods picks the workload's pods by namespace, selector and, where a pod has one, controller.

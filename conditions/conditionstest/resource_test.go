@@ -16,7 +16,7 @@ import (
 
 type state = conditionstest.ResourceState
 
-var web = versioning.Operand{Name: "web", Unversioned: true, Image: "web:1"}
+var web = versioning.Operand{Name: "web", Unversioned: true, Image: "web:1", Generation: 1}
 
 func deployment() *appsv1.Deployment {
 	return conditionstest.Workload[appsv1.Deployment]("web", "web:1")

@@ -17,7 +17,7 @@ import (
 	"github.com/steadystate/steadystate/versioning"
 )
 
-var web = versioning.Operand{Name: "web", Image: "web:2", Unversioned: true}
+var web = versioning.Operand{Name: "web", Image: "web:2", Unversioned: true, Generation: 1}
 
 // rolling returns the new release's Deployment of ten pods, with that many still old.
 func rolling(old int32) *appsv1.Deployment {

@@ -42,6 +42,15 @@ func TestCallbacks(t *testing.T) {
 			require.Len(t, errs, 2)
 			assert.ErrorContains(t, errs[0], "OnChange panicked: oops")
 		},
+		"OnError is told no secret, and can still test the error": func(t *testing.T, r *rig) {
+			refused := errors.New("the proxy https://admin:hunter2@proxy.example refuses")
+			r.cause(func(context.Context, string) error { return refused })
+			r.report(conditions.Progressing)
+			_, errs := r.heard()
+			require.NotEmpty(t, errs)
+			require.ErrorIs(t, errs[0], refused)
+			assert.ErrorContains(t, errs[0], "https://proxy.example refuses")
+		},
 		"an OnChange that ends its goroutine is called again": func(t *testing.T, r *rig) {
 			var calls atomic.Int32
 			r.config.OnChange = func(*co, []conditions.Change) { calls.Add(1); runtime.Goexit() }

@@ -65,6 +65,7 @@ import (
 	"github.com/steadystate/steadystate/conditions/update"
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/syncer"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 // Client is the part of the OpenShift clientset's ClusterOperators() that a Reporter uses.
@@ -193,7 +194,7 @@ func readOnly(client Client) update.Client[*configv1.ClusterOperator] {
 func (r *Reporter) Report(report conditions.Report) error {
 	err := r.inbox.put(report, r.config.Clock.Now())
 	if err != nil {
-		r.errorCalls.protect(func() { r.config.OnError(err) })
+		r.errorCalls.protect(func() { r.config.OnError(text.RedactError(err)) })
 	}
 	return err
 }
@@ -242,7 +243,7 @@ func (r *Reporter) Start(ctx context.Context) error {
 
 // handleError queues a call of OnError.
 func (r *Reporter) handleError(err error) {
-	r.errorCalls.add(func() { r.config.OnError(err) })
+	r.errorCalls.add(func() { r.config.OnError(text.RedactError(err)) })
 }
 
 // announce queues a call of Shadow or OnChange. co is nil if the writer found nothing to write.

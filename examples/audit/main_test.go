@@ -265,3 +265,13 @@ func TestCorpusAnOperatorThatJoinsInAnUpgrade(t *testing.T) {
 	assert.Contains(t, stdout, "No operator broke the contract on the way", stderr)
 	assert.Zero(t, status)
 }
+
+func TestNoSecretIsPrinted(t *testing.T) {
+	const operator = `{"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator", "metadata": {"name": "x"}, "status": {"conditions": [
+		{"type": "Available", "status": "False", "message": "Get https://admin:hunter2@s3.example/blob?Signature=hunter2: i/o timeout"}]}}`
+	for _, args := range [][]string{{"-"}, {"-o", "json", "-"}} {
+		stdout, stderr, _ := auditWith(operator, args...)
+		assert.Contains(t, stdout, "s3.example/blob")
+		assert.NotContains(t, stdout+stderr, "hunter2")
+	}
+}

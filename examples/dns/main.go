@@ -36,8 +36,8 @@ type change func(*cluster)
 // running returns a cluster of 100 nodes on which that release is installed.
 func running(r release, changes ...change) cluster {
 	c := cluster{
-		clusterIP: "172.30.0.10", dnsApplied: 1, resolverApplied: 1,
-		dns: fixture.DaemonSet("dns-default", r.coreDNS, 100), resolver: fixture.DaemonSet("node-resolver", r.cli, 100),
+		clusterIP: "172.30.0.10",
+		dns:       fixture.DaemonSet("dns-default", r.coreDNS, 100), resolver: fixture.DaemonSet("node-resolver", r.cli, 100),
 	}
 	c.dns.Spec.Template.Spec.Containers = []corev1.Container{{Name: "dns", Image: r.coreDNS}, {Name: "kube-rbac-proxy", Image: r.proxy}}
 	surge, none := intstr.FromString("10%"), intstr.FromInt32(0)

@@ -18,10 +18,10 @@ type release struct{ version, coreDNS, proxy, cli string }
 
 // cluster is what a reconcile has read.
 type cluster struct {
-	clusterIP                   string
-	dns, resolver               *appsv1.DaemonSet // nil if it does not exist
-	dnsApplied, resolverApplied int64             // the generations that applying them returned
-	pods                        []corev1.Pod      // all of the namespace's
+	clusterIP           string
+	dns, resolver       *appsv1.DaemonSet // as applying them returned them
+	dnsErr, resolverErr error             // or why that failed
+	pods                []corev1.Pod      // all of the namespace's
 }
 
 func (r release) policy() conditions.Policy {
@@ -38,14 +38,18 @@ func (r release) reports(c cluster) []conditions.Report {
 	}
 	tenth := intstr.FromString("10%")
 	dns := versioning.Operand{
-		Name: "coredns", Version: r.version, Generation: c.dnsApplied,
+		Name: "coredns", Version: r.version,
 		Images:    map[string]string{"dns": r.coreDNS, "kube-rbac-proxy": r.proxy},
 		NeedsPods: true, Tolerance: &tenth, ShortageDelay: 5 * time.Minute,
 	}
 	resolver := versioning.Operand{
-		Name: "node-resolver", Version: r.version, Generation: c.resolverApplied, Image: r.cli, Role: conditions.Supporting,
+		Name: "node-resolver", Version: r.version, Image: r.cli, Role: conditions.Supporting,
 	}
-	return []conditions.Report{service, dns.DaemonSet(c.dns, c.pods...), resolver.DaemonSet(c.resolver, c.pods...)}
+	return []conditions.Report{
+		service,
+		dns.Applied(c.dns, c.dnsErr).DaemonSet(c.dns, c.pods...),
+		resolver.Applied(c.resolver, c.resolverErr).DaemonSet(c.resolver, c.pods...),
+	}
 }
 
 // resourceStatus returns the next conditions of the DNS resource.

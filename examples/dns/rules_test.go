@@ -109,7 +109,7 @@ func TestScenarios(t *testing.T) {
 		}},
 		{"and a change of configuration alone", []step{installed,
 			{newFlags, running(first, oldDNSPods(100)), time.Minute, progressing},
-			{newFlags, running(first, func(c *cluster) { c.dnsApplied = 2 }), time.Minute, progressing},
+			{newFlags, running(first, func(c *cluster) { c.dns.Generation = 2 }), time.Minute, progressing},
 			{newFlags, running(first), 0, upgraded},
 		}},
 		{"a slow rollout stays Available, and stalls only when it stops", []step{installed,

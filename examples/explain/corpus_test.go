@@ -104,10 +104,10 @@ func TestCorpusMustGathers(t *testing.T) {
 			assert.Empty(t, cmp.Diff(config.Status, result.Status), "the Config's own status")
 
 			for _, d := range input.All[appsv1.Deployment](set) {
-				assert.Empty(t, versioning.Operand{Name: d.Name, Version: release, Image: d.Spec.Template.Spec.Containers[0].Image}.Deployment(&d).Findings)
+				assert.Empty(t, versioning.Operand{Name: d.Name, Version: release, Image: d.Spec.Template.Spec.Containers[0].Image}.Applied(&d, nil).Deployment(&d).Findings)
 			}
 			for _, d := range input.All[appsv1.DaemonSet](set) {
-				assert.Empty(t, versioning.Operand{Name: d.Name, Version: release, Image: d.Spec.Template.Spec.Containers[0].Image}.DaemonSet(&d).Findings)
+				assert.Empty(t, versioning.Operand{Name: d.Name, Version: release, Image: d.Spec.Template.Spec.Containers[0].Image}.Applied(&d, nil).DaemonSet(&d).Findings)
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/imageimport"
 	"github.com/steadystate/steadystate/imageimport/samples"
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // explanation is what the library makes of the input.
@@ -104,6 +105,7 @@ func findOperator(set *input.Set, name string) (co configv1.ClusterOperator, fou
 func judgeImports(opts options, set *input.Set) imports {
 	streams := streamsIn(set, opts.streamNamespace)
 	source := opts.imports
+	source.Wanted = asTheyAre(streams, opts.expect)
 	judged := imports{streams: streams}
 
 	var unused []string
@@ -117,7 +119,7 @@ func judgeImports(opts options, set *input.Set) imports {
 		if len(config.Status.Conditions) == 0 {
 			judged.warnings = append(judged.warnings, "the samples Config has no status, so its samples count as not written yet")
 		}
-	case len(streams) > 0 || len(source.Expect) > 0:
+	case len(streams) > 0 || len(opts.expect) > 0:
 		unused = source.UnusedSkips(streams)
 		if config != nil {
 			source.Skip = slices.Concat(source.Skip, config.Spec.SkippedImagestreams)
@@ -126,10 +128,41 @@ func judgeImports(opts options, set *input.Set) imports {
 	default:
 		unused = source.UnusedSkips(streams)
 	}
+	if len(judged.reports) > 0 && judged.action != samples.Write { // a write may yet repair the tag
+		judged.reports[0] = datedByErrors(judged.reports[0], judged.tags)
+	}
 	for _, entry := range unused {
 		judged.warnings = append(judged.warnings, fmt.Sprintf("the skip entry %q matches nothing, so it has no effect; check its spelling", entry))
 	}
 	return judged
+}
+
+// asTheyAre wants each stream as it is, and the expected ones to exist.
+func asTheyAre(streams []imagev1.ImageStream, expected []string) []imagev1.ImageStream {
+	wanted := append([]imagev1.ImageStream{}, streams...)
+	for _, name := range expected {
+		if !slices.ContainsFunc(wanted, func(s imagev1.ImageStream) bool { return s.Name == name }) {
+			wanted = append(wanted, imagev1.ImageStream{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		}
+	}
+	return wanted
+}
+
+// datedByErrors lets the delay of failed imports count from the oldest error. An operator counts from when it
+// first sees one, but a look at saved objects has no such memory.
+func datedByErrors(report conditions.Report, tags []imageimport.Tag) conditions.Report {
+	var oldest time.Time
+	for _, t := range tags {
+		if t.State == imageimport.Failed {
+			oldest = status.Earliest(oldest, t.Since)
+		}
+	}
+	for i, f := range report.Findings {
+		if f.Reason == imageimport.ReasonFailedImageImports {
+			report.Findings[i].Since = oldest
+		}
+	}
+	return report
 }
 
 // streamsIn returns the streams of a namespace, or all if it is empty.

@@ -66,6 +66,7 @@ type options struct {
 	streamNamespace string
 	now             time.Time
 	imports         imageimport.Source
+	expect          []string
 	operands        []operandFlag
 	tags            bool
 	format          string
@@ -116,7 +117,7 @@ func parseOptions(cmd cli.Command, args []string) (options, error) {
 	flags.StringVar(&opts.namespace, "namespace", "", "use only the ImageStreams in this `namespace` (default: all, or a dump's openshift)")
 	cli.TimeFlag(flags, &opts.now, "evaluate at this RFC 3339 `time` (default: the dump's, or the present)")
 	cli.ListFlag(flags, &opts.imports.Skip, "skip", "leave out these streams and tags: `[namespace/]stream[:tag],...`")
-	cli.ListFlag(flags, &opts.imports.Expect, "expect", "streams that must exist: `a,b`")
+	cli.ListFlag(flags, &opts.expect, "expect", "streams that must exist: `a,b`")
 	mode := flags.String("on-import-failure", string(imageimport.Block), "what a failed import does: `block|degrade|report`")
 	flags.Func("operand", "a workload and the image it should run: `[namespace/][kind/]name=IMAGE`; may be repeated", func(value string) error {
 		operand, err := parseOperand(value)
@@ -135,7 +136,7 @@ func parseOptions(cmd cli.Command, args []string) (options, error) {
 		err = fmt.Errorf("--on-import-failure is %q; use block, degrade or report", *mode)
 	case !slices.Contains([]string{"", "json", "yaml"}, opts.format):
 		err = fmt.Errorf("-o is %q; use json or yaml", opts.format)
-	case slices.ContainsFunc(opts.imports.Expect, func(name string) bool { return strings.ContainsAny(name, ":/") }):
+	case slices.ContainsFunc(opts.expect, func(name string) bool { return strings.ContainsAny(name, ":/") }):
 		err = errors.New("--expect takes the names of streams, without a namespace or a tag")
 	}
 	return opts, err

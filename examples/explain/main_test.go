@@ -192,3 +192,17 @@ func TestNoControlSequenceReachesTheTerminal(t *testing.T) {
 		})
 	}
 }
+
+func TestNoSecretIsPrinted(t *testing.T) {
+	stream := fx.Jenkins(fx.NotFound("2"))
+	for _, tag := range stream.Status.Tags {
+		for i := range tag.Conditions {
+			tag.Conditions[i].Message = `Get "https://s3.example/blob?Signature=hunter2": i/o timeout`
+		}
+	}
+	for _, format := range []string{"", "json"} {
+		stdout, stderr, _ := explainWith(document(t, stream), "--release=4.21.0", "--now", fx.FailedAt.Add(time.Hour).Format(time.RFC3339), "--output="+format, "-")
+		assert.Contains(t, stdout, "s3.example/blob")
+		assert.NotContains(t, stdout+stderr, "hunter2")
+	}
+}

@@ -80,7 +80,8 @@ func workloads(set *input.Set) []workload {
 func reportOperands(opts options, set *input.Set) (reports []conditions.Report, warnings []string, err error) {
 	all := workloads(set)
 	for i, flag := range opts.operands {
-		operand := versioning.Operand{Name: flag.name, Version: opts.release, Image: flag.image}
+		// Nobody here has applied anything, so any stored workload will do as the result, and only the image tells.
+		operand := versioning.Operand{Name: flag.name, Version: opts.release, Image: flag.image}.Applied(&metav1.ObjectMeta{ResourceVersion: "any"}, nil)
 		report, found, err := flag.report(operand, all, opts.namespace)
 		if err != nil {
 			return nil, nil, err

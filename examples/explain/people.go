@@ -175,17 +175,14 @@ func (i imports) retryLines(tags []imageimport.Tag, allTags bool) []string {
 
 // faults lists those that are not about a tag, since a delay may keep them out of the conditions.
 func (e *explanation) faults() []string {
-	isTag := map[string]bool{}
-	for _, t := range e.imports.tags {
-		isTag[t.String()] = true
-	}
 	var faults []string
 	for _, report := range e.reports {
 		if report.Err != nil {
 			faults = append(faults, text.Line(report.Source+": "+report.Err.Error()))
 		}
 		for _, f := range report.Findings {
-			if !isTag[f.Subject] && (f.Effect == conditions.Degraded || f.Effect == conditions.Unavailable) {
+			isFault := f.Effect == conditions.Degraded || f.Effect == conditions.Unavailable
+			if isFault && f.Reason != imageimport.ReasonFailedImageImports {
 				faults = append(faults, text.Line(cmp.Or(f.Subject, report.Source)+": "+f.Message))
 			}
 		}

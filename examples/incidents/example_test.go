@@ -52,18 +52,23 @@ func must(errs ...error) {
 	}
 }
 
+// wanted has the stream of Bugzilla 1663406 as its operator applied it.
+var wanted = []imagev1.ImageStream{fixture.Jenkins()}
+
 // Bugzilla 1663406: a failed import looked like progress for ever.
 func Example_failedImport() {
 	pending, failed := []imagev1.ImageStream{fixture.Jenkins()}, []imagev1.ImageStream{fixture.Jenkins(fixture.NotFound("2"))}
 	o := newOperator()
 	must(
-		o.reconcile("importing", "4.0", imageimport.Source{}.Report(pending)),
-		o.reconcile("failed", "4.0", imageimport.Source{}.Report(failed)),
-		o.reconcile("skipped", "4.0", imageimport.Source{Skip: []string{"jenkins"}}.Report(failed)),
+		o.reconcile("importing", "4.0", imageimport.Source{Wanted: wanted}.Report(pending)),
+		o.reconcile("failed", "4.0", imageimport.Source{Wanted: wanted}.Report(failed)),
+		o.reconcile("still failed", "4.0", imageimport.Source{Wanted: wanted}.Report(failed)),
+		o.reconcile("skipped", "4.0", imageimport.Source{Wanted: wanted, Skip: []string{"jenkins"}}.Report(failed)),
 	)
 	// Output:
 	// importing: Available=false Progressing=true Degraded=false version=""
-	// failed: Available=false Progressing=true Degraded=true version=""
+	// failed: Available=false Progressing=true Degraded=false version=""
+	// still failed: Available=false Progressing=true Degraded=true version=""
 	// skipped: Available=true Progressing=false Degraded=false version="4.0"
 }
 
@@ -77,7 +82,8 @@ var mergedMapping = versioning.Mapping{
 
 // oauth reports on a Deployment that has rolled out oauthImage.
 func oauth(mapping versioning.Mapping, release string) conditions.Report {
-	return mapping.Operand("integrated-oauth-server", release+"_openshift").Deployment(fixture.Deployment("oauth", oauthImage, 2))
+	d := fixture.Deployment("oauth", oauthImage, 2)
+	return mapping.Operand("integrated-oauth-server", release+"_openshift").Applied(d, nil).Deployment(d)
 }
 
 // Bugzilla 1695244: the version flipped at random.
@@ -116,7 +122,7 @@ func driver(waiting string) conditions.Report {
 	if waiting != "" {
 		daemonSet.Status.NumberAvailable = 0
 	}
-	return versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1"}.DaemonSet(daemonSet, fixture.Pod("driver", "driver:1", waiting))
+	return versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1"}.Applied(daemonSet, nil).DaemonSet(daemonSet, fixture.Pod("driver", "driver:1", waiting))
 }
 
 // Bugzilla 1905133: an operator said that all was well while its only pod kept crashing.
@@ -208,4 +214,51 @@ func Example_movedTag() {
 	// before: Available=true Progressing=false Degraded=false version="4.11"
 	// another imageID is not ready: Available=true Progressing=true Degraded=false version="4.11"
 	// it is ready: Available=true Progressing=false Degraded=false version="4.12"
+}
+
+// The kind of OCPBUGS-7897 in imports: a cache still has the last release's stream, which is healthy, and this release's tag can never be imported.
+func Example_staleStream() {
+	stream := func(image string, tags ...fixture.Tag) []imagev1.ImageStream {
+		return []imagev1.ImageStream{fixture.Stream("jenkins", append(tags, fixture.From("2", "DockerImage", "", image))...)}
+	}
+	old, never := stream("jenkins:old", fixture.Has("2", 2)), stream("jenkins:never", fixture.NotFound("2"))
+	imports := imageimport.Source{Wanted: stream("jenkins:never")}
+	o := newOperator()
+	must(
+		o.reconcile("before", "4.20", imageimport.Source{Wanted: stream("jenkins:old")}.Report(old)),
+		o.reconcile("the cache is empty", "4.21", imports.Report(nil)),
+		o.reconcile("the cache is behind", "4.21", imports.Report(old)),
+		o.reconcile("the import fails", "4.21", imports.Report(never)),
+		o.reconcile("it stays failed", "4.21", imports.Report(never)),
+	)
+	// Output:
+	// before: Available=true Progressing=false Degraded=false version="4.20"
+	// the cache is empty: Available=true Progressing=true Degraded=false version="4.20"
+	// the cache is behind: Available=true Progressing=true Degraded=false version="4.20"
+	// the import fails: Available=true Progressing=true Degraded=false version="4.20"
+	// it stays failed: Available=true Progressing=true Degraded=true version="4.20"
+}
+
+// The same in workloads: a release changes only a flag, so the last release's Deployment has the right image.
+func Example_sameImage() {
+	old := fixture.Deployment("web", "web:1", 3)
+	applied := old.DeepCopy()
+	applied.Generation++
+	web := versioning.Operand{Name: "web", Unversioned: true, Image: "web:1"}
+	o := newOperator()
+	must(
+		o.reconcile("before", "4.20", web.Applied(old, nil).Deployment(old)),
+		o.reconcile("the apply fails", "4.21", web.Applied(nil, errors.New("EOF")).Deployment(old)),
+		o.reconcile("the cache is behind", "4.21", web.Applied(applied, nil).Deployment(old)),
+		o.reconcile("pods are replaced", "4.21", web.Applied(applied, nil).Deployment(conditionstest.RollingOut(applied))),
+		o.reconcile("they have the flag", "4.21", web.Applied(applied, nil).Deployment(conditionstest.Healthy(applied))),
+	)
+	fmt.Println(web.Deployment(old).Err)
+	// Output:
+	// before: Available=true Progressing=false Degraded=false version="4.20"
+	// the apply fails: Available=true Progressing=true Degraded=false version="4.20"
+	// the cache is behind: Available=true Progressing=true Degraded=false version="4.20"
+	// pods are replaced: Available=true Progressing=true Degraded=false version="4.20"
+	// they have the flag: Available=true Progressing=false Degraded=false version="4.21"
+	// nothing shows that its workload was applied for this release: pass the result of your apply to Operand.Applied
 }

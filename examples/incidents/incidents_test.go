@@ -21,7 +21,7 @@ type state = conditionstest.State
 
 func TestIncidents(t *testing.T) {
 	jenkins := func(skip []string, second ...fixture.Tag) conditions.Report {
-		return imageimport.Source{Skip: skip}.Report([]imagev1.ImageStream{fixture.Jenkins(second...)})
+		return imageimport.Source{Wanted: wanted, Skip: skip}.Report([]imagev1.ImageStream{fixture.Jenkins(second...)})
 	}
 	// A step is an hour of reconciles if it is the last, and three minutes of them otherwise.
 	type step struct {
@@ -132,7 +132,7 @@ func TestTheCheckerFlagsWhatHappened(t *testing.T) {
 // Had it been ready in each run, an operator that follows its pod would have changed Available twice each time.
 func TestACrashLoopThatIsReadyBetweenCrashesDoesNotFlap(t *testing.T) {
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "4.7", Sources: []string{"driver"}})
-	operand := versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1"}
+	operand := versioning.Operand{Name: "driver", Version: "4.7", Image: "driver:1", Generation: 1}
 	story.Report(driver(""))
 	for restarts := range int32(83) {
 		crash := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{

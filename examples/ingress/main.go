@@ -31,7 +31,7 @@ func running(name string, r release, available int32) router {
 	deployment := fixture.Deployment("router-"+name, r.image, 2)
 	deployment.Status.AvailableReplicas = available
 	controller := operatorv1.IngressController{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-ingress-operator", Name: name}}
-	return router{controller: controller, deployment: deployment, applied: deployment.Generation}
+	return router{controller: controller, deployment: deployment}
 }
 
 // madeInternal is a router whose admin has asked for an internal load balancer.

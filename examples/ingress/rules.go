@@ -22,8 +22,8 @@ const (
 // router is what a reconcile has read for one IngressController.
 type router struct {
 	controller operatorv1.IngressController
-	deployment *appsv1.Deployment // nil if it does not exist
-	applied    int64              // the generation that applying the Deployment returned
+	deployment *appsv1.Deployment // as applying it returned it
+	applyErr   error              // or why that failed
 }
 
 // release is what this build of the operator installs.
@@ -59,15 +59,15 @@ func (r release) report(routers []router) conditions.Report {
 // part judges the Deployment, not the IngressController's own Available, which may be the last release's.
 func (r release) part(router router) conditions.Report {
 	controller := &router.controller
-	operand := versioning.Operand{Name: "ingress-controller", Version: r.version, Image: r.image, Generation: router.applied, NeedsPods: true}
+	operand := versioning.Operand{Name: "ingress-controller", Version: r.version, Image: r.image, NeedsPods: true}
 	if controller.Name != defaultRouter { // Degraded would block the cluster's upgrade, which a customer's router must not
-		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Generation: router.applied, Role: conditions.Informational}
+		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Role: conditions.Informational}
 	}
 	if replicas := controller.Spec.Replicas; replicas != nil && *replicas == 1 { // its one pod goes away in every drain
 		operand.Delays.Unavailable = 10 * time.Minute
 	}
 
-	part := operand.Deployment(router.deployment)
+	part := operand.Applied(router.deployment, router.applyErr).Deployment(router.deployment)
 	part.Source = controller.Name
 	part.RelatedObjects = []configv1.ObjectReference{
 		{Group: operatorv1.GroupName, Resource: "ingresscontrollers", Namespace: controller.Namespace, Name: controller.Name},

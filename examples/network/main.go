@@ -80,9 +80,8 @@ func noPods(name string) change {
 
 func newMTU(c *cluster) { c.pendingMTU = 8900 }
 
-func cannotRecreateControlPlane(c *cluster) {
-	delete(c.deployments, controlPlane)
-	c.applyErrs = map[string]error{controlPlane: errors.New("a webhook refuses the Deployment")}
+func cannotApplyMetrics(c *cluster) {
+	c.applyErrs = map[string]error{"metrics": errors.New("a webhook refuses the DaemonSet")}
 }
 
 func main() {
@@ -98,7 +97,7 @@ func main() {
 		{"Two hours later the last node is done", second, agentsRollOut(59, 0)},
 		{"So is the control plane", second, []cluster{running(second)}},
 		{"The admin asks for another MTU", second, []cluster{running(second, newMTU)}},
-		{"The control plane is deleted, and cannot be created again", second, []cluster{running(second, cannotRecreateControlPlane)}},
+		{"The metrics cannot be applied, which does count", second, []cluster{running(second, cannotApplyMetrics)}},
 	}
 	var (
 		status  configv1.ClusterOperatorStatus

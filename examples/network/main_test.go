@@ -22,9 +22,8 @@ func Example() {
 	// The admin asks for another MTU
 	//   Available=True Progressing=True Degraded=False version="4.21.0"
 	//   Applying a change at 4.21.0: mtu: changing the MTU reboots every node, so it waits for you. Check that the machines' own network carries the new size, then run: oc patch network.operator.openshift.io cluster --type=merge --patch '{"spec":{"migration":{"mtu":{"network":{"to":8900}}}}}'
-	// The control plane is deleted, and cannot be created again
-	//   Available=False Progressing=False Degraded=True version="4.21.0"
-	//   control-plane apply: could not be checked: a webhook refuses the Deployment
-	//   control-plane: its Deployment does not exist
-	// network/cluster: Available=False Progressing=False Degraded=True Upgradeable=True
+	// The metrics cannot be applied, which does count
+	//   Available=True Progressing=False Degraded=True version="4.21.0"
+	//   metrics: its apply failed: a webhook refuses the DaemonSet
+	// network/cluster: Available=True Progressing=False Degraded=True Upgradeable=True
 }

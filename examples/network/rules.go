@@ -49,7 +49,7 @@ type release struct{ version, image string }
 
 // cluster is what the controllers have read and done.
 type cluster struct {
-	daemonSets  map[string]*appsv1.DaemonSet // without those that do not exist
+	daemonSets  map[string]*appsv1.DaemonSet // as their last apply returned them, or else as they are
 	deployments map[string]*appsv1.Deployment
 	applyErrs   map[string]error // by workload
 
@@ -93,15 +93,15 @@ func (r release) waitsFor(c cluster, name string) string {
 
 func (r release) daemonSet(c cluster, name string) conditions.Report {
 	operand := versioning.Operand{Name: name, Image: r.image, Unversioned: true, Role: daemonSets[name]}
-	report := operand.DaemonSet(c.daemonSets[name])
-	report.Parts = []conditions.Report{{Source: name + " apply", Err: c.applyErrs[name]}}
-	return report
+	return operand.Applied(c.daemonSets[name], c.applyErrs[name]).DaemonSet(c.daemonSets[name])
 }
 
 func (r release) deployment(c cluster, name string) conditions.Report {
 	operand := versioning.Operand{Name: name, Image: r.image, Unversioned: true, Role: deployments[name], WaitsFor: r.waitsFor(c, name)}
+	if operand.WaitsFor == "" {
+		operand = operand.Applied(c.deployments[name], c.applyErrs[name])
+	}
 	report := operand.Deployment(c.deployments[name])
-	report.Parts = []conditions.Report{{Source: name + " apply", Err: c.applyErrs[name]}}
 	if belowMinimum(c.deployments[name]) { // any other shortage gets 30 minutes
 		report.Findings = append(report.Findings, conditions.Finding{
 			Effect: conditions.Degraded, Subject: "deployment/" + name, Reason: "BelowMinimum",

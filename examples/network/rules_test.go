@@ -136,10 +136,13 @@ func TestScenarios(t *testing.T) {
 		}, "NoPodsAvailable", "its ConfigMap is refused"},
 		{"a failed apply beside a healthy workload is only Degraded", []step{
 			{first, running(first, applyFails), time.Hour, degraded},
-		}, "SourceError", "it timed out"},
-		{"beside one that is gone, it does not hide the outage", []step{
-			{first, running(first, cannotRecreateControlPlane), 2 * time.Minute, outage},
-		}, "WorkloadAbsent", "a webhook refuses the Deployment"},
+		}, "ApplyFailed", "it timed out"},
+		{"it does not hide an outage", []step{
+			{first, running(first, applyFails, noPods(controlPlane)), 2 * time.Minute, outage},
+		}, "NoPodsAvailable", "it timed out"},
+		{"an upgrade waits for the apply of a workload that the network works without", []step{
+			{second, running(second, cannotApplyMetrics), 2 * time.Minute, conditionstest.State{Available: true, Progressing: true, Degraded: true, Version: first.version}},
+		}, "ApplyFailed", "a webhook refuses the DaemonSet"},
 		{"a controller without objects holds the release only until its cache has synced", []step{
 			{second, running(second, notSynced), 5 * time.Minute, progressing},
 			{second, running(second), time.Hour, upgraded},

@@ -24,13 +24,12 @@ import (
 )
 
 const (
-	importsName       = "imports"
-	streamName        = "sample"
-	skipListName      = "skip-list" // a ConfigMap whose key "skip" holds names, one to a line
-	versionAnnotation = "example.openshift.io/version"
+	importsName  = "imports"
+	streamName   = "sample"
+	skipListName = "skip-list" // a ConfigMap whose key "skip" holds names, one to a line
 )
 
-// importController ships one ImageStream, reports on all those of the namespace, and retries failed imports.
+// importController ships one ImageStream, reports on its imports, and retries failed imports.
 type importController struct {
 	settings
 	client  client.Client
@@ -67,11 +66,7 @@ func (c *importController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.
 		return ctrl.Result{}, errors.Join(err, c.status.Report(conditions.Report{Source: importsName, Err: err}))
 	}
 
-	// The annotation keeps the old release's healthy stream from publishing the new version.
-	imports := imageimport.Source{
-		Name: importsName, Expect: []string{streamName}, Skip: skip, Retries: c.retries,
-		Annotations: map[string]string{versionAnnotation: c.release},
-	}
+	imports := imageimport.Source{Name: importsName, Wanted: []imagev1.ImageStream{c.wanted()}, Skip: skip, Retries: c.retries}
 	if unused := imports.UnusedSkips(streams); len(unused) > 0 {
 		ctrl.LoggerFrom(ctx).Info("skip entries match nothing", "entries", unused)
 	}
@@ -107,15 +102,30 @@ func (c *importController) sync(ctx context.Context) ([]string, []imagev1.ImageS
 	return skip, streams.Items, nil
 }
 
+// wanted is the stream of this release.
+func (c *importController) wanted() imagev1.ImageStream {
+	return imagev1.ImageStream{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: streamName},
+		Spec: imagev1.ImageStreamSpec{Tags: []imagev1.TagReference{{
+			Name: "latest", From: &corev1.ObjectReference{Kind: "DockerImage", Name: c.sampleImage},
+			ReferencePolicy: imagev1.TagReferencePolicy{Type: imagev1.SourceTagReferencePolicy},
+		}}},
+	}
+}
+
+// applyStream sets the source of each wanted tag. It keeps other tags, and what the server has added.
 func (c *importController) applyStream(ctx context.Context) error {
-	stream := &imagev1.ImageStream{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: streamName}}
+	wanted := c.wanted()
+	stream := &imagev1.ImageStream{ObjectMeta: wanted.ObjectMeta}
 	_, err := controllerutil.CreateOrUpdate(ctx, c.client, stream, func() error {
-		metav1.SetMetaDataAnnotation(&stream.ObjectMeta, versionAnnotation, c.release)
-		if len(stream.Spec.Tags) != 1 { // otherwise keep what the server has added to the tag
-			stream.Spec.Tags = []imagev1.TagReference{{ReferencePolicy: imagev1.TagReferencePolicy{Type: imagev1.SourceTagReferencePolicy}}}
+		for _, tag := range wanted.Spec.Tags {
+			i := slices.IndexFunc(stream.Spec.Tags, func(live imagev1.TagReference) bool { return live.Name == tag.Name })
+			if i < 0 {
+				stream.Spec.Tags = append(stream.Spec.Tags, tag)
+			} else {
+				stream.Spec.Tags[i].From = tag.From
+			}
 		}
-		stream.Spec.Tags[0].Name = "latest"
-		stream.Spec.Tags[0].From = &corev1.ObjectReference{Kind: "DockerImage", Name: c.sampleImage}
 		return nil
 	})
 	return err

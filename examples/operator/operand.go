@@ -30,7 +30,7 @@ const operandName = "web"
 type operandController struct {
 	settings
 	client      client.Client
-	deployments appsclient.DeploymentInterface // its Apply returns the stored object, with the generation
+	deployments appsclient.DeploymentInterface // its Apply returns the stored object
 	status      *reporter.Reporter
 }
 
@@ -41,13 +41,9 @@ func addOperandController(mgr ctrl.Manager, s settings, status *reporter.Reporte
 
 func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	operand := versioning.Operand{Name: operandName, Version: c.release, Image: c.operandImage}
-	generation, applyErr := c.apply(ctx)
-	// The cache may still hold the old release's healthy Deployment. The generation exposes it.
-	operand.Generation = generation
-
-	// A failed apply has a part of its own, so that an outage of the Deployment still shows, and ends.
-	report := c.look(ctx, operand)
-	report.Parts = []conditions.Report{{Source: operandName + " apply", Err: applyErr}}
+	applied, applyErr := c.apply(ctx)
+	// The cache may still hold the old release's healthy Deployment. The result of the apply exposes that.
+	report := c.look(ctx, operand.Applied(applied, applyErr))
 	// Any source may carry this entry: all versions are published together, when none holds them.
 	if c.operatorImage != "" {
 		report.Versions = append(report.Versions, configv1.OperandVersion{Name: "operator-image", Version: c.operatorImage})
@@ -56,8 +52,8 @@ func (c *operandController) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl
 	return ctrl.Result{}, errors.Join(applyErr, report.Err, c.status.Report(report))
 }
 
-// apply returns the generation of the Deployment as it applied it.
-func (c *operandController) apply(ctx context.Context) (int64, error) {
+// apply returns the Deployment as the server stored it.
+func (c *operandController) apply(ctx context.Context) (*appsv1.Deployment, error) {
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")}
 	container := applycore.Container().WithName(operandName).WithImage(c.operandImage).
 		WithResources(applycore.ResourceRequirements().WithRequests(requests)).
@@ -67,11 +63,7 @@ func (c *operandController) apply(ctx context.Context) (int64, error) {
 		WithReplicas(2).
 		WithSelector(applymeta.LabelSelector().WithMatchLabels(labels)).
 		WithTemplate(applycore.PodTemplateSpec().WithLabels(labels).WithSpec(applycore.PodSpec().WithContainers(container))))
-	applied, err := c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
-	if err != nil {
-		return 0, fmt.Errorf("applying the Deployment: %w", err)
-	}
-	return applied.Generation, nil
+	return c.deployments.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: operatorName, Force: true})
 }
 
 // look reports on the Deployment as it is.

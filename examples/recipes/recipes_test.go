@@ -45,16 +45,6 @@ func TestScenarios(t *testing.T) {
 		upgraded  = state{Available: true, Version: "2"}
 		refused   = errors.New("the webhook refused it")
 	)
-	proxied := func(proxy string) *appsv1.Deployment {
-		d := fx.Deployment("web", "web:1", 2)
-		d.Spec.Template.Spec.Containers = append(d.Spec.Template.Spec.Containers, corev1.Container{Name: "proxy", Image: proxy})
-		return d
-	}
-	plugin := func(release string) *appsv1.DaemonSet {
-		d := fx.DaemonSet("plugin", "unknown", 3)
-		d.Annotations = map[string]string{"release.openshift.io/version": release}
-		return d
-	}
 	pruner := func(ends ...batchv1.JobConditionType) conditions.Report {
 		var jobs []batchv1.Job
 		for i, end := range ends {
@@ -131,16 +121,6 @@ func TestScenarios(t *testing.T) {
 			{"1", reportResolver("1", "r:1", daemonSet("r:1", 50, 50), nil), 0, healthy},
 			{"2", reportResolver("2", "r:2", daemonSet("r:2", 50, 49), []corev1.Pod{fx.Pod("d", "r:2", "ContainerCreating")}), 0, upgraded},
 		}},
-		{"a release waits for its second image", []step{
-			{"1", proxiedOperand("1", "web:1", "proxy:1").Deployment(proxied("proxy:1")), 0, healthy},
-			{"2", proxiedOperand("2", "web:1", "proxy:2").Deployment(proxied("proxy:1")), time.Minute, upgrading},
-			{"2", proxiedOperand("2", "web:1", "proxy:2").Deployment(proxied("proxy:2")), 0, upgraded},
-		}},
-		{"without a known image it waits for the annotation", []step{
-			{"1", pluginOperand("1").DaemonSet(plugin("1")), 0, healthy},
-			{"2", pluginOperand("2").DaemonSet(plugin("1")), time.Minute, upgrading},
-			{"2", pluginOperand("2").DaemonSet(plugin("2")), 0, upgraded},
-		}},
 		{"a CronJob is as good as its last finished run", []step{
 			{"1", pruner(), time.Hour, healthy},
 			{"1", pruner(batchv1.JobComplete, batchv1.JobFailed, ""), 2 * time.Minute, degraded},
@@ -158,23 +138,6 @@ func TestScenarios(t *testing.T) {
 			{"2", reportMigration(500), 19 * time.Minute, upgrading},
 			{"2", reportMigration(600), time.Minute, failing},
 			{"2", reportMigration(0), time.Minute, upgraded},
-		}},
-		{"an error is Degraded after two minutes at a published release", []step{
-			{"1", reportApply(nil), 0, healthy},
-			{"1", reportApply(refused), 119 * time.Second, healthy},
-			{"1", reportApply(refused), time.Second, degraded},
-		}},
-		{"in an upgrade it gets twenty", []step{
-			{"1", reportApply(nil), 0, healthy},
-			{"2", reportApply(refused), 20*time.Minute - time.Second, upgrading},
-			{"2", reportApply(refused), time.Second, failing},
-			{"2", reportApply(nil), time.Minute, upgraded},
-		}},
-		{"and in an install", []step{{"1", reportApply(refused), 19 * time.Minute, state{Progressing: true}}}},
-		{"an upgrade does not excuse an error that was there before", []step{
-			{"1", reportApply(nil), 0, healthy},
-			{"1", reportApply(refused), time.Minute, healthy},
-			{"2", reportApply(refused), time.Minute, failing},
 		}},
 		{"a child's good news from the old release or generation proves nothing", []step{
 			{"1", child("1", "1", 1, available), 0, healthy},
@@ -208,7 +171,7 @@ func TestScenarios(t *testing.T) {
 }
 
 func TestAvailableWithTheFirstPod(t *testing.T) {
-	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	web := versioning.Operand{Name: "web", Version: "1", Generation: 1}
 	story := conditionstest.NewStory(t, earlyPolicy("1"))
 	for available, want := range []state{{Progressing: true}, {Available: true, Progressing: true}, {Available: true, Version: "1"}} {
 		story.Report(web.DaemonSet(daemonSet("web:1", 2, int32(available))))
@@ -247,21 +210,8 @@ func TestRolloutsInOrder(t *testing.T) {
 	story.Expect(state{Progressing: true, Version: "2"})
 }
 
-func TestAFailedApplyHidesNoOutage(t *testing.T) {
-	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"agent"}})
-	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), nil))
-	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 0), errors.New("the webhook refused it")))
-	story.Advance(2 * time.Minute)
-	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "no pod is available")
-	assert.Contains(t, story.Condition(configv1.OperatorDegraded).Message, "the webhook refused it")
-
-	story.Report(reportAgent("1", "agent:1", daemonSet("agent:1", 3, 3), errors.New("the webhook refused it")))
-	story.Advance(time.Minute)
-	assert.NotContains(t, story.Condition(configv1.OperatorDegraded).Message, "agent:", "nor does it keep one that is over")
-}
-
 func TestAReasonKeepsItsOldSpelling(t *testing.T) {
-	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	web := versioning.Operand{Name: "web", Version: "1", Generation: 1}
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
 	for _, pods := range []int32{2, 0} {
 		story.Report(withOldReasons(web.DaemonSet(daemonSet("web:1", 2, pods))))
@@ -325,7 +275,7 @@ func TestExtensionAndFurtherCondition(t *testing.T) {
 func TestConditionsOnAnOwnResource(t *testing.T) {
 	others := operatorv1.OperatorCondition{Type: "Forwarding", Status: operatorv1.ConditionUnknown}
 	dns := &operatorv1.DNS{Status: operatorv1.DNSStatus{Conditions: []operatorv1.OperatorCondition{others}}}
-	web := versioning.Operand{Name: "web", Version: "1", Image: "web:1"}
+	web := versioning.Operand{Name: "web", Version: "1", Generation: 1}
 	set := func(now time.Time, pods int32) (next time.Time, available operatorv1.ConditionStatus) {
 		next, err := setDNSConditions(dns, conditions.Policy{Release: "1"}, now, []conditions.Report{web.DaemonSet(daemonSet("web:1", 2, pods))})
 		require.NoError(t, err)

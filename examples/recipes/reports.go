@@ -41,16 +41,6 @@ func reportMigration(left int) conditions.Report {
 	return report
 }
 
-func reportApply(err error) conditions.Report {
-	if err == nil {
-		return conditions.Report{Source: "apply"}
-	}
-	return conditions.Report{Source: "apply", Findings: []conditions.Finding{
-		{Effect: conditions.Unfinished, Reason: "ApplyFailed", Message: err.Error()},
-		{Effect: conditions.Degraded, Reason: "ApplyFailed", Message: err.Error(), NormalInRollout: true},
-	}}
-}
-
 func reportChild(name, release string, generation int64, status operatorv1.OperatorStatus) conditions.Report {
 	effects := map[string]conditions.Effect{
 		"Available=False": conditions.Unavailable, "Progressing=True": conditions.Progressing,

@@ -13,15 +13,15 @@ import (
 	"github.com/steadystate/steadystate/versioning"
 )
 
+// The workloads that these functions take are as a successful apply returned them, unless they say otherwise.
+
 func earlyPolicy(release string) conditions.Policy {
 	return conditions.Policy{Release: release, Sources: []string{"web"}, AvailableEarly: true}
 }
 
 func reportAgent(release, image string, daemonSet *appsv1.DaemonSet, applyErr error) conditions.Report {
 	agent := versioning.Operand{Name: "agent", Version: release, Image: image, Role: conditions.Supporting}
-	report := agent.DaemonSet(daemonSet)
-	report.Parts = []conditions.Report{{Source: "agent apply", Err: applyErr}}
-	return report
+	return agent.Applied(daemonSet, applyErr).DaemonSet(daemonSet)
 }
 
 func reportResolver(release, image string, daemonSet *appsv1.DaemonSet, pods []corev1.Pod) conditions.Report {
@@ -30,20 +30,11 @@ func reportResolver(release, image string, daemonSet *appsv1.DaemonSet, pods []c
 		Name: "resolver", Version: release, Image: image,
 		Tolerance: &tenth, ShortageDelay: 5 * time.Minute, NeedsPods: true,
 	}
-	return resolver.DaemonSet(daemonSet, pods...)
-}
-
-func proxiedOperand(release, image, proxyImage string) versioning.Operand {
-	return versioning.Operand{Name: "web", Version: release, Image: image, Images: map[string]string{"proxy": proxyImage}}
-}
-
-func pluginOperand(release string) versioning.Operand {
-	marker := map[string]string{"release.openshift.io/version": release}
-	return versioning.Operand{Name: "plugin", AnyImage: true, Unversioned: true, Annotations: marker}
+	return resolver.Applied(daemonSet, nil).DaemonSet(daemonSet, pods...)
 }
 
 func reportPruner(image string, cronJob *batchv1.CronJob, jobs []batchv1.Job) conditions.Report {
-	return versioning.Operand{Name: "pruner", Image: image, Unversioned: true}.CronJob(cronJob, jobs...)
+	return versioning.Operand{Name: "pruner", Image: image, Unversioned: true}.Applied(cronJob, nil).CronJob(cronJob, jobs...)
 }
 
 func reportGateways(image string, deployments []appsv1.Deployment) conditions.Report {
@@ -53,24 +44,26 @@ func reportGateways(image string, deployments []appsv1.Deployment) conditions.Re
 		if d.Spec.Replicas != nil && *d.Spec.Replicas == 1 {
 			gateway.Delays.Unavailable = 10 * time.Minute
 		}
-		report.Parts = append(report.Parts, gateway.Deployment(&d))
+		report.Parts = append(report.Parts, gateway.Applied(&d, nil).Deployment(&d))
 	}
 	return report
 }
 
 // reportInOrder also says whether to apply the controller now.
 func reportInOrder(image string, nodes *appsv1.DaemonSet, deployment *appsv1.Deployment) (reports []conditions.Report, controllersTurn bool) {
-	first := versioning.Operand{Name: "nodes", Image: image, Unversioned: true}.DaemonSet(nodes)
+	first := versioning.Operand{Name: "nodes", Image: image, Unversioned: true}.Applied(nodes, nil).DaemonSet(nodes)
 	controller := versioning.Operand{Name: "controller", Image: image, Unversioned: true}
 	if first.HoldsVersion() && deployment != nil { // one that is gone is an outage, and must not wait
 		controller.WaitsFor = "the nodes"
+	} else {
+		controller = controller.Applied(deployment, nil)
 	}
 	return []conditions.Report{first, controller.Deployment(deployment)}, controller.WaitsFor == ""
 }
 
 // reportRouter gives a missing pod an hour, but only a minute once the Deployment is below its own minimum.
 func reportRouter(image string, d *appsv1.Deployment) conditions.Report {
-	report := versioning.Operand{Name: "router", Image: image, Unversioned: true, ShortageDelay: time.Hour}.Deployment(d)
+	report := versioning.Operand{Name: "router", Image: image, Unversioned: true, ShortageDelay: time.Hour}.Applied(d, nil).Deployment(d)
 	if d == nil {
 		return report
 	}

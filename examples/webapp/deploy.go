@@ -55,7 +55,7 @@ func (r *Reconciler) lookOnly(ctx context.Context, app *WebApp) []conditions.Rep
 		return nil
 	}
 	asItIs := func(name string) versioning.Operand {
-		return versioning.Operand{Name: name, Unversioned: true, AnyImage: true, Generation: 1}
+		return versioning.Operand{Name: name, Unversioned: true, Generation: 1}
 	}
 	return []conditions.Report{
 		look(ctx, r.client, child(app, "database"), asItIs("database"), versioning.Operand.StatefulSet),
@@ -97,7 +97,7 @@ func (r *Reconciler) deployWebServers(ctx context.Context, app *WebApp, migratio
 		if app.Status.Version == "" || r.client.Get(ctx, key, &appsv1.Deployment{}) == nil {
 			web.WaitsFor = "the migration"
 		}
-		return look(ctx, r.client, key, web, versioning.Operand.Deployment)
+		return look(ctx, r.client, key, web.Applied(nil, nil), versioning.Operand.Deployment)
 	}
 	return apply(ctx, r.client, app, key, web, versioning.Operand.Deployment, func(d *appsv1.Deployment) {
 		d.Spec.Replicas, d.Spec.Selector = ptr.To(app.Spec.Replicas), setTemplate(&d.Spec.Template, d.Name, web.Image, app)

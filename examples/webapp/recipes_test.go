@@ -23,7 +23,7 @@ import (
 // createOperatorCondition installs a stand-in for OLM's CRD, which accepts anything, and creates one with that spec.
 func (r *rig) createOperatorCondition(spec map[string]any) *unstructured.Unstructured {
 	schema := &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}
-	_, err := envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{MaxTime: time.Minute, CRDs: []*apiextensionsv1.CustomResourceDefinition{{
+	_, err := envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{MaxTime: patience, CRDs: []*apiextensionsv1.CustomResourceDefinition{{
 		ObjectMeta: metav1.ObjectMeta{Name: "operatorconditions." + operatorConditionKind.Group},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: operatorConditionKind.Group, Scope: apiextensionsv1.NamespaceScoped,
@@ -57,7 +57,7 @@ func TestOLMIsToldNotToUpgradeDuringAMigration(t *testing.T) {
 			assert.Subset(t, told, map[string]any{"type": "Upgradeable", "status": status})
 			assert.Contains(t, told["message"], message)
 			assert.Equal(t, overrides, spec["overrides"])
-		}, time.Minute, 100*time.Millisecond)
+		}, patience, 100*time.Millisecond)
 	}
 	r.start(patient)
 	r.startWith(func(mgr ctrl.Manager) error { return ReportToOLM(mgr, key) })

@@ -92,7 +92,7 @@ func (r *Reconciler) reconcile(ctx context.Context, req ctrl.Request, store stat
 
 // cacheIsBehind reports whether a workload's write failed only because the cache has yet to show the one before.
 func cacheIsBehind(report conditions.Report) bool {
-	return apierrors.IsConflict(report.Err) || apierrors.IsAlreadyExists(report.Err) || slices.ContainsFunc(report.Parts, cacheIsBehind)
+	return apierrors.IsConflict(report.Err) || apierrors.IsAlreadyExists(report.Err)
 }
 
 // storeStatus and statusFields are all of the status code.

@@ -34,6 +34,9 @@ import (
 	"github.com/steadystate/steadystate/examples/webapp/internal/local"
 )
 
+// patience only ends a test that hangs. No test asserts how long anything takes on the real clock.
+const patience = 5 * time.Minute
+
 // server is shared. Each test has a namespace and a manager of its own.
 var server *local.Server
 
@@ -131,7 +134,7 @@ func (r *rig) restart(code statusCode, apps []app) {
 	var reconciled sync.Map
 	r.startStoring(code, &reconciled)
 	for _, a := range apps {
-		require.Eventually(r.t, func() bool { _, done := reconciled.Load(a.name); return done }, time.Minute, time.Millisecond)
+		require.Eventually(r.t, func() bool { _, done := reconciled.Load(a.name); return done }, patience, time.Millisecond)
 	}
 }
 
@@ -268,7 +271,7 @@ func gist(w *WebApp) string {
 
 func (a app) await(what string, done func(*WebApp) bool) {
 	a.t.Helper()
-	ctx, cancel := context.WithTimeout(a.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
 	defer cancel()
 	if _, err := local.Await(ctx, server, a.key(a.name), done); err != nil {
 		last := a.get()

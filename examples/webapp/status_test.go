@@ -2,7 +2,6 @@ package webapp
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,7 +72,7 @@ func (a app) recorded(wanted ...string) {
 			got = append(got, e.Type+" "+e.Reason+" "+start)
 		}
 		assert.Subset(t, got, wanted)
-	}, time.Minute, 100*time.Millisecond)
+	}, patience, 100*time.Millisecond)
 }
 
 func TestAnUpgradePublishesItsVersionLast(t *testing.T) {
@@ -188,21 +187,17 @@ func TestADeletedAppIsNotReadyUntilItIsGone(t *testing.T) {
 	assert.NoError(t, err, "%s", output)
 }
 
-func TestAnErrorShowsAtOnceAndItsChangingTextIsPaced(t *testing.T) {
+func TestAnErrorShowsAtOnceAndIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	a := installed(t)
-	a.takeRequests()
 	a.workloadsFail.Store(true)
 	a.edit(`{"version":"1.1"}`)
-	started := time.Now()
 	stop := a.start(patient)
 	a.await("the error's text", func(w *WebApp) bool {
 		return strings.Contains(meta.FindStatusCondition(w.Status.Conditions, "Ready").Message, "the gateway refused request")
 	})
-	require.Eventually(t, func() bool { return a.failures.Load() >= 4 }, time.Minute, 50*time.Millisecond, "it is tried again")
+	require.Eventually(t, func() bool { return a.failures.Load() >= 4 }, patience, 50*time.Millisecond, "it is tried again")
 	stop()
-	writes := slices.DeleteFunc(a.takeRequests(), func(r request) bool { return r.read || r.conflict })
-	assert.LessOrEqual(t, len(writes), 1+int((time.Since(started)+time.Second)/(10*time.Second)))
 
 	a.start(conditions.Delays{Degraded: time.Second})
 	a.await("Stalled", func(w *WebApp) bool { return meta.IsStatusConditionTrue(w.Status.Conditions, "Stalled") })

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,8 +51,7 @@ func look[V any, W object[V]](ctx context.Context, c client.Client, key client.O
 	return judge(operand, workload)
 }
 
-// apply creates or updates a workload of the app, and reports on it. If that fails, it reports on the
-// workload as it is, and gives the error a part of its own. An outage then still shows, and ends.
+// apply creates or updates a workload of the app, and reports on it.
 func apply[V any, W object[V]](
 	ctx context.Context, c client.Client, app *WebApp, key client.ObjectKey, operand versioning.Operand, judge judge[W], mutate func(W),
 ) conditions.Report {
@@ -62,10 +62,8 @@ func apply[V any, W object[V]](
 		mutate(workload)
 		return ctrl.SetControllerReference(app, workload, c.Scheme())
 	})
-	if err == nil {
-		return judge(operand, workload)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return operand.Failed(err)
 	}
-	report := look(ctx, c, key, operand, judge)
-	report.Parts = []conditions.Report{{Source: operand.Name + " apply", Err: err}}
-	return report
+	return judge(operand.Applied(workload, err), workload)
 }

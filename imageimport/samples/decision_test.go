@@ -208,6 +208,7 @@ func TestWhatTheOperatorKnows(t *testing.T) {
 		"a remedy names the Config's skip list, even if that is empty": func(o *operator) {
 			o.imports["nodejs"] = fx.NotFound("1")
 			o.work()
+			o.Advance(2 * time.Minute)
 			o.degradedSays(imageimport.ReasonFailedImageImports, "skip list")
 		},
 		"a stream that was taken off the skip list during a restart gets its retry, also after a conflict": func(o *operator) {

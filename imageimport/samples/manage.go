@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	imagev1 "github.com/openshift/api/image/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	samplesv1 "github.com/openshift/api/samples/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/imageimport"
@@ -41,7 +43,7 @@ func (f snapshot) manage() decision {
 
 	s.work = f.writeWork(s.due)
 	if s.due != nothing {
-		s = s.withoutErrorTimes().with(writing("", "writing the samples"))
+		s = s.with(writing("", "writing the samples"))
 	}
 	return s
 }
@@ -61,30 +63,22 @@ func (f snapshot) credentialsMissingSince() time.Time {
 	return f.stored(samplesv1.ImportCredentialsExist).LastTransitionTime.UTC()
 }
 
-// withoutErrorTimes keeps an import error from before a write from counting yet. A stream that was
-// taken off the skip list while the operator was down has had no retry for as long as it was skipped.
-func (s decision) withoutErrorTimes() decision {
-	s.report.Findings = slices.Clone(s.report.Findings)
-	for i, finding := range s.report.Findings {
-		if finding.Reason == imageimport.ReasonFailedImageImports {
-			s.report.Findings[i].Since = time.Time{}
-		}
-	}
-	return s
-}
-
-// checkImports reports on the streams of the inventory, and on any others that are expected.
+// checkImports reports on the streams of the inventory, and on any others that are wanted.
 func (f snapshot) checkImports() decision {
 	s := decision{state: operatorv1.Managed, imports: f.Imports}
-	s.imports.Expect = sortedSet(slices.Concat(f.Imports.Expect, f.streams.shipped))
+	s.imports.Wanted = f.wantedStreams()
 	s.imports.Skip = slices.Concat(f.Imports.Skip, slices.DeleteFunc(slices.Clone(f.streams.skipped), func(name string) bool {
 		return strings.ContainsAny(name, ":/") // the Config skips whole streams only, by their bare names
 	}))
 	if s.imports.Skip == nil {
 		s.imports.Skip = []string{} // the Config has a skip list, which remedies should name
 	}
+	wanted := map[string]bool{}
+	for _, stream := range s.imports.Wanted {
+		wanted[stream.Name] = true
+	}
 	for _, stream := range f.Streams {
-		if contains(s.imports.Expect, stream.Name) {
+		if wanted[stream.Name] {
 			s.streams = append(s.streams, stream)
 		}
 	}
@@ -98,6 +92,26 @@ func (f snapshot) checkImports() decision {
 		}
 	}
 	return s
+}
+
+// wantedStreams wants each sample as it is. Its version annotation shows whether it is this release's.
+func (f snapshot) wantedStreams() []imagev1.ImageStream {
+	wanted := append([]imagev1.ImageStream{}, f.Imports.Wanted...)
+	given := map[string]bool{}
+	for _, stream := range wanted {
+		given[stream.Name] = true
+	}
+	for _, stream := range f.Streams {
+		if contains(f.streams.shipped, stream.Name) && !given[stream.Name] {
+			wanted = append(wanted, stream)
+		}
+	}
+	for _, name := range f.streams.shipped {
+		if f.streams.live[name] == nil && !given[name] {
+			wanted = append(wanted, imagev1.ImageStream{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		}
+	}
+	return wanted
 }
 
 // bareNames takes the samples' namespace off names that were copied from a message.

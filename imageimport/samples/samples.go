@@ -124,8 +124,9 @@ type Input struct {
 	RemovedReason string
 
 	// Imports sets the source's name ("samples" by default), the failure mode, the delays, the pace
-	// of retries and any further streams to skip or expect. The inventory and the Config's skip list
-	// are added to it. Keep what became of the retries in its Retries.
+	// of retries and any further streams to skip or want. The Config's skip list is added to it, and
+	// so are the inventory's streams as they are, so that an admin can repair a sample by hand.
+	// Keep what became of the retries in its Retries.
 	Imports imageimport.Source
 
 	// observed is set by Observe: a stream without a version annotation is then not held against it.
@@ -178,7 +179,7 @@ type Result struct {
 // management state counts as Managed.
 func Evaluate(in Input, now time.Time) Result {
 	in.Imports.Name = cmp.Or(in.Imports.Name, "samples")
-	in.Imports.Expect, in.Imports.Skip = bareNames(in.Imports.Expect), bareNames(in.Imports.Skip)
+	in.Imports.Skip = bareNames(in.Imports.Skip)
 	if in.Config == nil || in.Release == "" {
 		result := Result{Imports: in.Imports, Report: in.emptyReport()}
 		result.Report.Err = errors.New("the samples need a Config and a release")
@@ -198,5 +199,5 @@ func Evaluate(in Input, now time.Time) Result {
 
 // emptyReport has the imports' name and delays.
 func (in Input) emptyReport() conditions.Report {
-	return imageimport.Source{Name: in.Imports.Name, Delays: in.Imports.Delays}.Report(nil)
+	return imageimport.Source{Name: in.Imports.Name, Delays: in.Imports.Delays, Wanted: []imagev1.ImageStream{}}.Report(nil)
 }

@@ -163,6 +163,7 @@ func TestFirstInstall(t *testing.T) {
 
 	fx.NotFound("1")(&o.in.Streams[0])
 	o.look()
+	o.Advance(2 * time.Minute)
 	o.expect(state{Progressing: true, Degraded: true}, settled+" ImportImageErrorsExist=jenkins-agent-nodejs")
 	assert.Empty(t, o.result.Status.Version)
 
@@ -215,7 +216,9 @@ func TestStories(t *testing.T) {
 			o.degradedSays("FailedImageImports", "add them to the pull secret")
 			assert.Equal(o.t, operatorv1.Managed, o.result.Status.ManagementState)
 			assert.Equal(o.t, []string{"arm64"}, o.result.Status.Architectures)
-			assert.Len(o.t, o.result.Imports.Retry(o.result.Streams, nil, o.Now()).Imports, 1)
+			retried := 0
+			o.result.Imports.SendRetries(o.result.Streams, o.Now(), func(*imagev1.ImageStreamImport) error { retried++; return nil })
+			assert.Equal(o.t, 1, retried)
 
 			o.edit().ManagementState = operatorv1.Removed // 1670280: no credentials are demanded then
 			o.work()
@@ -308,7 +311,7 @@ func TestStories(t *testing.T) {
 			assert.Equal(o.t, samples.Write, o.result.Work.Action)
 		},
 		"a further expected stream is waited for, but is not the operator's to write": func(o *operator) {
-			o.in.Imports.Expect = []string{"cli"}
+			o.in.Imports.Wanted = []imagev1.ImageStream{fx.Stream("cli")}
 			o.work()
 			o.Expect(moving)
 			o.in.Streams = append(o.in.Streams, fx.Stream("cli"))

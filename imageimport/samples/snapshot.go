@@ -62,6 +62,6 @@ func (f snapshot) stored(typ samplesv1.ConfigConditionType) samplesv1.ConfigCond
 
 func (f snapshot) unusedSkips() []string {
 	further := f.Imports
-	further.Expect = slices.Concat(further.Expect, f.streams.shipped)
+	further.Wanted = f.wantedStreams()
 	return sortedSet(slices.Concat(further.UnusedSkips(f.Streams), f.streams.unusedSkips(), f.templates.unusedSkips()))
 }

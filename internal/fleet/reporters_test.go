@@ -10,6 +10,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/imageimport"
+	fx "github.com/steadystate/steadystate/internal/fixture"
 	internalstatus "github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/versioning"
@@ -27,9 +28,9 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 	return func(c *cluster, api *flakyAPI) process {
 		marker := map[string]string{versionAnnotation: newRelease}
 		web := versioning.Operand{Name: "web", Version: newRelease, Image: c.webImage(newRelease), Annotations: marker}
-		agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease}
+		agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease, Generation: 2}
 		catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease, Delays: catalogDelays}
-		imports := imageimport.Source{Annotations: marker, Retries: &imageimport.Retries{}}
+		imports := imageimport.Source{Wanted: []imagev1.ImageStream{fx.Stream("sample", fx.Annotated(versionAnnotation, newRelease))}, Retries: &imageimport.Retries{}}
 
 		policy := conditions.Policy{Release: newRelease, Sources: []string{"web", "agent", "catalog", "imports"}, Delays: delays}
 		memory := syncer.Start(syncer.Config{Policy: policy, Pace: syncer.ReporterPace(time.Minute)}, c.now)

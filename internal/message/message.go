@@ -22,7 +22,7 @@ type Cause struct {
 func Name(name string) string { return text.Cut(text.Line(name), 100) }
 
 // Short makes a message one short line, as Progressing's must be.
-func Short(s string) string { return text.Cut(text.Line(s), 200) }
+func Short(s string) string { return text.Cut(text.Line(s), 500) }
 
 // Reason returns that of one of the most severe causes: the first of the previous reasons whose
 // cause lasts, and otherwise the first by name. There must be a cause.
@@ -38,31 +38,33 @@ func Reason(causes []Cause, previous ...string) string {
 	return worst.Reason
 }
 
-// Brief says in a few words what is being waited for. There must be a cause.
+// Brief says on one line what is being waited for: the words of the first three kinds of cause, and the
+// names of the rest. There must be a cause.
 func Brief(causes []Cause) string {
-	subjects := make([]string, len(causes))
-	first := causes[0].Message
-	for i, c := range causes {
-		subjects[i], first = c.Subject, min(first, c.Message)
+	const told, named, longest = 3, 3, 400
+	lines := takingTurns(group(causes))
+	first := lines[:min(len(lines), told)]
+	var parts, rest []string
+	for _, l := range first {
+		parts = append(parts, text.Cut(text.Line(text.List(l.subjects, named)+": "+l.message), longest/len(first)))
 	}
-	slices.Sort(subjects)
-	subjects = slices.Compact(subjects)
-	if len(subjects) > 1 {
-		return "waiting for " + text.List(subjects, 3)
+	for _, l := range lines[len(first):] {
+		rest = append(rest, l.subjects...)
 	}
-	return subjects[0] + ": " + text.Line(first)
+	slices.Sort(parts)
+	slices.Sort(rest)
+	if len(rest) > 0 {
+		parts = append(parts, "also waiting for "+text.List(slices.Compact(rest), named))
+	}
+	return strings.Join(slices.Compact(parts), "; ")
 }
 
 // Describe lists the causes in at most limit bytes, one sorted line for each kind of fault, and
 // counts those that do not fit. There must be a cause.
 func Describe(causes []Cause, limit int) string {
-	lines := group(causes)
-	// Reasons take turns, so that a common fault cannot hide a rare one.
-	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.rank, b.rank) })
-
+	lines := takingTurns(group(causes))
 	room := limit - len("\nand 9999999999 more")
-	// Each line may take a quarter of the room or 512 bytes, less its newline.
-	longest := max(room/min(len(lines), 4), min(room, 512)) - 1
+	longest := fairShare(lines, room) - len("\n")
 	var shown []string
 	hidden := 0
 	for _, l := range lines {
@@ -82,6 +84,31 @@ func Describe(causes []Cause, limit int) string {
 	return strings.Join(shown, "\n")
 }
 
+// takingTurns lets the reasons take turns, so that a common fault cannot hide a rare one.
+func takingTurns(lines []line) []line {
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.rank, b.rank) })
+	return lines
+}
+
+// fairShare returns how many bytes each line may take. What the short ones leave goes to the long ones.
+// Below 512 bytes a line would say too little, so some are left out instead.
+func fairShare(lines []line, room int) int {
+	lengths := make([]int, len(lines))
+	for i, l := range lines {
+		lengths[i] = len(l.names()) + len(": \n") + len(l.message)
+	}
+	slices.Sort(lengths)
+	left := room
+	for i, length := range lengths {
+		share := left / (len(lines) - i)
+		if length > share {
+			return max(share, min(room, 512))
+		}
+		left -= length
+	}
+	return room
+}
+
 // line is the causes that share a reason and a message.
 type line struct {
 	subjects []string
@@ -89,9 +116,13 @@ type line struct {
 	rank     int // its position among the lines of its reason
 }
 
-func (l line) cut(limit int) string {
+func (l line) names() string {
 	const subjectsNamed = 10
-	return text.Cut(text.Cut(text.List(l.subjects, subjectsNamed), limit/2)+": "+l.message, limit)
+	return text.List(l.subjects, subjectsNamed)
+}
+
+func (l line) cut(limit int) string {
+	return text.Cut(text.Cut(l.names(), max(limit/2, limit-len(": ")-len(l.message)))+": "+l.message, limit)
 }
 
 // group returns the lines, sorted by reason and message.

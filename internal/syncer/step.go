@@ -16,6 +16,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/internal/text"
 )
 
 type (
@@ -133,7 +134,7 @@ const (
 
 // Start returns the memory of a reporter that starts now.
 func Start(config Config, now time.Time) Memory {
-	config.Policy.Started = now
+	config.Policy.Started, config.Policy.Release = now, text.Line(config.Policy.Release) // as it is stored
 	return Memory{config: config, schedule: newSchedule(config.Pace, now)}
 }
 

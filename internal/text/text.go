@@ -8,7 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Clean returns s as valid UTF-8, trimmed, with a space for every control character but newline.
+// Clean returns s as valid UTF-8, trimmed, without secrets, and with a space for every control character
+// but newline. Call it before [Cut], which could leave half of a secret that no longer looks like one.
 func Clean(s string) string {
 	if !printableASCII(s) {
 		s = strings.Map(func(r rune) rune {
@@ -18,16 +19,11 @@ func Clean(s string) string {
 			return r // Map turns an invalid byte into U+FFFD.
 		}, strings.ReplaceAll(s, "\r\n", "\n"))
 	}
-	return strings.TrimSpace(s)
+	return strings.TrimSpace(Redact(s))
 }
 
 // Line is Clean for text that must stay on one line.
-func Line(s string) string {
-	if printableASCII(s) {
-		return strings.TrimSpace(s)
-	}
-	return strings.ReplaceAll(Clean(s), "\n", " ")
-}
+func Line(s string) string { return strings.ReplaceAll(Clean(s), "\n", " ") }
 
 // Unsafe reports whether a terminal would act on r instead of showing it. A newline is safe.
 func Unsafe(r rune) bool {
@@ -43,17 +39,22 @@ func printableASCII(s string) bool {
 	return true
 }
 
-// Cut shortens s to at most limit bytes, between characters, and marks the cut.
+// Cut shortens s to at most limit bytes, between characters. It takes out the middle, since a wrapped
+// error starts with what was tried and ends with why that failed.
 func Cut(s string, limit int) string {
-	const mark = "..."
+	const mark = " ... "
 	if len(s) <= limit {
 		return s
 	}
-	end := max(limit-len(mark), 0)
-	for end > 0 && !utf8.RuneStart(s[end]) {
-		end--
+	kept := max(limit-len(mark), 0)
+	head, tail := kept-kept/3, len(s)-kept/3
+	for head > 0 && !utf8.RuneStart(s[head]) {
+		head--
 	}
-	return s[:end] + mark
+	for tail < len(s) && !utf8.RuneStart(s[tail]) {
+		tail++
+	}
+	return strings.TrimSpace(s[:head] + mark + s[tail:])
 }
 
 // List names the first few items and counts the rest: "a, b and 3 more".

@@ -4,5 +4,5 @@
 // "`main.go`:". A console block has one go command after "$ ", and then its output. A page's files are saved and
 // its commands run in order.
 //
-// Any other Go block holds declarations. Those of one page must compile together.
+// Any other Go block holds declarations. Those of one page must compile together, and the tests among them must pass.
 package manual

@@ -3,6 +3,7 @@ package manual
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,7 +56,7 @@ func (m userModule) run(args ...string) (string, error) {
 	return string(stdout), nil
 }
 
-// compile builds the declarations of each page as a package of its own.
+// compile builds the declarations of each page as a package of its own, and runs the tests among them.
 func compile(t *testing.T, pages map[string]string) error {
 	m, compiled := newUserModule(t), 0
 	for path, page := range pages {
@@ -65,13 +66,13 @@ func compile(t *testing.T, pages map[string]string) error {
 		}
 		if code != "" {
 			compiled++
-			m.save(fmt.Sprintf("page%d/page.go", compiled), code)
+			m.save(fmt.Sprintf("page%d/page_test.go", compiled), code)
 		}
 	}
 	if compiled == 0 {
 		return errors.New("no page has a Go block")
 	}
-	_, err := m.run("build", "./...")
+	_, err := m.run("test", "-vet=off", "./...")
 	return err
 }
 
@@ -101,15 +102,34 @@ func follow(t *testing.T, page string) error {
 	return err
 }
 
-func TestDeclarationsCompile(t *testing.T) {
-	all := pages(t)
-	all["README.md"] += all["docs/custom-resources.md"] // which declares the resource that both show
-	require.NoError(t, compile(t, all))
+// withSharedResource adds to the README the page that declares the resource which both show.
+func withSharedResource(pages map[string]string) map[string]string {
+	pages = maps.Clone(pages)
+	pages["README.md"] += pages["docs/custom-resources.md"]
+	return pages
 }
 
-func TestProgramsPrintWhatThePageShows(t *testing.T) {
+func TestDeclarationsCompile(t *testing.T) {
+	require.NoError(t, compile(t, withSharedResource(pages(t, root))))
+}
+
+func TestTheReadmesExamplesNeverPublishEarly(t *testing.T) {
+	code, err := declarations("README.md", withSharedResource(pages(t, root))["README.md"])
+	require.NoError(t, err)
+	tests, err := os.ReadFile("testdata/readme_test.go")
+	require.NoError(t, err)
+	m := newUserModule(t)
+	m.save("page.go", code)
+	m.save("readme_test.go", string(tests))
+	_, err = m.run("test", ".")
+	require.NoError(t, err)
+}
+
+func TestProgramsPrintWhatThePageShows(t *testing.T) { followAll(t, pages(t, root)) }
+
+func followAll(t *testing.T, pages map[string]string) {
 	var followed []string
-	for path, page := range pages(t) {
+	for path, page := range pages {
 		if slices.ContainsFunc(blocks(page), block.isFile) {
 			followed = append(followed, path)
 			t.Run(path, func(t *testing.T) {
@@ -130,6 +150,7 @@ func TestBadDeclarationsAreRefused(t *testing.T) {
 		{"a field does not exist", "var _ = conditions.Policy{Colour: 1}", "unknown field Colour"},
 		{"an internal package is used", "var _ = timer.Timer{}", "undefined: timer"},
 		{"an internal package is imported", `import _ "` + module + `/internal/timer"`, "use of internal package"},
+		{"a test fails", `func TestIt(t *testing.T) { t.Error("it is wrong") }`, "it is wrong"},
 		{"statements stand outside a function", "x := 1", "expected declaration"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

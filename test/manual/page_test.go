@@ -86,9 +86,9 @@ func blocks(page string) (found []block) {
 	return found
 }
 
-// pages returns the project's Markdown files, by their path in it.
-func pages(t *testing.T) map[string]string {
-	found, project := map[string]string{}, os.DirFS(root)
+// pages returns a checkout's Markdown files, by their path in it.
+func pages(t *testing.T, checkout string) map[string]string {
+	found, project := map[string]string{}, os.DirFS(checkout)
 	require.NoError(t, fs.WalkDir(project, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -18,14 +19,14 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// JSON encodes a value with every character that a terminal would act on escaped.
+// jsonString matches a string in JSON, with its quotes.
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// JSON encodes a value without secrets, and with every character that a terminal would act on escaped.
 func JSON[V any](value V) ([]byte, error) {
-	var encoded, safe bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	for _, r := range encoded.String() {
+	var safe bytes.Buffer
+	encoded, err := encode(value)
+	for _, r := range string(jsonString.ReplaceAllFunc(encoded, redactString)) {
 		if text.Unsafe(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
@@ -33,6 +34,22 @@ func JSON[V any](value V) ([]byte, error) {
 		}
 	}
 	return safe.Bytes(), err
+}
+
+func encode[V any](value V) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	return encoded.Bytes(), err
+}
+
+func redactString(quoted []byte) []byte {
+	var s string
+	_ = json.Unmarshal(quoted, &s)        // the encoder has just written it
+	redacted, _ := encode(text.Redact(s)) // any string can be encoded
+	return bytes.TrimSpace(redacted)
 }
 
 // PageWidth is the width of terminal for which text is wrapped.
