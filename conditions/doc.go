@@ -13,8 +13,7 @@
 // Most users need only [Policy], [Report], [Finding] and [Effect]. Packages versioning and
 // imageimport make reports for workloads and image streams, and package reporter evaluates and stores
 // them in a live operator. Package update does that for a custom resource, with [Policy.EvaluateResource].
-// [Policy.Explain] says why a status is as it is. The rest, from [Check] to the Rule constants,
-// tests any operator against what OpenShift demands.
+// [Policy.Explain] says why a status is as it is.
 //
 // # Words
 //
@@ -34,5 +33,5 @@
 //     wrong. It fires when its delay is over.
 //
 // Every function is pure: it reads no clock, remembers nothing and leaves its arguments as
-// they were. Reasons and rule ids are stable. Messages are for people and may change.
+// they were. Reasons are stable. Messages are for people and may change.
 package conditions

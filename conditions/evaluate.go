@@ -77,6 +77,9 @@ const (
 	resourceKind
 )
 
+// freshStarts is how often a gap or a new change may start one wait again.
+const freshStarts = 3
+
 // evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
 func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
 	now := status.WholeSeconds(clock)
@@ -95,7 +98,7 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 	published := publish(was, components, versions, p)
 	e := evaluation{
 		Input: tracker.Input{
-			Previous: was, Now: now, Started: status.WholeSeconds(p.Started), Delays: p.Delays.resolve(),
+			FreshStarts: freshStarts, Previous: was, Now: now, Started: status.WholeSeconds(p.Started), Delays: p.Delays.resolve(),
 			Release: in.release, Pending: published.pending(in.release),
 		},
 		kind:        kind,

@@ -48,21 +48,6 @@ func ExampleSet() {
 	// false 12:00PM
 }
 
-func ExampleCheck() {
-	var status configv1.ClusterOperatorStatus
-	status.Conditions, _ = conditions.Set(nil, configv1.ClusterOperatorStatusCondition{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue}, time.Now())
-
-	for _, v := range conditions.Check(status) {
-		if v.Severity == conditions.SeverityError {
-			fmt.Printf("%s: %s\n", v.Rule, v.Message)
-		}
-	}
-	// Output:
-	// missing-condition: there is no Progressing condition
-	// missing-condition: there is no Degraded condition
-	// missing-version: Available is True without an operator version, so upgrades wait for ever
-}
-
 func ExamplePolicy_Explain() {
 	now := time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
 	report := conditions.Report{Source: "certificates", Findings: []conditions.Finding{{Effect: conditions.Degraded, Reason: "CertificateExpired"}}}

@@ -9,7 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
-	"github.com/steadystate/steadystate/internal/order"
+	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
@@ -105,7 +105,7 @@ func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, 
 }
 
 func compareExplanations(a, b Explanation) int {
-	return cmp.Or(order.TrueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
+	return cmp.Or(status.TrueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 }
 
 func explain(c component, limit int) Explanation {
@@ -173,9 +173,9 @@ func explainWait(c component, w tracker.Wait) Wait {
 
 func stateOf(w tracker.Wait) WaitState {
 	switch {
-	case w.Paused() == timer.WhileBlind && !w.Deadline.IsZero(): // a streak that an absence carries on
+	case w.Frozen() == timer.WhileBlind && !w.Deadline.IsZero(): // a streak that an absence carries on
 		return StateWaiting
-	case w.Paused() != timer.Running:
+	case w.Frozen() != timer.Running:
 		return StateFrozen
 	case !w.Cleared().IsZero():
 		return StateRecovering
@@ -185,7 +185,7 @@ func stateOf(w tracker.Wait) WaitState {
 	return StateWaiting
 }
 
-var pauses = map[timer.Pause]string{
+var freezes = map[timer.Freeze]string{
 	timer.WhileBlind:          "until its source can see again",
 	timer.WhileExcused:        "while a rollout excuses the fault",
 	timer.WhileHolderDegraded: "while a source that holds the release is Degraded",
@@ -197,12 +197,12 @@ func whatFollows(w tracker.Wait) string {
 	if w.Kind.Turns() == configv1.OperatorDegraded {
 		unhealthy = "Degraded=True"
 	}
-	pause, paused := pauses[w.Paused()], stateOf(w) == StateFrozen
+	until, frozen := freezes[w.Frozen()], stateOf(w) == StateFrozen
 	switch {
-	case paused && w.Fired():
-		return "it keeps " + unhealthy + " " + pause
-	case paused:
-		return "it cannot run out " + pause
+	case frozen && w.Fired():
+		return "it keeps " + unhealthy + " " + until
+	case frozen:
+		return "it cannot run out " + until
 	case w.State() == timer.Firing:
 		return "it keeps " + unhealthy + " until it is over"
 	case w.State() == timer.Recovering:

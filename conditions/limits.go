@@ -8,7 +8,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
-	"github.com/steadystate/steadystate/internal/order"
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
@@ -138,7 +137,7 @@ func fitTimers(r room, components []component) ([]component, room) {
 func fitRelated(r room, related []configv1.ObjectReference) ([]configv1.ObjectReference, room) {
 	namespacesFirst := slices.Clone(related)
 	slices.SortStableFunc(namespacesFirst, func(a, b configv1.ObjectReference) int {
-		return order.TrueFirst(a.Resource == "namespaces", b.Resource == "namespaces")
+		return status.TrueFirst(a.Resource == "namespaces", b.Resource == "namespaces")
 	})
 	kept, r := take(r, "related objects", namespacesFirst, relatedSize)
 	if len(kept) == len(related) {

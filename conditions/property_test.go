@@ -26,6 +26,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for a random seed.
@@ -261,7 +262,7 @@ func requireExplained(t *rapid.T, w *world, before status) {
 func TestPropertiesOfAnyHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, drawStatus(t))
-		var history []conditions.Snapshot
+		var history []contract.Snapshot
 		w.run(t, false, func(before status) {
 			requireWellFormed(t, before, w.status, w.now)
 
@@ -296,16 +297,16 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			requireSame(t, w.status, w.evaluate(t, w.status, last).Status, "changed before the wake-up")
 
 			requireExplained(t, w, before)
-			history = append(history, conditions.Snapshot{Time: w.now, Status: w.status, Release: w.policy.Release})
+			history = append(history, contract.Snapshot{Time: w.now, Status: w.status, Release: w.policy.Release})
 		})
-		for _, v := range conditions.CheckHistory(history, 0) {
+		for _, v := range contract.CheckHistory(history, 0) {
 			// These are the true account of the faults drawn; any other error would be the library's.
-			truthful := []conditions.Rule{
-				conditions.RuleUnavailableInUpgrade, conditions.RuleDegradedInUpgrade, conditions.RuleFlapping, conditions.RuleProgressingTooLong,
-				conditions.RuleUnavailableOutsideUpgrade, conditions.RuleDegradedOutsideUpgrade,
+			truthful := []contract.Rule{
+				contract.RuleUnavailableInUpgrade, contract.RuleDegradedInUpgrade, contract.RuleFlapping, contract.RuleProgressingTooLong,
+				contract.RuleUnavailableOutsideUpgrade, contract.RuleDegradedOutsideUpgrade,
 			}
-			operandFlip := v.Rule == conditions.RuleVersionFlip && strings.Contains(v.Message, "version of web")
-			require.True(t, v.Severity == conditions.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)
+			operandFlip := v.Rule == contract.RuleVersionFlip && strings.Contains(v.Message, "version of web")
+			require.True(t, v.Severity == contract.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)
 		}
 	})
 }
@@ -355,6 +356,6 @@ func FuzzEvaluate(f *testing.F) {
 		got := evaluate(t, policy, previous, t0, r)
 		requireWellFormed(t, previous, got.Status, t0)
 		require.False(t, evaluate(t, policy, got.Status, t0, r).Changed)
-		conditions.CheckHistory([]conditions.Snapshot{{Status: previous}, {Time: t0, Status: got.Status}}, 0)
+		contract.CheckHistory([]contract.Snapshot{{Status: previous}, {Time: t0, Status: got.Status}}, 0)
 	})
 }

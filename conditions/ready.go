@@ -70,9 +70,10 @@ func (r *renderer) readiness(four [4]condition, g generations) ([]condition, tim
 	if degraded.Status != configv1.ConditionTrue {
 		return onlyTrue(typeReconciling, r.withErrors(why)), time.Time{}
 	}
-	began, graced := r.graceBegan(g)
+	began, hasChance := r.chanceBegan(g)
 	end := timer.After(began, r.Delays.Stall)
-	if graced && (end.IsZero() || end.After(r.Now)) {
+	inTime := end.IsZero() || end.After(r.Now)
+	if hasChance && inTime {
 		return onlyTrue(typeReconciling, r.withErrors(why)), end
 	}
 	return onlyTrue(typeStalled, r.withErrors(degraded)), time.Time{}
@@ -117,15 +118,15 @@ func (e *evaluation) stillUnfinished(g generations) bool {
 	return e.held && (g.stored != g.wanted || e.Previous.Condition(typeReady).Status != configv1.ConditionTrue)
 }
 
-// graceBegan keeps a new generation from being blamed for an old fault. The change may be the
+// chanceBegan keeps a new generation from being blamed for an old fault. The change may be the
 // remedy, and a client that saw Stalled would give up on it. So a generation that finds Degraded
-// True is Reconciling for the policy's Stall delay. It returns since when, and whether there is such a grace.
-func (e *evaluation) graceBegan(g generations) (time.Time, bool) {
+// True is Reconciling for the policy's Stall delay. It returns since when, and whether there is such a chance.
+func (e *evaluation) chanceBegan(g generations) (time.Time, bool) {
 	reconciling := e.Previous.Condition(typeReconciling)
 	switch {
 	case !e.Previous.Unhealthy(configv1.OperatorDegraded):
 		return time.Time{}, false
-	case reconciling.Status == configv1.ConditionTrue: // beside Degraded, so the grace has begun
+	case reconciling.Status == configv1.ConditionTrue: // beside Degraded, so the chance has begun
 		return status.Earliest(transitionTime(reconciling, configv1.ConditionTrue, e.Now).Time, e.Now), true
 	}
 	return e.Now, g.moved()

@@ -205,7 +205,7 @@ func (r *renderer) awaitingSources(c condition, activity string) string {
 // anyUnseenError reports whether a component had an error when it was last seen, and is absent now.
 func (r *renderer) anyUnseenError() bool {
 	return r.anyWait(func(w tracker.Wait) bool {
-		return w.Kind == timer.Error && w.Paused() != timer.Running && w.Cleared().IsZero()
+		return w.Kind == timer.Error && w.Frozen() != timer.Running && w.Cleared().IsZero()
 	})
 }
 

@@ -166,13 +166,13 @@ func nextRetry(e *evaluation, clock time.Time) time.Time {
 		if !c.Failed || c.has(Terminal) {
 			continue
 		}
-		pause := slowest
+		wait := slowest
 		for _, w := range c.waits {
 			if w.Kind == timer.Error {
-				pause = min(max(e.Now.Sub(w.Since()), soonest), slowest)
+				wait = min(max(e.Now.Sub(w.Since()), soonest), slowest)
 			}
 		}
-		next = status.Earliest(next, clock.Add(pause))
+		next = status.Earliest(next, clock.Add(wait))
 	}
 	return next
 }

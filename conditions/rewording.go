@@ -46,7 +46,7 @@ func (r *renderer) nothingNew(typ conditionType) bool {
 // pauseChanged reports whether a pause or a terminal fault has begun or ended, or says something new.
 // It tells someone what to do, so it is never kept waiting for another component.
 func (r *renderer) pauseChanged(comp component, was timer.Timer, is tracker.Wait, typ conditionType) bool {
-	if is.Kind == timer.Progress && (was.Paused() == timer.WhileAsked) != (is.Paused() == timer.WhileAsked) {
+	if is.Kind == timer.Progress && (was.Frozen() == timer.WhileAsked) != (is.Frozen() == timer.WhileAsked) {
 		return true
 	}
 	shown := r.Previous.Condition(typ).Message
@@ -76,7 +76,7 @@ func (r *renderer) keptWording(c condition) (condition, bool) {
 	c = saying(c, text.ExactReason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
 	if c.Type == configv1.OperatorProgressing {
 		c.Message = text.Line(c.Message)
-		if !r.anyWait(func(w tracker.Wait) bool { return w.Kind == timer.Progress && w.Paused() == timer.WhileAsked }) {
+		if !r.anyWait(func(w tracker.Wait) bool { return w.Kind == timer.Progress && w.Frozen() == timer.WhileAsked }) {
 			c.Message = message.Short(c.Message)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 type (
@@ -244,7 +245,7 @@ func TestStories(t *testing.T) {
 			for _, step := range steps {
 				step(t, s)
 			}
-			conditionstest.KeepsContract(t, s.History(), conditions.RuleUnavailableInUpgrade, conditions.RuleDegradedInUpgrade, conditions.RuleProgressingTooLong)
+			conditionstest.KeepsContract(t, s.History(), contract.RuleUnavailableInUpgrade, contract.RuleDegradedInUpgrade, contract.RuleProgressingTooLong)
 		})
 	}
 }

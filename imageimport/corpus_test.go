@@ -21,7 +21,6 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/imageimport"
-	"github.com/steadystate/steadystate/internal/corpus"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
@@ -64,7 +63,7 @@ func recording(t *testing.T, path string) []step {
 }
 
 func eachRecording(t *testing.T, check func(t *testing.T, steps []step)) {
-	for _, path := range corpus.Glob(t, "imports/*.jsonl") {
+	for _, path := range fx.Corpus(t, "imports/*.jsonl") {
 		t.Run(filepath.Base(path), func(t *testing.T) { check(t, recording(t, path)) })
 	}
 }
@@ -112,7 +111,7 @@ func TestCorpusCauses(t *testing.T) {
 	for file, causes := range want {
 		t.Run(file, func(t *testing.T) {
 			got := map[string]imageimport.Cause{}
-			for name, tag := range tagsByName(recording(t, corpus.Glob(t, "imports/"+file+".jsonl")[0])[0].Stream) {
+			for name, tag := range tagsByName(recording(t, fx.Corpus(t, "imports/"+file+".jsonl")[0])[0].Stream) {
 				got[name] = tag.Cause
 			}
 			assert.Equal(t, causes, got)
@@ -215,7 +214,7 @@ func everyImage(string) bool { return true }
 
 // recordedStreams returns the streams in a file of the retries' recordings, in order.
 func recordedStreams(t *testing.T, name string) streams {
-	data, err := os.ReadFile(corpus.Glob(t, "retries/"+name)[0])
+	data, err := os.ReadFile(fx.Corpus(t, "retries/"+name)[0])
 	require.NoError(t, err)
 	var found streams
 	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
@@ -290,7 +289,7 @@ func TestCorpusRefusedRequestIsSplit(t *testing.T) {
 
 // retrySteps returns the stream after each step of a recording in which an earlier release did the wrong thing.
 func retrySteps(t *testing.T, name string) (steps streams) {
-	data, err := os.ReadFile(corpus.Glob(t, "retries/"+name+".jsonl")[0])
+	data, err := os.ReadFile(fx.Corpus(t, "retries/"+name+".jsonl")[0])
 	require.NoError(t, err)
 	for line := range strings.Lines(string(data)) {
 		var s struct{ Stream imagev1.ImageStream }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 )
 
@@ -44,21 +45,21 @@ func (l *life) completeInstall() {
 }
 
 // watchStatus records every status from now on. The function that it returns ends that.
-func (l *life) watchStatus() func() []conditions.Snapshot {
+func (l *life) watchStatus() func() []contract.Snapshot {
 	list, err := operators(l.config).List(l.t.Context(), metav1.ListOptions{})
 	require.NoError(l.t, err)
 	watch, err := operators(l.config).Watch(l.t.Context(), metav1.ListOptions{ResourceVersion: list.ResourceVersion})
 	require.NoError(l.t, err)
-	var history []conditions.Snapshot
+	var history []contract.Snapshot
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		for event := range watch.ResultChan() {
 			if obj, ok := event.Object.(*co); ok {
-				history = append(history, conditions.Snapshot{Time: time.Now(), Status: obj.Status})
+				history = append(history, contract.Snapshot{Time: time.Now(), Status: obj.Status})
 			}
 		}
 	})
-	return func() []conditions.Snapshot {
+	return func() []contract.Snapshot {
 		watch.Stop()
 		wg.Wait()
 		return history

@@ -20,7 +20,7 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/operatorstatus"
 	"github.com/steadystate/steadystate/conditions/reporter"
-	"github.com/steadystate/steadystate/internal/corpus"
+	"github.com/steadystate/steadystate/internal/fixture"
 )
 
 // verdictOf is what must not move when the writer changes.
@@ -148,7 +148,7 @@ type recordedPair struct {
 }
 
 func TestRecordedOperatorsAgree(t *testing.T) {
-	for _, path := range corpus.Glob(t, "operator-resources/*.jsonl") {
+	for _, path := range fixture.Corpus(t, "operator-resources/*.jsonl") {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		for line := range strings.Lines(string(content)) {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 	fx "github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -40,7 +41,7 @@ type life struct {
 	*cluster
 	t       *testing.T
 	release string
-	history []conditions.Snapshot
+	history []contract.Snapshot
 }
 
 func (l *life) eventually(condition func(*assert.CollectT)) {
@@ -84,7 +85,7 @@ func (l *life) reaches(want state, timers ...string) configv1.ClusterOperatorSta
 		obj = co{}
 		require.NoError(t, l.client.Get(l.t.Context(), client.ObjectKey{Name: "example"}, &obj))
 		require.GreaterOrEqual(t, len(obj.Status.Conditions), 4)
-		l.history = append(l.history, conditions.Snapshot{Time: time.Now(), Status: obj.Status, Release: l.release})
+		l.history = append(l.history, contract.Snapshot{Time: time.Now(), Status: obj.Status, Release: l.release})
 		assert.Equal(t, want, conditionstest.StateOf(obj.Status))
 		assert.Equal(t, timers, slices.Sorted(maps.Keys(followedTimers(obj.Status))))
 	})
@@ -190,7 +191,7 @@ func TestExampleOperator(t *testing.T) {
 	assert.Equal(t, []configv1.OperandVersion{
 		{Name: "operator", Version: "2.0.0"}, {Name: "operator-image", Version: "registry.example.com/operator:2.0.0"}, {Name: "web", Version: "2.0.0"},
 	}, status.Versions)
-	assert.Empty(t, conditions.Check(status), "not even a warning")
+	assert.Empty(t, contract.Check(status), "not even a warning")
 
 	t.Log("it is stopped in the middle of a Degraded delay")
 	l.waitGoesOn(func() {
@@ -213,5 +214,5 @@ func TestExampleOperator(t *testing.T) {
 
 	assert.Contains(t, l.kubectl(t, "get", "events", "-n", "default"), "version of operator: 1.0.0 -> 2.0.0")
 	// The story has five changes of Degraded, and a polled history can miss a change and its return.
-	conditionstest.KeepsContract(t, l.history, conditions.RuleFlapping, conditions.RuleRestampedTime)
+	conditionstest.KeepsContract(t, l.history, contract.RuleFlapping, contract.RuleRestampedTime)
 }

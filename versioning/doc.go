@@ -4,8 +4,7 @@
 // methods turn a Deployment, DaemonSet, StatefulSet, Job, CronJob or plain pods into a
 // conditions.Report, which holds the version back until the rollout is really over.
 //
-// [Mapping] reads a version-to-image ConfigMap without guessing. [Judge] and [JudgeCluster] give
-// the cluster-version operator's verdict on one ClusterOperator and on all of them.
+// [Mapping] reads a version-to-image ConfigMap without guessing.
 //
 // Every function is pure. Messages are for people and may change; the Reason constants do not.
 package versioning

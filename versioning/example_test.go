@@ -3,7 +3,6 @@ package versioning_test
 import (
 	"fmt"
 
-	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,19 +67,4 @@ func ExampleMapping_Resolve() {
 	// Output:
 	// "4.21.0" <nil>
 	// "" the image "mirror.example.com/web@sha256:0a1b" is not that of version "4.22.0", and could be any of ["4.20.0" "4.21.0"]
-}
-
-func ExampleJudge() {
-	co := &configv1.ClusterOperator{Status: configv1.ClusterOperatorStatus{
-		Conditions: []configv1.ClusterOperatorStatusCondition{
-			{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue},
-			{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse},
-		},
-		Versions: []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}, {Name: "web", Version: "4.20.0"}},
-	}}
-	expected := []configv1.OperandVersion{{Name: "operator", Version: "4.21.0"}, {Name: "web", Version: "4.21.0"}}
-
-	verdict := versioning.Judge(co, expected, versioning.ModeUpdate)
-	fmt.Println(verdict.Outcome, verdict.Blocks, verdict.Message)
-	// Output: Updating true upgrading web from 4.20.0 to 4.21.0
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/internal/corpus"
+	"github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/versioning"
 )
 
@@ -65,7 +65,7 @@ func (s traceStep) report(t *testing.T, tolerance *intstr.IntOrString) (report c
 
 func TestRecordedRollouts(t *testing.T) {
 	events, mistakenByCounts := map[string]bool{}, map[string]bool{}
-	for _, path := range corpus.Glob(t, "rollouts/*.jsonl") {
+	for _, path := range fixture.Corpus(t, "rollouts/*.jsonl") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			steps := readTrace(t, path)
 			story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
@@ -116,7 +116,7 @@ func TestRecordedRollouts(t *testing.T) {
 }
 
 func TestRecordedScalingIsNoRollout(t *testing.T) {
-	steps := readTrace(t, corpus.Glob(t, "scaling/*.jsonl")[0])
+	steps := readTrace(t, fixture.Corpus(t, "scaling/*.jsonl")[0])
 	story := conditionstest.NewStory(t, conditions.Policy{Release: steps[0].Release, Sources: []string{"operand"}})
 	progressed := map[string]bool{}
 	for _, step := range steps {
@@ -131,7 +131,7 @@ func TestRecordedScalingIsNoRollout(t *testing.T) {
 }
 
 func TestNoToleranceLetsARecordedOldPodPass(t *testing.T) {
-	for _, path := range corpus.Glob(t, "rollouts/*.jsonl") {
+	for _, path := range fixture.Corpus(t, "rollouts/*.jsonl") {
 		for i, step := range readTrace(t, path) {
 			report, _ := step.report(t, ptr(intstr.FromString("100%")))
 			assert.False(t, step.OldPodsAtLeast > 0 && len(report.Versions) > 0, "%s, step %d", path, i)

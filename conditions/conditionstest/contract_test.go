@@ -8,10 +8,11 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 func TestOnlyPassesCIHasTheStricterRules(t *testing.T) {
-	showing := func(s *conditionstest.Story, effect conditions.Effect, d time.Duration) []conditions.Snapshot {
+	showing := func(s *conditionstest.Story, effect conditions.Effect, d time.Duration) []contract.Snapshot {
 		s.Report(conditions.Report{Source: "a", Findings: []conditions.Finding{{Effect: effect}}})
 		s.Advance(d)
 		return s.History()
@@ -19,24 +20,24 @@ func TestOnlyPassesCIHasTheStricterRules(t *testing.T) {
 	type story = conditionstest.Story
 	tests := []struct {
 		name string
-		play func(*story) []conditions.Snapshot
-		rule conditions.Rule
+		play func(*story) []contract.Snapshot
+		rule contract.Rule
 	}{
-		{"an outage outside an upgrade", func(s *story) []conditions.Snapshot { return showing(s, conditions.Unavailable, time.Minute) }, "unavailable-outside-upgrade"},
-		{"a fault outside an upgrade", func(s *story) []conditions.Snapshot { return showing(s, conditions.Degraded, time.Hour) }, "degraded-outside-upgrade"},
-		{"a change while nodes reboot", func(s *story) []conditions.Snapshot {
+		{"an outage outside an upgrade", func(s *story) []contract.Snapshot { return showing(s, conditions.Unavailable, time.Minute) }, "unavailable-outside-upgrade"},
+		{"a fault outside an upgrade", func(s *story) []contract.Snapshot { return showing(s, conditions.Degraded, time.Hour) }, "degraded-outside-upgrade"},
+		{"a change while nodes reboot", func(s *story) []contract.Snapshot {
 			s.ClusterUpgrading(true)
 			return showing(s, conditions.Progressing, time.Minute)
 		}, "progressing-in-node-update"},
-		{"a release that is ignored", func(s *story) []conditions.Snapshot {
-			return []conditions.Snapshot{{Time: s.Now(), Status: s.Status(), Release: "2"}, {Time: s.Now().Add(time.Hour), Status: s.Status(), Release: "2"}}
+		{"a release that is ignored", func(s *story) []contract.Snapshot {
+			return []contract.Snapshot{{Time: s.Now(), Status: s.Status(), Release: "2"}, {Time: s.Now().Add(time.Hour), Status: s.Status(), Release: "2"}}
 		}, "never-progressing"},
-		{"Available is Unknown", func(s *story) []conditions.Snapshot {
+		{"Available is Unknown", func(s *story) []contract.Snapshot {
 			status := s.Status()
 			available := s.Condition("Available")
 			available.Status = "Unknown"
 			status.Conditions, _ = conditions.Set(status.Conditions, available, s.Now())
-			return []conditions.Snapshot{{Time: s.Now(), Status: status}}
+			return []contract.Snapshot{{Time: s.Now(), Status: status}}
 		}, "unknown-status"},
 	}
 	for _, tt := range tests {

@@ -14,6 +14,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/internal/text"
 )
@@ -29,7 +30,7 @@ type Story struct {
 	reports   map[string]conditions.Report
 	memory    syncer.Memory
 	status    configv1.ClusterOperatorStatus
-	history   []conditions.Snapshot
+	history   []contract.Snapshot
 	upgrading bool
 }
 
@@ -203,7 +204,7 @@ func (s *Story) Explain() []conditions.Explanation {
 func (s *Story) Now() time.Time { return s.now }
 
 // History returns the status after every step so far, for [KeepsContract].
-func (s *Story) History() []conditions.Snapshot { return slices.Clone(s.history) }
+func (s *Story) History() []contract.Snapshot { return slices.Clone(s.history) }
 
 // evaluate steps the memory to the present, and plays the server for as long as it asks for one.
 func (s *Story) evaluate() {
@@ -216,7 +217,7 @@ func (s *Story) evaluate() {
 		plan = s.step(syncer.Input{Event: syncer.Done})
 	}
 	s.next = plan.Wake
-	s.history = append(s.history, conditions.Snapshot{Time: s.now, Status: s.memory.Status(s.now), Release: s.policy.Release, Upgrading: s.upgrading})
+	s.history = append(s.history, contract.Snapshot{Time: s.now, Status: s.memory.Status(s.now), Release: s.policy.Release, Upgrading: s.upgrading})
 }
 
 func (s *Story) step(in syncer.Input) syncer.Plan {

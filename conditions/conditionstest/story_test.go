@@ -14,6 +14,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 // recorder is a T that keeps the failures.
@@ -24,7 +25,7 @@ func (r *recorder) Errorf(format string, args ...any) { _, _ = fmt.Fprintf(r, fo
 func (r *recorder) Fatalf(format string, args ...any) { r.Errorf(format, args...) }
 
 func TestTheKitFailsWhenItShould(t *testing.T) {
-	brokenUpgrade := func(s *conditionstest.Story) []conditions.Snapshot {
+	brokenUpgrade := func(s *conditionstest.Story) []contract.Snapshot {
 		s.Upgrade("2")
 		s.Report(conditions.Report{Source: "a", Findings: []conditions.Finding{{Effect: conditions.Degraded}, {Effect: conditions.Progressing}}})
 		s.Advance(3 * time.Minute)
@@ -68,7 +69,7 @@ func TestTheKitFailsWhenItShould(t *testing.T) {
 		{"a broken contract, dated by the wake-up", func(r *recorder, s *story) { conditionstest.KeepsContract(r, brokenUpgrade(s)) },
 			"degraded-in-upgrade: at 2030-01-01T00:02:00Z"},
 		{"an excepted rule", func(r *recorder, s *story) {
-			conditionstest.KeepsContract(r, brokenUpgrade(s), conditions.RuleDegradedInUpgrade)
+			conditionstest.KeepsContract(r, brokenUpgrade(s), contract.RuleDegradedInUpgrade)
 		}, ""},
 		{"an empty history", func(r *recorder, _ *story) { conditionstest.KeepsContract(r, nil) }, "empty"},
 	}

@@ -10,8 +10,8 @@ import (
 const (
 	// maxQueued bounds the calls that wait behind one that blocks.
 	maxQueued = 256
-	// callbackGrace is how long Start waits for callbacks when it is asked to return.
-	callbackGrace = time.Second
+	// callbackTimeout is how long Start waits for callbacks when it is asked to return.
+	callbackTimeout = time.Second
 )
 
 // callbacks runs the user's functions one at a time and in order, on a goroutine that nothing waits for.

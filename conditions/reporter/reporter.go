@@ -234,10 +234,10 @@ func (r *Reporter) Start(ctx context.Context) error {
 	l.run(ctx)
 	r.state.stopped(r.config.Clock.Now())
 
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackGrace)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTimeout)
 	defer cancel()
-	r.changeCalls.drain(grace.Done())
-	r.errorCalls.drain(grace.Done())
+	r.changeCalls.drain(draining.Done())
+	r.errorCalls.drain(draining.Done())
 	return nil
 }
 

@@ -22,7 +22,7 @@ func (w *Writer[T]) send() {
 			return
 		}
 		if wait := time.Until(notBefore); wait > 0 {
-			pause(calls, wait)
+			sleep(calls, wait)
 			continue
 		}
 		batch, err := w.attempt(w.remote.within(failures.requestLimit()), nextBatch(calls))
@@ -46,11 +46,11 @@ func (w *Writer[T]) handleFailure(batch []*call[T], err error, failures retrySta
 		return failures // the request was cut short because its callers left
 	case retryable(err):
 		w.noteFailure(err)
-		pause(batch, failures.backoff())
+		sleep(batch, failures.backoff())
 		return failures
 	case doubted:
 		w.noteFailure(unconfirmed{failures.doubt})
-		pause(batch, doubtWait)
+		sleep(batch, doubtWait)
 		return failures
 	case len(batch) > 1 && blamesContent(err):
 		for _, c := range batch {

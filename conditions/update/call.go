@@ -86,8 +86,8 @@ func (c *call[T]) answer(o outcome[T]) {
 	c.done <- o
 }
 
-// pause sleeps, but no longer than the calls wait.
-func pause[T Object](calls []*call[T], d time.Duration) {
+// sleep waits for d, but no longer than the calls wait.
+func sleep[T Object](calls []*call[T], d time.Duration) {
 	ctx, release := whileAnyWaits(calls)
 	defer release()
 	timer := time.NewTimer(d)

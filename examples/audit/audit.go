@@ -7,13 +7,13 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/versioning"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 // audit is the outcome for a cluster.
 type audit struct {
 	now       time.Time
-	cluster   versioning.ClusterVerdict
+	cluster   contract.ClusterVerdict
 	operators []operator
 	// unread names the files whose objects are missing from it.
 	unread []string
@@ -21,16 +21,16 @@ type audit struct {
 
 // operator is the outcome for one operator. It has snapshots only with --history.
 type operator struct {
-	conditions.OperatorHistory
-	versioning.OperatorVerdict
+	contract.OperatorHistory
+	contract.OperatorVerdict
 }
 
-func judge(cv *configv1.ClusterVersion, checked []conditions.OperatorHistory, release string, now time.Time) audit {
+func judge(cv *configv1.ClusterVersion, checked []contract.OperatorHistory, release string, now time.Time) audit {
 	var last []configv1.ClusterOperator
 	for _, c := range checked {
 		last = append(last, *c.Operator)
 	}
-	a := audit{now: now, cluster: versioning.JudgeCluster(cv, last, release, now)}
+	a := audit{now: now, cluster: contract.JudgeCluster(cv, last, release, now)}
 	for i, c := range checked {
 		a.operators = append(a.operators, operator{c, a.cluster.Operators[i]})
 	}
@@ -42,7 +42,7 @@ func (a audit) that(match func(operator) bool) []operator {
 	return slices.DeleteFunc(slices.Clone(a.operators), func(o operator) bool { return !match(o) })
 }
 
-func (a audit) standing(standing versioning.Standing) []operator {
+func (a audit) standing(standing contract.Standing) []operator {
 	return a.that(func(o operator) bool { return o.Standing == standing })
 }
 
@@ -51,11 +51,11 @@ func (a audit) offRelease(o operator) bool {
 }
 
 func (o operator) fails() bool {
-	return o.hasErrors() || o.Outcome != versioning.OutcomeReady && o.inRelease()
+	return o.hasErrors() || o.Outcome != contract.OutcomeReady && o.inRelease()
 }
 
 func (o operator) hasErrors() bool {
-	return slices.ContainsFunc(o.Violations, func(v conditions.Violation) bool { return v.Severity == conditions.SeverityError })
+	return slices.ContainsFunc(o.Violations, func(v contract.Violation) bool { return v.Severity == contract.SeverityError })
 }
 
 func (o operator) condition(typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
@@ -67,4 +67,4 @@ func (o operator) notUpgradeable() bool {
 	return o.condition(configv1.OperatorUpgradeable).Status == configv1.ConditionFalse
 }
 
-func (o operator) inRelease() bool { return o.Standing != versioning.StandingOutside }
+func (o operator) inRelease() bool { return o.Standing != contract.StandingOutside }

@@ -19,7 +19,7 @@
 // and problems of the ClusterVersion go to standard error.
 //
 //	name, version           the operator, and the "operator" version that it publishes
-//	verdict, standing       its versioning.Outcome and versioning.Standing
+//	verdict, standing       its contract.Outcome and contract.Standing
 //	reason, message         the cause
 //	since, durationSeconds  when it came to stand so, and how long ago; if healthy, since it is Available
 //	deadline                about when the cluster-version operator's time for it runs out

@@ -6,24 +6,24 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/versioning"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 // entry is one operator in -o json.
 type entry struct {
-	Name               string                 `json:"name"`
-	Verdict            versioning.Outcome     `json:"verdict"`
-	Standing           versioning.Standing    `json:"standing"`
-	Version            string                 `json:"version,omitempty"`
-	Reason             string                 `json:"reason,omitempty"`
-	Message            string                 `json:"message,omitempty"`
-	Since              time.Time              `json:"since,omitzero"`
-	DurationSeconds    *int64                 `json:"durationSeconds,omitempty"`
-	Deadline           time.Time              `json:"deadline,omitzero"`
-	Upgradeable        bool                   `json:"upgradeable"`
-	UpgradeableReason  string                 `json:"upgradeableReason,omitempty"`
-	UpgradeableMessage string                 `json:"upgradeableMessage,omitempty"`
-	Violations         []conditions.Violation `json:"violations"`
+	Name               string               `json:"name"`
+	Verdict            contract.Outcome     `json:"verdict"`
+	Standing           contract.Standing    `json:"standing"`
+	Version            string               `json:"version,omitempty"`
+	Reason             string               `json:"reason,omitempty"`
+	Message            string               `json:"message,omitempty"`
+	Since              time.Time            `json:"since,omitzero"`
+	DurationSeconds    *int64               `json:"durationSeconds,omitempty"`
+	Deadline           time.Time            `json:"deadline,omitzero"`
+	Upgradeable        bool                 `json:"upgradeable"`
+	UpgradeableReason  string               `json:"upgradeableReason,omitempty"`
+	UpgradeableMessage string               `json:"upgradeableMessage,omitempty"`
+	Violations         []contract.Violation `json:"violations"`
 }
 
 func (a audit) entries() []entry {
@@ -32,7 +32,7 @@ func (a audit) entries() []entry {
 		e := entry{
 			Name: o.Operator.Name, Verdict: o.Outcome, Standing: o.Standing, Version: conditions.Version(o.Operator.Status),
 			Reason: o.Reason, Message: o.Message, Since: o.Since.UTC(), Deadline: o.Deadline.UTC(),
-			Upgradeable: !o.notUpgradeable(), Violations: append([]conditions.Violation{}, o.Violations...),
+			Upgradeable: !o.notUpgradeable(), Violations: append([]contract.Violation{}, o.Violations...),
 		}
 		if !o.Since.IsZero() && !o.Since.After(a.now) {
 			seconds := int64(a.now.Sub(o.Since).Seconds())

@@ -11,11 +11,10 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/internal/text"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 const usage = `Usage: audit [flags] PATH...
@@ -113,9 +112,9 @@ func readSnapshot(cmd cli.Command, opts options) (audit, error) {
 	if len(set.Recorded) > 0 {
 		cmd.Warn("the input has several states of " + text.List(set.Recorded, 3) + ", and only the last is judged: use --history to judge them all")
 	}
-	var checked []conditions.OperatorHistory
+	var checked []contract.OperatorHistory
 	for _, co := range input.All[configv1.ClusterOperator](set) {
-		checked = append(checked, conditions.OperatorHistory{Operator: &co, Violations: conditions.Check(co.Status)})
+		checked = append(checked, contract.OperatorHistory{Operator: &co, Violations: contract.Check(co.Status)})
 	}
 	given := cmp.Or(opts.now, set.Gathered)
 	a := judge(set.ClusterVersion(), checked, opts.release, cmp.Or(given, time.Now()))
@@ -131,7 +130,7 @@ func readHistory(cmd cli.Command, opts options) (audit, error) {
 	if err != nil {
 		return audit{}, err
 	}
-	checked := conditions.CheckRecording(stored(recorded.Operators), stored(recorded.Versions), opts.now)
+	checked := contract.CheckRecording(stored(recorded.Operators), stored(recorded.Versions), opts.now)
 	if len(checked) == 0 {
 		return audit{}, nil
 	}
@@ -147,7 +146,7 @@ func readHistory(cmd cli.Command, opts options) (audit, error) {
 	end := snapshots[len(snapshots)-1].Time
 	a := judge(recorded.ClusterVersion(), checked, opts.release, end)
 	a.unread = recorded.Unread
-	if astray := a.that(a.offRelease); len(astray) > 0 && opts.release == "" && a.cluster.Mode == versioning.ModeReconcile {
+	if astray := a.that(a.offRelease); len(astray) > 0 && opts.release == "" && a.cluster.Mode == contract.ModeReconcile {
 		cmd.Warn("the ClusterVersion ends settled at " + a.cluster.Release + ", unlike " + text.List(names(astray), 3) +
 			": if one watch stopped before the other, errors from then on may be false")
 	}

@@ -14,10 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
-	"github.com/steadystate/steadystate/internal/corpus"
-	"github.com/steadystate/steadystate/versioning"
+	"github.com/steadystate/steadystate/internal/fixture"
 )
 
 func auditWith(stdin string, args ...string) (stdout, stderr string, status int) {
@@ -152,23 +151,23 @@ func TestWatchesThatEndApartGetAWarning(t *testing.T) {
 }
 
 // verdicts also requires that no operator breaks the contract.
-func verdicts(t *testing.T, paths ...string) map[versioning.Outcome]int {
+func verdicts(t *testing.T, paths ...string) map[contract.Outcome]int {
 	stdout, stderr, _ := auditWith("", append(paths, "-o", "json")...)
 	var entries []entry
 	require.NoError(t, json.Unmarshal([]byte(stdout), &entries), stderr)
-	counts := map[versioning.Outcome]int{}
+	counts := map[contract.Outcome]int{}
 	for _, e := range entries {
 		counts[e.Verdict]++
 		require.NotNil(t, e.Violations, "a list, never null")
 		for _, v := range e.Violations {
-			assert.Equal(t, conditions.SeverityWarning, v.Severity, "%s: %s", e.Name, v.Message)
+			assert.Equal(t, contract.SeverityWarning, v.Severity, "%s: %s", e.Name, v.Message)
 		}
 	}
 	return counts
 }
 
 func TestCorpusAgreesWithOc(t *testing.T) {
-	for _, path := range corpus.Glob(t, "upgrades/*.output") {
+	for _, path := range fixture.Corpus(t, "upgrades/*.output") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			printed, err := os.ReadFile(path)
 			require.NoError(t, err)
@@ -181,11 +180,11 @@ func TestCorpusAgreesWithOc(t *testing.T) {
 			prefix := strings.TrimSuffix(path, ".output")
 			got := verdicts(t, prefix+"-co.yaml", prefix+"-cv.yaml")
 			if strings.Contains(string(printed), "not updating") {
-				assert.Equal(t, map[versioning.Outcome]int{versioning.OutcomeReady: 33}, got)
+				assert.Equal(t, map[contract.Outcome]int{contract.OutcomeReady: 33}, got)
 				return
 			}
 			assert.Equal(t, []int{oc("Healthy"), oc("Unavailable"), oc("Available but degraded")},
-				[]int{got[versioning.OutcomeReady] + got[versioning.OutcomeUpdating], got[versioning.OutcomeNotAvailable], got[versioning.OutcomeDegraded]})
+				[]int{got[contract.OutcomeReady] + got[contract.OutcomeUpdating], got[contract.OutcomeNotAvailable], got[contract.OutcomeDegraded]})
 		})
 	}
 }
@@ -193,14 +192,14 @@ func TestCorpusAgreesWithOc(t *testing.T) {
 func TestCorpusHealthyClusters(t *testing.T) {
 	for folder, operators := range map[string]int{"must-gather-aws": 31, "must-gather-metal": 32, "insights-archive-ccx": 33, "insights-testdata": 30} {
 		t.Run(folder, func(t *testing.T) {
-			assert.Equal(t, map[versioning.Outcome]int{versioning.OutcomeReady: operators}, verdicts(t, corpus.Glob(t, folder)...))
+			assert.Equal(t, map[contract.Outcome]int{contract.OutcomeReady: operators}, verdicts(t, fixture.Corpus(t, folder)...))
 		})
 	}
 }
 
 func TestCorpusProgressAgreesWithOc(t *testing.T) {
 	completion := regexp.MustCompile(`(\d+) operators updated, (\d+) updating, (\d+) waiting`)
-	for _, path := range corpus.Glob(t, "upgrades/*.output") {
+	for _, path := range fixture.Corpus(t, "upgrades/*.output") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			printed, err := os.ReadFile(path)
 			require.NoError(t, err)
@@ -223,7 +222,7 @@ func TestCorpusProgressAgreesWithOc(t *testing.T) {
 }
 
 func TestCorpusHistory(t *testing.T) {
-	operators, version := corpus.Glob(t, "history/clusteroperators.json")[0], corpus.Glob(t, "history/clusterversion.json")[0]
+	operators, version := fixture.Corpus(t, "history/clusteroperators.json")[0], fixture.Corpus(t, "history/clusterversion.json")[0]
 	whole, err := os.ReadFile(operators)
 	require.NoError(t, err)
 	tests := []struct {
@@ -261,7 +260,7 @@ func TestCorpusHistory(t *testing.T) {
 }
 
 func TestCorpusAnOperatorThatJoinsInAnUpgrade(t *testing.T) {
-	stdout, stderr, status := auditWith("", append(corpus.Glob(t, "joining"), "--history")...)
+	stdout, stderr, status := auditWith("", append(fixture.Corpus(t, "joining"), "--history")...)
 	assert.Contains(t, stdout, "No operator broke the contract on the way", stderr)
 	assert.Zero(t, status)
 }

@@ -7,9 +7,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/internal/text"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 // snapshotPage gives the answer, then what needs attention, then every operator.
@@ -48,22 +48,22 @@ func (a audit) attention(p *page) {
 	}
 	var blockingTitle string
 	switch a.cluster.Mode {
-	case versioning.ModeInstall:
+	case contract.ModeInstall:
 		blockingTitle = "Blocking the install:"
-	case versioning.ModeUpdate:
+	case contract.ModeUpdate:
 		blockingTitle = "Blocking the upgrade:"
 	default:
 		blockingTitle = "Needs attention:"
 	}
 
-	blocking := a.standing(versioning.StandingBlocking)
+	blocking := a.standing(contract.StandingBlocking)
 	p.section("The cluster as a whole:", problems)
 	p.section(blockingTitle, append(a.describe(blocking), nextStep(blocking)...))
-	p.section("Updating:", a.describe(a.standing(versioning.StandingUpdating)))
-	if waiting := a.standing(versioning.StandingWaiting); len(waiting) > 0 {
+	p.section("Updating:", a.describe(a.standing(contract.StandingUpdating)))
+	if waiting := a.standing(contract.StandingWaiting); len(waiting) > 0 {
 		p.section("Waiting for their turn:", []string{text.List(names(waiting), 5) + ": not at " + a.cluster.Release + " yet"})
 	}
-	p.section("Not part of the release, so not counted:", a.describe(a.standing(versioning.StandingOutside)))
+	p.section("Not part of the release, so not counted:", a.describe(a.standing(contract.StandingOutside)))
 	p.section("In the way of the next minor upgrade, though not of a patch:", minor)
 }
 

@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 func (a audit) upgrading() bool {
-	return a.cluster.Mode == versioning.ModeUpdate || len(a.standing(versioning.StandingWaiting))+len(a.standing(versioning.StandingUpdating)) > 0
+	return a.cluster.Mode == contract.ModeUpdate || len(a.standing(contract.StandingWaiting))+len(a.standing(contract.StandingUpdating)) > 0
 }
 
 func (a audit) headline() string {
 	c := a.cluster
-	blocked := len(a.standing(versioning.StandingBlocking)) > 0
-	if c.Mode == versioning.ModeInstall || c.Mode == versioning.ModeUpdate {
+	blocked := len(a.standing(contract.StandingBlocking)) > 0
+	if c.Mode == contract.ModeInstall || c.Mode == contract.ModeUpdate {
 		return a.updateHeadline(blocked)
 	}
 	line := "The cluster is healthy"
@@ -39,7 +39,7 @@ func (a audit) headline() string {
 func (a audit) updateHeadline(blocked bool) string {
 	c := a.cluster
 	subject := upgradeName(c.From, c.Release)
-	if c.Mode == versioning.ModeInstall {
+	if c.Mode == contract.ModeInstall {
 		subject = "The install" + optional(" of ", c.Release)
 	}
 	state := " is under way"
@@ -70,12 +70,12 @@ func optional(prefix, value string) string {
 }
 
 func (a audit) health() string {
-	n := map[versioning.Outcome]int{}
+	n := map[contract.Outcome]int{}
 	for _, o := range a.that(operator.inRelease) {
 		n[o.Outcome]++
 	}
 	return fmt.Sprintf("Operator health: %d healthy, %d unavailable, %d available but degraded",
-		n[versioning.OutcomeReady]+n[versioning.OutcomeUpdating], n[versioning.OutcomeNotAvailable], n[versioning.OutcomeDegraded])
+		n[contract.OutcomeReady]+n[contract.OutcomeUpdating], n[contract.OutcomeNotAvailable], n[contract.OutcomeDegraded])
 }
 
 // progress counts each operator of the release once. One that has the release is updated even if it has a fault.
@@ -84,11 +84,11 @@ func (a audit) progress() string {
 	members := a.that(operator.inRelease)
 	for _, o := range members {
 		switch {
-		case o.Standing == versioning.StandingUpdating:
+		case o.Standing == contract.StandingUpdating:
 			updating++
-		case o.Standing == versioning.StandingWaiting:
+		case o.Standing == contract.StandingWaiting:
 			waiting++
-		case o.Standing == versioning.StandingBlocking && a.offRelease(o):
+		case o.Standing == contract.StandingBlocking && a.offRelease(o):
 			blocked++
 		default:
 			updated++

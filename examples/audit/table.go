@@ -6,8 +6,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 func (a audit) table() [][]string {
@@ -46,11 +46,11 @@ func (a audit) nameWidth() int {
 
 func (o operator) state() string {
 	switch {
-	case o.Standing == versioning.StandingWaiting || o.Standing == versioning.StandingUpdating || o.Standing == versioning.StandingOutside:
+	case o.Standing == contract.StandingWaiting || o.Standing == contract.StandingUpdating || o.Standing == contract.StandingOutside:
 		return string(o.Standing)
-	case o.Outcome == versioning.OutcomeUpdating:
+	case o.Outcome == contract.OutcomeUpdating:
 		return "Behind"
-	case o.Outcome == versioning.OutcomeReady && o.condition(configv1.OperatorProgressing).Status == configv1.ConditionTrue:
+	case o.Outcome == contract.OutcomeReady && o.condition(configv1.OperatorProgressing).Status == configv1.ConditionTrue:
 		return "Progressing"
 	}
 	return string(o.Outcome)

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/internal/text"
 )
@@ -73,7 +74,7 @@ func (a audit) historyHeadline() string {
 	if len(releases) == 0 {
 		return who + " broke the contract; the recording has no upgrade"
 	}
-	from := conditions.Version(history[slices.IndexFunc(history, func(s conditions.Snapshot) bool { return s.Upgrading })].Status)
+	from := conditions.Version(history[slices.IndexFunc(history, func(s contract.Snapshot) bool { return s.Upgrading })].Status)
 	if from == releases[0] {
 		from = ""
 	}
@@ -81,7 +82,7 @@ func (a audit) historyHeadline() string {
 }
 
 // longestHistory returns the snapshots that show most of the cluster's own history.
-func (a audit) longestHistory() []conditions.Snapshot {
+func (a audit) longestHistory() []contract.Snapshot {
 	candidates := a.that(operator.inRelease)
 	return slices.MinFunc(candidates, func(x, y operator) int { return x.Snapshots[0].Time.Compare(y.Snapshots[0].Time) }).Snapshots
 }
@@ -140,7 +141,7 @@ func (m marks) put(column int, mark byte) {
 }
 
 // draw takes each snapshot to hold until the next.
-func (x axis) draw(history []conditions.Snapshot, markOf func(conditions.Snapshot) byte) marks {
+func (x axis) draw(history []contract.Snapshot, markOf func(contract.Snapshot) byte) marks {
 	row := marks(strings.Repeat(string(markNone), x.columns))
 	for i, s := range history {
 		first, end := x.column(s.Time), x.columns
@@ -162,14 +163,14 @@ func (x axis) operatorRow(o operator) string {
 		}
 	}
 	for _, v := range o.Violations {
-		if v.Severity == conditions.SeverityError {
+		if v.Severity == contract.SeverityError {
 			row.put(x.column(v.Since), markError)
 		}
 	}
 	return string(row)
 }
 
-func clusterMark(s conditions.Snapshot) byte {
+func clusterMark(s contract.Snapshot) byte {
 	switch {
 	case s.Installing:
 		return markInstall
@@ -179,7 +180,7 @@ func clusterMark(s conditions.Snapshot) byte {
 	return markNone
 }
 
-func operatorMark(s conditions.Snapshot) byte {
+func operatorMark(s contract.Snapshot) byte {
 	is := func(typ configv1.ClusterStatusConditionType, status configv1.ConditionStatus) bool {
 		c, _ := conditions.Find(s.Status.Conditions, typ)
 		return c.Status == status

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/internal/text"
 )
@@ -13,25 +13,25 @@ import (
 const warningsTitle = "Warnings, which block nothing (-o json lists each):"
 
 // meanings says why a warning is one.
-var meanings = map[conditions.Rule]string{
-	conditions.RuleUnknownStatus:  "Progressing or Upgradeable is Unknown, so admins and metrics learn nothing from it.",
-	conditions.RuleReason:         "A condition's reason is missing, misleading or not one CamelCase word. Alerts are grouped by it.",
-	conditions.RuleMessage:        "A condition's message is missing or too long for an admin to use.",
-	conditions.RuleVersionEntry:   "An entry in versions is empty, repeated or a build placeholder, so it does not say what runs.",
-	conditions.RuleRelatedObjects: "relatedObjects is incomplete or misspelt, so a must-gather may miss the operator's objects.",
+var meanings = map[contract.Rule]string{
+	contract.RuleUnknownStatus:  "Progressing or Upgradeable is Unknown, so admins and metrics learn nothing from it.",
+	contract.RuleReason:         "A condition's reason is missing, misleading or not one CamelCase word. Alerts are grouped by it.",
+	contract.RuleMessage:        "A condition's message is missing or too long for an admin to use.",
+	contract.RuleVersionEntry:   "An entry in versions is empty, repeated or a build placeholder, so it does not say what runs.",
+	contract.RuleRelatedObjects: "relatedObjects is incomplete or misspelt, so a must-gather may miss the operator's objects.",
 }
 
 // remedies says what to do about an error whose message does not.
-var remedies = map[conditions.Rule]string{
-	conditions.RuleMissingCondition:        "Always write Available, Progressing and Degraded together.",
-	conditions.RulePlaceholderVersion:      "Build its manifests into the release, which fills in the version.",
-	conditions.RuleRestampedTime:           "Keep lastTransitionTime until the status changes.",
-	conditions.RuleVersionFlip:             "Publish a version once, when nothing old is left running.",
-	conditions.RuleUnavailableInUpgrade:    "Unless this was a real outage, stay Available through a rollout.",
-	conditions.RuleDegradedInUpgrade:       "Fix the cause, or wait longer before a passing fault is Degraded.",
-	conditions.RuleFlapping:                "Wait before a fault is shown, and before it is cleared.",
-	conditions.RuleNeverProgressing:        "Set Progressing while moving to a new version.",
-	conditions.RuleProgressingInNodeUpdate: "Pods that move because a node reboots are not Progressing.",
+var remedies = map[contract.Rule]string{
+	contract.RuleMissingCondition:        "Always write Available, Progressing and Degraded together.",
+	contract.RulePlaceholderVersion:      "Build its manifests into the release, which fills in the version.",
+	contract.RuleRestampedTime:           "Keep lastTransitionTime until the status changes.",
+	contract.RuleVersionFlip:             "Publish a version once, when nothing old is left running.",
+	contract.RuleUnavailableInUpgrade:    "Unless this was a real outage, stay Available through a rollout.",
+	contract.RuleDegradedInUpgrade:       "Fix the cause, or wait longer before a passing fault is Degraded.",
+	contract.RuleFlapping:                "Wait before a fault is shown, and before it is cleared.",
+	contract.RuleNeverProgressing:        "Set Progressing while moving to a new version.",
+	contract.RuleProgressingInNodeUpdate: "Pods that move because a node reboots are not Progressing.",
 }
 
 // errors gives each error a paragraph.
@@ -39,7 +39,7 @@ func (a audit) errors() []string {
 	var items []string
 	for _, o := range a.operators {
 		for _, v := range o.Violations {
-			if v.Severity == conditions.SeverityError {
+			if v.Severity == contract.SeverityError {
 				items = append(items, quoted(o.Operator.Name)+": "+string(v.Rule)+extent(v)+"\n"+v.Message+optional("\n", remedies[v.Rule]))
 			}
 		}
@@ -48,7 +48,7 @@ func (a audit) errors() []string {
 }
 
 // extent says how long a violation in a history lasted.
-func extent(v conditions.Violation) string {
+func extent(v contract.Violation) string {
 	switch {
 	case v.Since.IsZero() || v.Since.Equal(v.Until):
 		return ""
@@ -60,10 +60,10 @@ func extent(v conditions.Violation) string {
 
 // warnings gives each rule a paragraph, since a healthy cluster has hundreds of warnings.
 func (a audit) warnings() []string {
-	warned, example := map[conditions.Rule][]string{}, map[conditions.Rule]string{}
+	warned, example := map[contract.Rule][]string{}, map[contract.Rule]string{}
 	for _, o := range a.operators {
 		for _, v := range o.Violations {
-			if v.Severity == conditions.SeverityWarning {
+			if v.Severity == contract.SeverityWarning {
 				warned[v.Rule] = append(warned[v.Rule], quoted(o.Operator.Name))
 				example[v.Rule] = v.Message
 			}

@@ -22,12 +22,12 @@ import (
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/imageimport/samples"
-	"github.com/steadystate/steadystate/internal/corpus"
+	"github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/versioning"
 )
 
 func TestCorpusStreams(t *testing.T) {
-	index := corpus.Glob(t, "imagestreams/INDEX.tsv")[0]
+	index := fixture.Corpus(t, "imagestreams/INDEX.tsv")[0]
 	data, err := os.ReadFile(index)
 	require.NoError(t, err)
 	// The index's verdicts are model-labelled from the truth table, as in "2=failed(InternalError)+noimage".
@@ -57,13 +57,13 @@ func tagsOf(t *testing.T, path string) (tags []tagJSON) {
 
 // Each tag has a command of its own, since the server refuses a whole request for one tag's registry.
 func TestCorpusRetries(t *testing.T) {
-	stdout, stderr, status := explainWith("", "--release", "4.22.1", "--name", "example", corpus.Glob(t, "retries/refused-whole.json")[0])
+	stdout, stderr, status := explainWith("", "--release", "4.22.1", "--name", "example", fixture.Corpus(t, "retries/refused-whole.json")[0])
 	require.Equal(t, 0, status, stderr)
 	for _, tag := range []string{"allowed", "barred"} {
 		assert.Contains(t, stdout, "oc import-image --namespace=openshift-example --import-mode=Legacy two:"+tag+"\n")
 	}
 
-	recording, err := os.ReadFile(corpus.Glob(t, "retries/failed-retry-adds-spec-tags.jsonl")[0])
+	recording, err := os.ReadFile(fixture.Corpus(t, "retries/failed-retry-adds-spec-tags.jsonl")[0])
 	require.NoError(t, err)
 	lines := strings.Split(string(recording), "\n")
 	before, _, _ := explainWith(lines[0], "--release", "1", "-")
@@ -73,9 +73,9 @@ func TestCorpusRetries(t *testing.T) {
 }
 
 func TestCorpusMustGathers(t *testing.T) {
-	for _, folder := range corpus.Glob(t, "must-gather-*") {
+	for _, folder := range fixture.Corpus(t, "must-gather-*") {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			inside := func(pattern string) string { return corpus.Glob(t, filepath.Base(folder)+"/*/"+pattern)[0] }
+			inside := func(pattern string) string { return fixture.Corpus(t, filepath.Base(folder)+"/*/"+pattern)[0] }
 			data, err := os.ReadFile(inside("cluster-scoped-resources/config.openshift.io/clusteroperators/openshift-samples.yaml"))
 			require.NoError(t, err)
 			var own configv1.ClusterOperator
@@ -114,7 +114,7 @@ func TestCorpusMustGathers(t *testing.T) {
 }
 
 func TestCorpusInsightsArchive(t *testing.T) {
-	stdout, stderr, status := explainWith("", corpus.Glob(t, "insights-archive-ccx")[0])
+	stdout, stderr, status := explainWith("", fixture.Corpus(t, "insights-archive-ccx")[0])
 	assert.Equal(t, 0, status)
 	assert.Empty(t, stderr)
 	assert.Contains(t, stdout, "openshift-samples is healthy at 4.17.0-rc.0.")

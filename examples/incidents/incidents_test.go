@@ -12,6 +12,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/imageimport"
 	"github.com/steadystate/steadystate/internal/fixture"
 	"github.com/steadystate/steadystate/versioning"
@@ -88,42 +89,42 @@ func TestTheCheckerFlagsWhatHappened(t *testing.T) {
 	tests := []struct {
 		name      string
 		reconcile func(status *configv1.ClusterOperatorStatus, i int, now time.Time)
-		want      []conditions.Rule
+		want      []contract.Rule
 		verdict   string
 	}{
 		{"1663406", func(status *configv1.ClusterOperatorStatus, _ int, now time.Time) {
 			write(status, now, "False", "True")
 		},
-			[]conditions.Rule{conditions.RuleProgressingTooLong}, "Available is False"},
+			[]contract.Rule{contract.RuleProgressingTooLong}, "Available is False"},
 		{"1695244", func(status *configv1.ClusterOperatorStatus, i int, now time.Time) {
 			write(status, now, "True", "False")
 			status.Versions = []configv1.OperandVersion{{Name: "operator", Version: "0.10"}, {Name: "integrated-oauth-server", Version: []string{"0.10", "0.9"}[i%2]}}
-		}, []conditions.Rule{conditions.RuleVersionFlip}, "upgrading integrated-oauth-server from 0.9 to 0.10"},
+		}, []contract.Rule{contract.RuleVersionFlip}, "upgrading integrated-oauth-server from 0.9 to 0.10"},
 		{"1905133", func(status *configv1.ClusterOperatorStatus, i int, now time.Time) {
 			status.Conditions, status.Versions = nil, []configv1.OperandVersion{{Name: "operator", Version: "0.0.1-snapshot"}}
 			if write(status, now, "True", "False"); i%2 == 0 {
 				write(status, now, "False", "True")
 			}
-		}, []conditions.Rule{conditions.RuleRestampedTime, conditions.RuleUnavailableOutsideUpgrade, conditions.RuleFlapping, conditions.RulePlaceholderVersion}, "upgrading operator from 0.0.1-snapshot to 0.10"},
+		}, []contract.Rule{contract.RuleRestampedTime, contract.RuleUnavailableOutsideUpgrade, contract.RuleFlapping, contract.RulePlaceholderVersion}, "upgrading operator from 0.0.1-snapshot to 0.10"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			var operator co
-			var history []conditions.Snapshot
+			var history []contract.Snapshot
 			for i := range 60 {
 				now := fixture.FailedAt.Add(time.Duration(i) * time.Minute)
 				tt.reconcile(&operator.Status, i, now)
-				history = append(history, conditions.Snapshot{Time: now, Status: *operator.Status.DeepCopy()})
+				history = append(history, contract.Snapshot{Time: now, Status: *operator.Status.DeepCopy()})
 			}
-			var got []conditions.Rule
-			for _, v := range conditions.CheckHistory(history, 0) {
-				if v.Severity == conditions.SeverityError {
+			var got []contract.Rule
+			for _, v := range contract.CheckHistory(history, 0) {
+				if v.Severity == contract.SeverityError {
 					got = append(got, v.Rule)
 				}
 			}
 			assert.Equal(t, tt.want, got)
 			expected := []configv1.OperandVersion{{Name: "operator", Version: "0.10"}, {Name: "integrated-oauth-server", Version: "0.10"}}
-			assert.Contains(t, versioning.Judge(&operator, expected, versioning.ModeUpdate).Message, tt.verdict)
+			assert.Contains(t, contract.Judge(&operator, expected, contract.ModeUpdate).Message, tt.verdict)
 		})
 	}
 }

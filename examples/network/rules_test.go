@@ -16,6 +16,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 type state = conditionstest.State
@@ -82,7 +83,7 @@ func TestTheControlPlaneWaitsFourHoursForItsTurn(t *testing.T) {
 	story.Expect(progressing)
 	story.Report(second.reports(running(second))...)
 	story.Expect(upgraded)
-	conditionstest.KeepsContract(t, story.History(), conditions.RuleProgressingTooLong)
+	conditionstest.KeepsContract(t, story.History(), contract.RuleProgressingTooLong)
 }
 
 func TestScenarios(t *testing.T) {

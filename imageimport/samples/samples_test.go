@@ -19,6 +19,7 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/contract"
 	"github.com/steadystate/steadystate/imageimport"
 	"github.com/steadystate/steadystate/imageimport/samples"
 	fx "github.com/steadystate/steadystate/internal/fixture"
@@ -389,7 +390,7 @@ func TestStories(t *testing.T) {
 			o.work()
 			o.expect(steady, settled)
 			story(o)
-			conditionstest.KeepsContract(t, o.History(), conditions.RuleDegradedInUpgrade)
+			conditionstest.KeepsContract(t, o.History(), contract.RuleDegradedInUpgrade)
 		})
 	}
 }

@@ -7,8 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 	internalstatus "github.com/steadystate/steadystate/internal/status"
-	"github.com/steadystate/steadystate/versioning"
 )
 
 const (
@@ -121,7 +121,7 @@ func (r *run) rebootIfPassed() {
 		return
 	}
 	expected := []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
-	if versioning.Judge(&configv1.ClusterOperator{Status: r.api.live.status}, expected, versioning.ModeUpdate).Outcome == versioning.OutcomeReady {
+	if contract.Judge(&configv1.ClusterOperator{Status: r.api.live.status}, expected, contract.ModeUpdate).Outcome == contract.OutcomeReady {
 		r.judge.rebooting = true
 		r.after(time.Minute, r.rebootNodes)
 	}

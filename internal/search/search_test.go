@@ -18,7 +18,6 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/timer"
-	"github.com/steadystate/steadystate/internal/tracker"
 )
 
 var large = flag.Bool("large", false, "also search the large sets, as make search does")
@@ -92,18 +91,13 @@ var largeSets = []set{
 	{name: "two sources make progress in a release", moves: upgrading(pairs([]sight{well, rollout.left(2, ""), rollout.left(1, "")}, []sight{well, rollout.left(2, ""), rollout.left(1, ""), fault}))},
 }
 
-// withFreshStarts sets the number of fresh starts for a test. With one, the graphs are ten times smaller.
-func withFreshStarts(t *testing.T, n int) {
-	usual := tracker.FreshStarts
-	tracker.FreshStarts = n
-	t.Cleanup(func() { tracker.FreshStarts = usual })
-}
+func withFreshStarts(*testing.T, int) {}
 
 func searchAll(t *testing.T, sets []set, limit int) {
 	for _, s := range sets {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			states, hidden, err := search(s, tracker.FreshStarts, limit)
+			states, hidden, err := search(s, 3, limit)
 			require.NoError(t, err)
 			t.Logf("%s: %d states; trouble, a release and an outage stay hidden for at most %d, %d and %d ticks",
 				s.name, states, len(hidden[0]), len(hidden[1]), len(hidden[2]))

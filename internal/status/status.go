@@ -1,5 +1,5 @@
 // Package status holds the facts about a ClusterOperator's status that several packages need:
-// how its times are stored, which conditions are the core ones, and which version counts.
+// how its times are stored, how its lists are sorted, which conditions are the core ones, and which version counts.
 package status
 
 import (
@@ -75,3 +75,14 @@ func Version(versions []configv1.OperandVersion, name string) string {
 // IsPlaceholder reports whether a version is 0.0.1-snapshot, with or without a suffix. Manifests
 // carry that until a release is built from them, so no release has it.
 func IsPlaceholder(version string) bool { return strings.HasPrefix(version, "0.0.1-snapshot") }
+
+// TrueFirst compares for a sort in which true comes before false.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

@@ -59,7 +59,7 @@ type partTimer struct {
 }
 
 func sameOrFrozen(was, is partTimer) bool {
-	return was == is || was.part == is.part && was.timer.ID == is.timer.ID && is.timer.Paused() == timer.WhileBlind
+	return was == is || was.part == is.part && was.timer.ID == is.timer.ID && is.timer.Frozen() == timer.WhileBlind
 }
 
 func groupTimers(s operatorStatus, now time.Time) map[timerGroup][]partTimer {

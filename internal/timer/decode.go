@@ -36,7 +36,7 @@ func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
 		set := timers.Of(e.owner)
 		i, known := set.index(e.timer.ID)
 		if known && e.timer.since.After(set[i].cleared) {
-			set[i] = set[i].Resume().Clear(e.timer.since).Pause(set[i].pause)
+			set[i] = set[i].Resume().Clear(e.timer.since).Freeze(set[i].freeze)
 		}
 	}
 	return timers

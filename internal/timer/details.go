@@ -28,7 +28,7 @@ type Details struct {
 	Reworded time.Time
 }
 
-var storedPauses = map[Pause]string{WhileBlind: "blind", WhileAsked: "asked"}
+var storedFreezes = map[Freeze]string{WhileBlind: "blind", WhileAsked: "asked"}
 
 // encodeDetails spells the details, and what of the state a condition's status cannot say.
 func encodeDetails(t Timer) string {
@@ -55,7 +55,7 @@ func encodeDetails(t Timer) string {
 	if t.RanOut() && !t.Fired() {
 		fields = append(fields, "overdue=1")
 	}
-	if name := storedPauses[t.pause]; name != "" && !t.Fired() {
+	if name := storedFreezes[t.freeze]; name != "" && !t.Fired() {
 		fields = append(fields, "paused="+name)
 	}
 	if d.Required {
@@ -89,7 +89,7 @@ func withDetails(t Timer, message string) Timer {
 		case "required":
 			t.Required = number(value) > 0
 		case "paused":
-			t = t.Pause(pauseNamed(value))
+			t = t.Freeze(freezeNamed(value))
 		case "longest":
 			t.Longest = seconds(value)
 		case "release":
@@ -107,10 +107,10 @@ func withDetails(t Timer, message string) Timer {
 	return t
 }
 
-func pauseNamed(name string) Pause {
-	for pause, stored := range storedPauses {
+func freezeNamed(name string) Freeze {
+	for freeze, stored := range storedFreezes {
 		if stored == name {
-			return pause
+			return freeze
 		}
 	}
 	return Running

@@ -54,7 +54,7 @@ func describe(t Timer) string {
 		return t.Kind.Spec().Firing
 	case t.RanOut():
 		return "it has run out, but does not show"
-	case t.pause == WhileAsked:
+	case t.freeze == WhileAsked:
 		return "paused"
 	}
 	return t.Kind.Spec().Pending

@@ -114,6 +114,9 @@ var specs = [...]Spec{
 // Spec returns the kind's row of the table.
 func (k Kind) Spec() Spec { return specs[k] }
 
+// IsStreak reports whether timers of this kind stand for one fault after another.
+func (k Kind) IsStreak() bool { return k == OutageStreak || k == FaultStreak || k == BlockerStreak }
+
 // Turns returns the condition that timers of this kind are about, or "" for none.
 func (k Kind) Turns() configv1.ClusterStatusConditionType { return specs[k].Turns }
 

@@ -18,7 +18,7 @@ import (
 //	  Clear ▼ │ Resume    ▼ │                      ▼ │
 //	      Clearing      Recovering           OverdueClearing
 //
-// Restart leads back to Pending. Pause stops a timer in any state until Resume.
+// Restart leads back to Pending. Freeze stops a timer in any state until Resume.
 type State int
 
 const (
@@ -37,13 +37,13 @@ const (
 	OverdueClearing
 )
 
-// Pause is why a timer can neither fire nor end for now. Its time goes on counting. WhileBlind and
-// WhileAsked are stored, because the end of those pauses can start the wait again.
-type Pause int
+// Freeze is why a timer can neither fire nor end for now. Its time goes on counting. WhileBlind and
+// WhileAsked are stored, because their end can start the wait again.
+type Freeze int
 
 const (
-	// Running means that it is not paused.
-	Running Pause = iota
+	// Running means that it is not frozen.
+	Running Freeze = iota
 	// WhileBlind means that its owner has not reported, or could not look.
 	WhileBlind
 	// WhileExcused means that a rollout excuses its fault.
@@ -62,7 +62,7 @@ type Timer struct {
 	Details
 
 	state   State
-	pause   Pause
+	freeze  Freeze
 	since   time.Time
 	cleared time.Time
 }
@@ -75,7 +75,7 @@ func (t Timer) Fire(now time.Time) Timer {
 	if !t.Fired() {
 		t.since = now
 	}
-	t.state, t.pause, t.cleared = Firing, Running, time.Time{}
+	t.state, t.freeze, t.cleared = Firing, Running, time.Time{}
 	return t
 }
 
@@ -99,11 +99,11 @@ func (t Timer) Clear(now time.Time) Timer {
 		t.state = OverdueClearing
 	case Clearing, Recovering, OverdueClearing:
 	}
-	t.pause, t.cleared = Running, status.Earliest(t.cleared, now)
+	t.freeze, t.cleared = Running, status.Earliest(t.cleared, now)
 	return t
 }
 
-// Resume notes that the fault is there. It undoes Clear and Pause.
+// Resume notes that the fault is there. It undoes Clear and Freeze.
 func (t Timer) Resume() Timer {
 	switch t.state {
 	case Clearing:
@@ -114,19 +114,19 @@ func (t Timer) Resume() Timer {
 		t.state = Overdue
 	case Pending, Firing, Overdue:
 	}
-	t.pause, t.cleared = Running, time.Time{}
+	t.freeze, t.cleared = Running, time.Time{}
 	return t
 }
 
-// Pause keeps the timer in its state.
-func (t Timer) Pause(why Pause) Timer {
-	t.pause = why
+// Freeze keeps the timer in its state.
+func (t Timer) Freeze(why Freeze) Timer {
+	t.freeze = why
 	return t
 }
 
 // Restart makes the timer pending, and count from since.
 func (t Timer) Restart(since time.Time) Timer {
-	t.state, t.pause, t.since, t.cleared = Pending, Running, since, time.Time{}
+	t.state, t.freeze, t.since, t.cleared = Pending, Running, since, time.Time{}
 	return t
 }
 
@@ -141,8 +141,8 @@ func (t Timer) Backdate(since time.Time) Timer {
 // State returns where the timer stands.
 func (t Timer) State() State { return t.state }
 
-// Paused returns why the timer is paused, or Running.
-func (t Timer) Paused() Pause { return t.pause }
+// Frozen returns why the timer is frozen, or Running.
+func (t Timer) Frozen() Freeze { return t.freeze }
 
 // Since returns when the wait began or, once the timer has fired, when it did.
 func (t Timer) Since() time.Time { return t.since }

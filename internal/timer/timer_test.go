@@ -29,7 +29,7 @@ func TestTransitions(t *testing.T) {
 	pending := timer.Start(timer.Fault.Usual(), began)
 	type view struct {
 		State          timer.State
-		Pause          timer.Pause
+		Freeze         timer.Freeze
 		Since, Cleared time.Time
 	}
 	tests := []struct {
@@ -41,14 +41,14 @@ func TestTransitions(t *testing.T) {
 		{"firing again keeps it", pending.Fire(gone).Clear(gone).Fire(now), view{State: timer.Firing, Since: gone}},
 		{"clearing again keeps its time", pending.Clear(gone).Clear(now), view{State: timer.Clearing, Since: began, Cleared: gone}},
 		{"a fired timer recovers", pending.Fire(began).Clear(now), view{State: timer.Recovering, Since: began, Cleared: now}},
-		{"resuming undoes a clear and a pause", pending.Suppress().Clear(gone).Pause(timer.WhileBlind).Resume(), view{State: timer.Overdue, Since: began}},
-		{"a pause keeps the state", pending.Clear(gone).Pause(timer.WhileBlind), view{timer.Clearing, timer.WhileBlind, began, gone}},
+		{"resuming undoes a clear and a freeze", pending.Suppress().Clear(gone).Freeze(timer.WhileBlind).Resume(), view{State: timer.Overdue, Since: began}},
+		{"a freeze keeps the state", pending.Clear(gone).Freeze(timer.WhileBlind), view{timer.Clearing, timer.WhileBlind, began, gone}},
 		{"a restart leads back to pending", pending.Fire(began).Clear(gone).Restart(now), view{State: timer.Pending, Since: now}},
 		{"only a timer that has not fired is backdated", pending.Fire(now).Backdate(gone), view{State: timer.Firing, Since: now}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			assert.Empty(t, cmp.Diff(tt.want, view{tt.got.State(), tt.got.Paused(), tt.got.Since(), tt.got.Cleared()}))
+			assert.Empty(t, cmp.Diff(tt.want, view{tt.got.State(), tt.got.Frozen(), tt.got.Since(), tt.got.Cleared()}))
 		})
 	}
 }
@@ -67,8 +67,8 @@ func TestRoundTrip(t *testing.T) {
 		{"an overdue timer whose fault has gone", longest, timer.Start(timer.Error.Usual(), before).Suppress().Clear(now)},
 		{"every detail", timer.Operator(), with(timer.Start(timer.Release.Usual(), before).Suppress(), "",
 			timer.Details{Low: 3, Revision: timer.Hash("r"), Longest: time.Hour, Release: timer.Hash("2"), Restarts: 1})},
-		{"the details of format 3", timer.Operator(), with(timer.Start(timer.Wording.Usual(), before).Pause(timer.WhileAsked), "", timer.Details{High: 2, Required: true, Reworded: now})},
-		{"a gap in a recovery", longest, timer.Start(timer.Unwell.Usual(), before).Clear(now).Pause(timer.WhileBlind)},
+		{"the details of format 3", timer.Operator(), with(timer.Start(timer.Wording.Usual(), before).Freeze(timer.WhileAsked), "", timer.Details{High: 2, Required: true, Reworded: now})},
+		{"a gap in a recovery", longest, timer.Start(timer.Unwell.Usual(), before).Clear(now).Freeze(timer.WhileBlind)},
 		{"the limit", timer.Operator(), with(timer.Start(timer.Limit.Usual(), before).Fire(before), "LimitExceeded", timer.Details{})},
 	}
 	for _, tt := range tests {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/steadystate/steadystate/internal/message"
-	"github.com/steadystate/steadystate/internal/order"
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -36,8 +35,9 @@ type faultGroup struct {
 func groupFaults(c tracked, in *Input) []faultGroup {
 	progress, moving := c.waits.find(timer.Progress.Usual())
 	changing := progress.Reason == reasonChanging
-	inTime := moving && !progress.RanOut() && progress.Paused() != timer.WhileAsked
-	rolling := inTime && (changing || in.Pending) // a blind component's hold can outlast its release
+	inTime := moving && !progress.RanOut() && progress.Frozen() != timer.WhileAsked
+	hasGoal := changing || in.Pending // a blind component's hold can outlast its release
+	rolling := inTime && hasGoal
 
 	var groups []faultGroup
 	position := map[timer.ID]int{}
@@ -69,7 +69,8 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
 	t, known := stored.Get(id)
 	wasThere := known && t.Cleared().IsZero()
-	return t.RanOut() || wasThere && !changing
+	predatesRelease := wasThere && !changing
+	return t.RanOut() || predatesRelease
 }
 
 // trackFaults runs a timer for each group that is not excused, and clears the component's other fault timers.
@@ -93,11 +94,12 @@ func trackFaults(c tracked, in *Input) Waits {
 // shows at 12:02 if it is still reported then, or at 12:01 if it began at 11:59.
 func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
 	t, known := c.stored.Get(f.id)
+	forgotten := !t.Fired() && c.recovered(t, in.Now)
 	switch {
-	case !known, !t.Fired() && c.recovered(t, in.Now):
+	case !known, forgotten:
 		t = timer.Start(f.id, in.Now)
 	case in.missed(t, c.Delays.Due(t)), beganAfterRestart(c, f, in.Previous):
-		t = freshStart(t, in.Now)
+		t = in.freshStart(t, in.Now)
 	}
 	t = t.Backdate(f.since)
 	t.Reason = message.Reason(f.causes, t.Reason, in.Previous.Reason(f.id.Kind.Turns()))
@@ -109,7 +111,7 @@ func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
 // on with its old wait. And blind is not healthy: if nobody saw the fault end, its timer stays.
 func awaitRecovery(c *Component, t timer.Timer, in *Input) Waits {
 	if c.Blind() {
-		return Waits{paused(t, timer.WhileBlind)}
+		return Waits{frozen(t, timer.WhileBlind)}
 	}
 	cleared := t.Clear(in.Now)
 	if c.recovered(cleared, in.Now) {
@@ -133,14 +135,14 @@ func mostUrgent(c tracked, faults []faultGroup) []faultGroup {
 		return status.Earliest(t.Since(), f.since).Add(c.Delays.Of(f.id))
 	}
 	return firstOfEachKind(faults, func(f faultGroup) timer.Kind { return f.id.Kind }, func(a, b faultGroup) int {
-		return cmp.Or(order.TrueFirst(!a.excused, !b.excused), due(a).Compare(due(b)), a.id.Compare(b.id))
+		return cmp.Or(status.TrueFirst(!a.excused, !b.excused), due(a).Compare(due(b)), a.id.Compare(b.id))
 	})
 }
 
 // bestRemembered keeps the waits that have fired, and then those with the shortest delays.
 func bestRemembered(gone Waits) Waits {
 	return firstOfEachKind(gone, func(w Wait) timer.Kind { return w.Kind }, func(a, b Wait) int {
-		return cmp.Or(order.TrueFirst(a.Fired(), b.Fired()), a.Compare(b.ID))
+		return cmp.Or(status.TrueFirst(a.Fired(), b.Fired()), a.Compare(b.ID))
 	})
 }
 

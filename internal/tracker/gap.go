@@ -7,32 +7,26 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// FreshStarts is how often one timer may start again, or forget how far its change had got. A gap,
-// a new revision, a new release or a part that leaves each take one. The count ends only with the
-// timer, so an operator that keeps restarting, or keeps rewriting a template, cannot hide a fault
-// for ever. Only the search over all histories changes it, to keep its graphs small.
-var FreshStarts = 3
-
 // spend counts a fresh start, and reports whether the timer had one left.
-func spend(t timer.Timer) (timer.Timer, bool) {
-	t.Restarts = min(t.Restarts, FreshStarts) + 1
-	return t, !exhausted(t)
+func (in *Input) spend(t timer.Timer) (timer.Timer, bool) {
+	t.Restarts = min(t.Restarts, in.FreshStarts) + 1
+	return t, !in.exhausted(t)
 }
 
 // exhausted reports whether the timer has been refused a fresh start.
-func exhausted(t timer.Timer) bool { return t.Restarts > FreshStarts }
+func (in *Input) exhausted(t timer.Timer) bool { return t.Restarts > in.FreshStarts }
 
 // freshStart lets a timer count from since, if it has not run out and has a fresh start left.
-func freshStart(t timer.Timer, since time.Time) timer.Timer {
+func (in *Input) freshStart(t timer.Timer, since time.Time) timer.Timer {
 	if t.RanOut() {
 		return t
 	}
-	return restartCounted(t, since)
+	return in.restartCounted(t, since)
 }
 
-// restartCounted is freshStart for a timer that may have run out too.
-func restartCounted(t timer.Timer, since time.Time) timer.Timer {
-	t, granted := spend(t)
+// restartCounted lets a timer count from since, if it has a fresh start left. It may have run out.
+func (in *Input) restartCounted(t timer.Timer, since time.Time) timer.Timer {
+	t, granted := in.spend(t)
 	if !granted {
 		return t
 	}
@@ -44,7 +38,7 @@ func restartCounted(t timer.Timer, since time.Time) timer.Timer {
 // it is the same outage, so it gets its minute again. Had the stop taken 20 seconds, the wait would go on.
 func (in *Input) afterGap(t timer.Timer, due time.Time) timer.Timer {
 	if in.missed(t, due) {
-		return freshStart(t, in.Now)
+		return in.freshStart(t, in.Now)
 	}
 	return t
 }
@@ -53,7 +47,7 @@ func (in *Input) afterGap(t timer.Timer, due time.Time) timer.Timer {
 // that owner was blind, or before this process started.
 func (in *Input) missed(t timer.Timer, due time.Time) bool {
 	seenSince := in.started()
-	if t.Paused() == timer.WhileBlind {
+	if t.Frozen() == timer.WhileBlind {
 		seenSince = in.Now
 	}
 	return !due.IsZero() && due.Before(seenSince)
@@ -68,7 +62,8 @@ func (in *Input) started() time.Time {
 }
 
 // beganAfterRestart reports whether a fault is a new one, although no deadline was missed. Nobody saw
-// the old one end, but the fault's own time says that there was room for it to.
+// the old one end, but the fault's own time says that there was room for it to. Say that the operator starts at
+// 12:00:00, and at 12:00:50 a source first reports a crash that began at 12:00:40. That is not the stored crash.
 func beganAfterRestart(c tracked, f faultGroup, was *Previous) bool {
 	absence, _ := was.Timers.Of(timer.Owner{Source: c.Owner.Source}).Get(timer.Absence.Usual())
 	recovered := absence.Since()

@@ -119,11 +119,12 @@ func withoutStale(timers timer.All, healed healings) timer.All {
 
 // stale reports whether a timer is to be dropped. healed is when the status contradicted it, or zero.
 func stale(t timer.Timer, healed, handedOver time.Time) bool {
-	contradicted := !healed.IsZero()
-	if t.Since().Before(handedOver) && (contradicted || !t.Fired()) {
-		return true
+	leftBehind := t.Since().Before(handedOver)
+	if healed.IsZero() {
+		return leftBehind && !t.Fired() // a fired one still explains its condition
 	}
-	return contradicted && (t.Kind == timer.Absence || t.Kind == timer.Release) // these just start again
+	startsAgainByItself := t.Kind == timer.Absence || t.Kind == timer.Release
+	return leftBehind || startsAgainByItself
 }
 
 // healings tells since when the conditions of a status have been healthy.

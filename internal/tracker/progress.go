@@ -1,8 +1,6 @@
 package tracker
 
 import (
-	"time"
-
 	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -22,26 +20,28 @@ func trackProgress(c tracked, in *Input, inherited bool) tracked {
 		t = t.Suppress()
 	}
 	if known && in.releaseChanged {
-		t = forNewChange(t, in.Now)
+		t = in.forNewChange(t)
 	}
 	if inherited {
 		t.Reason = reasonChanging
 	}
 
 	var w Wait
+	changeGoesOn := c.Work != Finished && t.Reason == reasonChanging
+	mayBeBusy := known || inherited
 	switch {
-	case c.Work == Changing, c.Work != Finished && t.Reason == reasonChanging:
+	case c.Work == Changing, changeGoesOn:
 		t.Reason = reasonChanging
 		w, c.progressed = awaitStall(c.Component, t, in)
 	case c.Work != Finished && in.Pending && c.Required:
 		t.Reason = reasonHoldingVersion
 		w, c.progressed = awaitStall(c.Component, t, in)
-	case !c.Blind() || !known && !inherited:
+	case !c.Blind(), !mayBeBusy:
 		return c
-	case t.Paused() == timer.WhileAsked:
+	case t.Frozen() == timer.WhileAsked:
 		w = Wait{Timer: t}
 	default:
-		w = paused(t, timer.WhileBlind)
+		w = frozen(t, timer.WhileBlind)
 	}
 	w.Inherited = inherited
 	c.waits = Waits{w}
@@ -50,8 +50,8 @@ func trackProgress(c tracked, in *Input, inherited bool) tracked {
 
 // forNewChange gives a new release or revision its own time. If release 2 has hung for 19 minutes and release 3
 // replaces it, release 3 is not Degraded a minute later. A stall that is shown stays until there is progress.
-func forNewChange(t timer.Timer, now time.Time) timer.Timer {
-	t, granted := spend(t)
+func (in *Input) forNewChange(t timer.Timer) timer.Timer {
+	t, granted := in.spend(t)
 	if !granted {
 		return t
 	}
@@ -59,7 +59,7 @@ func forNewChange(t timer.Timer, now time.Time) timer.Timer {
 	if t.Fired() {
 		return t
 	}
-	return t.Restart(now).Pause(t.Paused())
+	return t.Restart(in.Now).Freeze(t.Frozen())
 }
 
 // awaitStall runs the timer, and reports whether the change has just made progress. A paused
@@ -68,14 +68,14 @@ func forNewChange(t timer.Timer, now time.Time) timer.Timer {
 func awaitStall(c *Component, t timer.Timer, in *Input) (Wait, bool) {
 	switch {
 	case c.Paused && t.RanOut():
-		return Wait{Timer: t.Restart(in.Now).Pause(timer.WhileAsked), Causes: c.Awaited}, false
+		return Wait{Timer: t.Restart(in.Now).Freeze(timer.WhileAsked), Causes: c.Awaited}, false
 	case c.Paused:
-		return Wait{Timer: t.Pause(timer.WhileAsked), Causes: c.Awaited}, false
-	case t.Paused() == timer.WhileAsked:
+		return Wait{Timer: t.Freeze(timer.WhileAsked), Causes: c.Awaited}, false
+	case t.Frozen() == timer.WhileAsked:
 		t = t.Restart(in.Now)
 	}
 
-	t, progressed := noteProgress(c, t, in.Now)
+	t, progressed := noteProgress(c, t, in)
 	t.Longest = max(t.Longest, c.Grace)
 	t = in.afterGap(t, c.Delays.Due(t))
 	w := run(t, c.Awaited, c.Delays.Due(t), in.Now)
@@ -88,16 +88,18 @@ func awaitStall(c *Component, t timer.Timer, in *Input) (Wait, bool) {
 // noteProgress starts the Stall delay again each time that less remains, or more is done, than ever
 // before. Going from 40 left to 45 and back to 40 is no progress. The first figure of a change only
 // sets the mark.
-func noteProgress(c *Component, t timer.Timer, now time.Time) (timer.Timer, bool) {
-	if c.Blind() || c.Remaining == 0 && c.Done == 0 && c.Revision == "" {
+func noteProgress(c *Component, t timer.Timer, in *Input) (timer.Timer, bool) {
+	hasFigures := c.Remaining > 0 || c.Done > 0 || c.Revision != ""
+	if c.Blind() || !hasFigures {
 		return t, false
 	}
-	if t.Revision != c.Revision && (hasMarks(t) || t.Revision != "") {
-		t = forNewChange(t, now)
+	knowsAChange := hasMarks(t) || t.Revision != ""
+	if knowsAChange && t.Revision != c.Revision {
+		t = in.forNewChange(t)
 	}
 	progressed := c.beats(t)
 	if progressed {
-		t = t.Restart(now)
+		t = t.Restart(in.Now)
 		t.Longest = 0
 	}
 	t.Low, t.High, t.Revision = lowest(t.Low, c.Remaining), max(t.High, c.Done), c.Revision
@@ -109,7 +111,9 @@ func hasMarks(t timer.Timer) bool { return t.Low > 0 || t.High > 0 }
 
 // beats reports whether the component is further than the timer's marks.
 func (c *Component) beats(t timer.Timer) bool {
-	return 0 < c.Remaining && c.Remaining < t.Low || 0 < t.High && t.High < c.Done
+	newLow := 0 < c.Remaining && c.Remaining < t.Low
+	newHigh := 0 < t.High && t.High < c.Done
+	return newLow || newHigh
 }
 
 // lowest returns the lower figure. Zero is not known.
@@ -126,7 +130,7 @@ func trackAbsence(c tracked, in *Input) Wait {
 	t, _ := c.timer(timer.Absence, in.Now)
 	firstRestart := t.Restarts == 0 && in.Started.After(t.Since())
 	if firstRestart || in.missed(t, c.Delays.Due(t)) {
-		t = freshStart(t, in.started())
+		t = in.freshStart(t, in.started())
 	}
 	t.Reason = reasonAbsent
 	cause := message.Cause{Subject: c.Name, Reason: reasonAbsent, Message: "has not reported; see the operator's log"}

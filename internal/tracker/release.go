@@ -24,13 +24,13 @@ func trackRelease(all []tracked, in *Input) Waits {
 	anyHolder := func(is func(tracked) bool) bool { return slices.ContainsFunc(holders, is) }
 	t, sameRelease := in.releaseTimer()
 	if sameRelease && lostMarks(all, in.Previous) {
-		t, _ = spend(t)
+		t, _ = in.spend(t)
 	}
 	if anyHolder(func(c tracked) bool { return c.Unbounded || c.Delays.Stall == timer.Never }) {
 		if t.RanOut() {
 			t = t.Restart(in.Now)
 		}
-		return Waits{paused(t, timer.WhileAsked)}
+		return Waits{frozen(t, timer.WhileAsked)}
 	}
 
 	for _, c := range holders {
@@ -41,9 +41,9 @@ func trackRelease(all []tracked, in *Input) Waits {
 	pauseUnseen := anyHolder(func(c tracked) bool { return c.Blind() }) && !anyHolder(func(c tracked) bool { return c.Paused })
 	switch {
 	case !t.Fired() && anyHolder(func(c tracked) bool { return c.waits.Turned(configv1.OperatorDegraded) }):
-		return Waits{paused(t, timer.WhileHolderDegraded)} // that says more than this wait could
+		return Waits{frozen(t, timer.WhileHolderDegraded)} // that says more than this wait could
 	case t.Fired() && t.Reason != reasonStalled && pauseUnseen:
-		return Waits{paused(t, timer.WhileBlind)} // it may still be paused for that reason
+		return Waits{frozen(t, timer.WhileBlind)} // it may still be paused for that reason
 	}
 	causes := whatHolds(holders, in.Release)
 	t.Reason = message.Reason(causes, t.Reason)
@@ -53,21 +53,21 @@ func trackRelease(all []tracked, in *Input) Waits {
 // restartOnProgress starts the release's wait again if it has advanced, or its bound had been lifted.
 // A component that resumes from a pause has its whole Stall delay, which takes a fresh start if less is left.
 func restartOnProgress(t timer.Timer, all []tracked, in *Input) timer.Timer {
-	if t.Paused() == timer.WhileAsked || slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
+	if t.Frozen() == timer.WhileAsked || slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
 		return t.Restart(in.Now)
 	}
 	late := t.RanOut() || in.Delays.Due(t).Before(in.Now.Add(t.Longest))
 	if !late || !slices.ContainsFunc(all, tracked.resumed) {
 		return t
 	}
-	return restartCounted(t, in.Now)
+	return in.restartCounted(t, in.Now)
 }
 
 // resumed reports whether the component's pause has just ended.
 func (c tracked) resumed() bool {
 	before, _ := c.stored.Get(timer.Progress.Usual())
 	now, _ := c.waits.find(timer.Progress.Usual())
-	return before.Paused() == timer.WhileAsked && now.Paused() != timer.WhileAsked
+	return before.Frozen() == timer.WhileAsked && now.Frozen() != timer.WhileAsked
 }
 
 // whatHolds returns why a release is late: the pauses of its holders, if they have any.
@@ -90,7 +90,7 @@ func (in *Input) releaseTimer() (t timer.Timer, goesOn bool) {
 	t, goesOn = in.operator().timer(timer.Release, in.Now)
 	wanted := timer.Hash(in.Release)
 	if goesOn && t.Release != wanted {
-		counted, granted := spend(t)
+		counted, granted := in.spend(t)
 		t, goesOn = counted, !granted
 	}
 	if !goesOn {
@@ -117,9 +117,7 @@ func (in *Input) ReleaseChanged() bool {
 	})
 }
 
-// recordHold decides whether a component has advanced the pending release: a source holds it for the
-// first time, or a component gets further than ever for it. A record keeps the marks after the progress
-// timer has ended, so that holding the release once more does not pass for progress.
+// recordHold decides whether a component has advanced the pending release, and keeps its record.
 func recordHold(c tracked, in *Input) tracked {
 	if !in.Pending || in.Release == "" {
 		return c
@@ -131,18 +129,20 @@ func recordHold(c tracked, in *Input) tracked {
 	record, recorded := c.timer(timer.Held, in.Now)
 	before, held := c.stored.Get(timer.Progress.Usual())
 	_, holds := c.waits.find(timer.Progress.Usual())
-	best := record
-	best.Low, best.High = lowest(record.Low, before.Low), max(record.High, before.High)
+	best := withMarksOf(record, before)
 
 	newcomer := holds && !held && !recorded
-	if newcomer && exhausted(release) { // too many have come and gone for its progress to count
+	if newcomer && in.exhausted(release) { // too many have come and gone for its progress to count
 		record.Restarts, recorded = release.Restarts, true
 	}
+	counts := holds && c.Required && !c.Blind() && !in.exhausted(record)
 	firstHold := newcomer && !c.isPart() // there can be new parts for ever
-	c.advanced = holds && c.Required && !c.Blind() && !exhausted(record) && (firstHold || !c.Paused && c.beats(best))
+	gotFurther := !c.Paused && c.beats(best)
+	isProgress := firstHold || gotFurther
+	c.advanced = counts && isProgress
 
 	switch {
-	case held && !holds && (hasMarks(best) || !c.isPart()):
+	case held && !holds && worthARecord(c.Owner, best):
 		return c.with(Wait{Timer: best.Restart(in.Now)})
 	case recorded:
 		return c.with(Wait{Timer: record})
@@ -150,13 +150,25 @@ func recordHold(c tracked, in *Input) tracked {
 	return c
 }
 
+// withMarksOf returns the record with the better of its own marks and the progress timer's. The progress timer ends
+// with its rollout. If a source gets down to 1 pod, finishes, and holds the release again with 9 and then
+// 8, only the record knows that 8 is no progress.
+func withMarksOf(record, progress timer.Timer) timer.Timer {
+	record.Low, record.High = lowest(record.Low, progress.Low), max(record.High, progress.High)
+	return record
+}
+
+// worthARecord reports whether an owner could pass for progress again, if its timer were forgotten.
+func worthARecord(owner timer.Owner, t timer.Timer) bool { return hasMarks(t) || owner.Part == "" }
+
 // lostMarks reports whether a component that could advance the release has left, with all that is
 // known of it. If it returns, it can do so again.
 func lostMarks(all []tracked, was *Previous) bool {
 	present := owners(all)
 	return slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
 		return !present[owned.Owner] && slices.ContainsFunc(owned.Set, func(t timer.Timer) bool {
-			return (t.Kind == timer.Progress || t.Kind == timer.Held) && (hasMarks(t) || owned.Owner.Part == "")
+			keepsMarks := t.Kind == timer.Progress || t.Kind == timer.Held
+			return keepsMarks && worthARecord(owned.Owner, t)
 		})
 	})
 }

@@ -25,7 +25,8 @@ func trackStreaks(c tracked, in *Input) tracked {
 		}
 		streak, found := carryOver(c, kind.Spec().Streak, in.Now)
 		if found {
-			c = c.with(runStreak(c, streak, in)...)
+			waits := runStreak(c, streak, in)
+			c = c.withoutCountersOf(waits).with(waits...)
 		}
 	}
 	return c
@@ -47,8 +48,9 @@ func carryOver(c tracked, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 	}
 	streak, stored := c.stored.Get(kind.Usual())
 	seen := !c.Blind() || c.hasFault(kind.Turns())
-	if !stored || seen && c.recovered(streak, now) {
-		streak = timer.Start(kind.Usual(), first.Since()).Pause(first.Paused())
+	over := seen && c.recovered(streak, now)
+	if !stored || over {
+		streak = timer.Start(kind.Usual(), first.Since()).Freeze(first.Frozen())
 	}
 	streak.Longest = max(streak.Longest, longest)
 	return streak, !streak.Since().IsZero()
@@ -67,12 +69,13 @@ func (c tracked) cutShort(t timer.Timer, now time.Time) bool {
 		return now.Sub(t.Since()) > c.Delays.Recovery
 	}
 	dropped := !found && c.Blind()
-	return t.Kind.Spec().OnFault && (dropped || c.hasFault(t.Kind.Turns()))
+	notWell := dropped || c.hasFault(t.Kind.Turns())
+	return t.Kind.Spec().OnFault && notWell
 }
 
 // counting reports whether the wait is on its way to firing.
 func (w Wait) counting() bool {
-	return w.Paused() == timer.Running && !w.Fired() && w.Cleared().IsZero()
+	return w.Frozen() == timer.Running && !w.Fired() && w.Cleared().IsZero()
 }
 
 // hasFault reports whether the component reports a fault that can turn the condition in the end.
@@ -81,15 +84,14 @@ func (c tracked) hasFault(typ conditionType) bool {
 }
 
 func (c tracked) canTurn(f faultGroup, typ conditionType) bool {
-	return f.id.Kind.Turns() == typ && (!f.excused || c.Delays.Stall != timer.Never)
+	excusedForEver := f.excused && c.Delays.Stall == timer.Never
+	return f.id.Kind.Turns() == typ && !excusedForEver
 }
 
 // runStreak returns the streak's wait or, if it has run out, the waits that it fires.
 func runStreak(c tracked, streak timer.Timer, in *Input) Waits {
 	typ := streak.Kind.Turns()
-	running := slices.DeleteFunc(slices.Clone(c.waits), func(w Wait) bool {
-		return !w.counting() || w.Deadline.IsZero() || w.Kind.Turns() != typ || w.Kind == timer.Progress
-	})
+	running := c.waits.firedByStreak(typ)
 	switch {
 	case c.Absent && len(running) > 0:
 		return runInAbsence(c, streak, running[0], in)
@@ -97,20 +99,13 @@ func runStreak(c tracked, streak timer.Timer, in *Input) Waits {
 		return awaitRecovery(c.Component, streak, in)
 	}
 
-	if slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.excused && c.canTurn(f, typ) }) {
-		streak.Longest = max(streak.Longest, c.Delays.Stall) // how long a rollout excuses a fault
-	}
+	streak = c.withTimeForExcuses(streak)
 	streak = in.afterGap(streak, streakEnd(c.Delays, streak, running)).Resume()
-	if len(running) == 0 && c.progressed { // a rollout that excuses the fault may take any time, as long as it makes progress
-		streak = streak.Restart(in.Now)
+	if len(running) == 0 {
+		return Waits{runWhileExcused(c, streak, in.Now)}
 	}
 	end := streakEnd(c.Delays, streak, running)
-	switch {
-	case len(running) == 0 && end.After(in.Now):
-		return Waits{{Timer: streak.Restart(streak.Since()).Pause(timer.WhileExcused), Deadline: end}}
-	case len(running) == 0: // its end was seen, so a later gap gives it no fresh start
-		return Waits{paused(streak.Suppress(), timer.WhileExcused)}
-	case end.After(in.Now):
+	if end.After(in.Now) {
 		return Waits{{Timer: streak.Restart(streak.Since()), Deadline: end}}
 	}
 	for i, w := range running {
@@ -119,20 +114,52 @@ func runStreak(c tracked, streak timer.Timer, in *Input) Waits {
 	return running
 }
 
+// firedByStreak returns the waits that a streak for the condition fires when it runs out: those that are on
+// their way to turning it. A stall is not among them, since a rollout is no fault.
+func (waits Waits) firedByStreak(typ conditionType) Waits {
+	return slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool {
+		return !w.counting() || w.Deadline.IsZero() || w.Kind.Turns() != typ || w.Kind == timer.Progress
+	})
+}
+
+// withTimeForExcuses gives a streak that meets an excused fault as long as the rollout would have. If a pod
+// crashes at 12:00, and at 12:01 a Recreate rollout with the repair takes all pods away, the streak lasts until 12:20.
+func (c tracked) withTimeForExcuses(streak timer.Timer) timer.Timer {
+	if slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.excused && c.canTurn(f, streak.Kind.Turns()) }) {
+		streak.Longest = max(streak.Longest, c.Delays.Stall)
+	}
+	return streak
+}
+
+// runWhileExcused runs a streak whose faults are all excused, so that it has nothing to fire. The rollout may take any
+// time as long as it makes progress. A streak that runs out is marked as overdue: its end was seen, so no later
+// gap starts it again, and it fires the next fault that has no excuse.
+func runWhileExcused(c tracked, streak timer.Timer, now time.Time) Wait {
+	if c.progressed {
+		streak = streak.Restart(now)
+	}
+	end := c.Delays.Due(streak)
+	if end.After(now) {
+		return Wait{Timer: streak.Restart(streak.Since()).Freeze(timer.WhileExcused), Deadline: end}
+	}
+	return frozen(streak.Suppress(), timer.WhileExcused)
+}
+
 // runInAbsence is runStreak for a source that has not reported. That is a gap for its faults, so the
-// streak is paused. But the absence itself goes on with it, once it is more than a restart.
+// streak is frozen. But the absence itself goes on with it, once it is more than a restart.
 func runInAbsence(c tracked, streak timer.Timer, absence Wait, in *Input) Waits {
 	silent := timer.After(absence.Since(), c.Delays.Recovery)
+	mayBeARestart := !streak.Cleared().IsZero() && silent.After(in.Now)
 	switch {
 	case c.recovered(streak, absence.Since()):
 		return nil
-	case silent.IsZero(), !streak.Cleared().IsZero() && silent.After(in.Now):
-		return Waits{{Timer: streak.Pause(timer.WhileBlind), Deadline: silent}}
+	case silent.IsZero(), mayBeARestart:
+		return Waits{{Timer: streak.Freeze(timer.WhileBlind), Deadline: silent}}
 	}
 	streak = in.afterGap(streak.Resume(), streakEnd(c.Delays, streak, Waits{absence}))
 	end := status.Latest(streakEnd(c.Delays, streak, Waits{absence}), silent)
 	if end.After(in.Now) {
-		return Waits{{Timer: streak.Pause(timer.WhileBlind), Deadline: end}}
+		return Waits{{Timer: streak.Freeze(timer.WhileBlind), Deadline: end}}
 	}
 	return Waits{run(absence.Timer, absence.Causes, in.Now, in.Now)}
 }

@@ -10,9 +10,6 @@ import (
 // keepUnhealthy never turns a healthy condition. It only keeps an unhealthy one from recovering when
 // nothing is known to have become better: if Degraded is True and a new fault appears as the old
 // one ends, the new fault takes over, and does not wait for its delay.
-//
-// A component's own faults always take over from its old ones, whatever the others report, and so do
-// its parts'. Another component's do only if they are urgent, and the condition would recover otherwise.
 func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracked {
 	for _, kind := range findingKinds {
 		typ := kind.Turns()
@@ -23,44 +20,69 @@ func keepUnhealthy(all []tracked, in *Input, inherited []conditionType) []tracke
 		if isInherited {
 			all = each(all, func(c tracked) tracked { return suspectBlind(c, kind, in) })
 		}
-
-		improved := map[timer.Owner]bool{}
-		for _, c := range all {
-			if (isInherited || handsOver(c.stored, typ)) && !c.keeps(typ) {
-				improved[c.Owner] = true
-			}
+		recovers := wouldRecover(all, typ, in.Previous)
+		all = takeOverOwn(all, typ, isInherited, in)
+		if recovers {
+			all = takeOverUrgent(all, typ, in)
 		}
-		wouldRecover := !slices.ContainsFunc(all, func(c tracked) bool { return c.keeps(typ) }) && !endedForGood(all, typ, in.Previous)
-		if len(improved) == 0 && !wouldRecover {
-			continue
-		}
-		all = each(all, func(c tracked) tracked {
-			own := improved[c.Owner] || improved[timer.Owner{Source: c.Owner.Source}] && !c.keeps(typ)
-			return takeOver(c, typ, in, func(f faultGroup) bool { return own || wouldRecover && c.urgent(f, in.Delays) })
-		})
 	}
 	return all
 }
 
-// yields reports whether the timer makes the condition unhealthy, and lets a fault take over when it ends.
-func yields(t timer.Timer, typ conditionType) bool { return t.Turned(typ) && !t.Kind.Spec().NoTakeover }
-
-// handsOver reports whether one of the timers yields.
-func handsOver(timers timer.Set, typ conditionType) bool {
-	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return yields(t, typ) })
+// takeOverOwn lets a component's faults take over from its old ones, whatever their delay and whatever the others
+// report. If its crash loop ends and it is short of pods instead, it is still Degraded. A part's faults also take
+// over from its source's. A condition that other code left unhealthy may have been any component's.
+func takeOverOwn(all []tracked, typ conditionType, inherited bool, in *Input) []tracked {
+	improved := map[timer.Owner]bool{}
+	for _, c := range all {
+		wasUnhealthy := inherited || anyPassesOn(c.stored, typ)
+		if wasUnhealthy && !c.stillUnhealthy(typ) {
+			improved[c.Owner] = true
+		}
+	}
+	if len(improved) == 0 {
+		return all
+	}
+	return each(all, func(c tracked) tracked {
+		followsSource := improved[timer.Owner{Source: c.Owner.Source}] && !c.stillUnhealthy(typ)
+		return takeOver(c, typ, in, func(faultGroup) bool { return improved[c.Owner] || followsSource })
+	})
 }
 
-// keeps is handsOver for the component's new timers.
-func (c tracked) keeps(typ conditionType) bool {
-	return slices.ContainsFunc(c.waits, func(w Wait) bool { return yields(w.Timer, typ) })
+// takeOverUrgent lets any component's urgent fault keep a condition that would recover otherwise. If the web server
+// recovers while the database has been crashing for a minute, Degraded does not turn False for the minute that is left.
+func takeOverUrgent(all []tracked, typ conditionType, in *Input) []tracked {
+	return each(all, func(c tracked) tracked {
+		return takeOver(c, typ, in, func(f faultGroup) bool { return c.urgent(f, in.Delays) })
+	})
 }
 
-// endedForGood reports whether all that made the condition unhealthy were timers without a takeover, or parts that
-// have left. No other fault takes over from those. A source that has left may only have been renamed.
-func endedForGood(all []tracked, typ conditionType, was *Previous) bool {
+// passesOn reports whether the timer makes the condition unhealthy, and lets a fault take over when it ends.
+func passesOn(t timer.Timer, typ conditionType) bool {
+	return t.Turned(typ) && !t.Kind.Spec().NoTakeover
+}
+
+func anyPassesOn(timers timer.Set, typ conditionType) bool {
+	return slices.ContainsFunc(timers, func(t timer.Timer) bool { return passesOn(t, typ) })
+}
+
+// stillUnhealthy reports whether the component keeps the condition unhealthy by a timer that a fault could
+// take over from later. No fault needs to do so yet.
+func (c tracked) stillUnhealthy(typ conditionType) bool {
+	return slices.ContainsFunc(c.waits, func(w Wait) bool { return passesOn(w.Timer, typ) })
+}
+
+// wouldRecover reports whether the condition is about to recover in a way that another component's fault may prevent.
+// That is not so if all that made it unhealthy were timers without a takeover, or parts that have left: a router that
+// is deleted takes its outage along. A source that has left may only have been renamed.
+func wouldRecover(all []tracked, typ conditionType, was *Previous) bool {
+	if slices.ContainsFunc(all, func(c tracked) bool { return c.stillUnhealthy(typ) }) {
+		return false
+	}
 	present := owners(all)
-	return was.Behind(typ) > 0 && !slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
-		return handsOver(owned.Set, typ) && (present[owned.Owner] || owned.Owner.Part == "")
+	return was.Behind(typ) == 0 || slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
+		partHasLeft := owned.Owner.Part != "" && !present[owned.Owner]
+		return anyPassesOn(owned.Set, typ) && !partHasLeft
 	})
 }
 
@@ -83,10 +105,11 @@ func each(all []tracked, rule func(tracked) tracked) []tracked {
 // suspectBlind keeps a condition that other code left unhealthy. Any blind source may be its
 // cause, so each gets a fired timer that only a report without the fault ends.
 func suspectBlind(c tracked, kind timer.Kind, in *Input) tracked {
-	if !c.Blind() || c.SourceBlind || kind == timer.Outage && !c.Essential {
+	canTurnIt := kind != timer.Outage || c.Essential
+	if !c.Blind() || c.SourceBlind || !canTurnIt {
 		return c
 	}
-	suspicion := paused(timer.Start(kind.Usual(), in.Now).Fire(in.Now), timer.WhileBlind)
+	suspicion := frozen(timer.Start(kind.Usual(), in.Now).Fire(in.Now), timer.WhileBlind)
 	suspicion.Reason = in.Previous.Reason(kind.Turns())
 	for _, f := range c.faults {
 		if f.id == kind.Usual() {
@@ -94,7 +117,7 @@ func suspectBlind(c tracked, kind timer.Kind, in *Input) tracked {
 		}
 	}
 	suspicion.Inherited = true
-	return c.with(suspicion)
+	return c.withoutCountersOf(Waits{suspicion}).with(suspicion)
 }
 
 // takeOver fires those of the component's faults that may take over.
@@ -105,7 +128,7 @@ func takeOver(c tracked, typ conditionType, in *Input, may func(faultGroup) bool
 			fired = append(fired, fireNow(f, in))
 		}
 	}
-	return c.with(fired...)
+	return c.withoutCountersOf(fired).with(fired...)
 }
 
 // urgent reports whether a fault is grave enough to take over from another component's. It is not

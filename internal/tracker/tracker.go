@@ -1,17 +1,3 @@
-// Package tracker decides what time does to faults. It takes the timers of the previous status and
-// what each component sees now, and returns the timers to store, each with its deadline.
-//
-// It knows nothing of reports, roles or effects: package conditions turns those into [Component]s,
-// and puts the result into words. Everything here is pure.
-//
-// A component is a source or a part. It is blind while its faults may be incomplete, as after an
-// error. A streak is one fault after another with no recovery in between.
-//
-// The rules keep three promises, which package search checks for histories of any length:
-//
-//   - Nothing lasting is hidden. Each fault, change and absence has a timer. Where they take turns,
-//     streak.go, unwell.go and release.go carry on counting.
-//   - Nothing fires unseen, and fresh starts are counted. Both are in gap.go.
 package tracker
 
 import (
@@ -44,6 +30,9 @@ type Input struct {
 	Pending bool
 	// Delays are the policy's.
 	Delays timer.Delays
+	// FreshStarts is how often one timer may start again, or forget how far its change had got. A gap,
+	// a new revision, a new release or a part that leaves each take one. The count ends only with the timer.
+	FreshStarts int
 
 	// releaseChanged is what ReleaseChanged returns. Track works it out once for all components.
 	releaseChanged bool
@@ -88,7 +77,9 @@ type Component struct {
 func (c *Component) Blind() bool { return c.Absent || c.Failed || c.SourceBlind }
 
 // HoldsVersion reports whether the component keeps a new version from being published.
-func (c *Component) HoldsVersion() bool { return c.Required && (c.Blind() || c.Work != Finished) }
+func (c *Component) HoldsVersion() bool { return c.Required && !c.seenToFinish() }
+
+func (c *Component) seenToFinish() bool { return !c.Blind() && c.Work == Finished }
 
 func (c *Component) isPart() bool { return c.Owner.Part != "" }
 
@@ -183,20 +174,34 @@ func step(c tracked, in *Input, inherited []conditionType) tracked {
 	if c.Absent {
 		c.waits = append(c.waits, trackAbsence(c, in))
 	}
-	return recordHold(trackUnwell(trackStreaks(c, in), in), in)
+	c = trackStreaks(c, in)
+	c = trackUnwell(c, in)
+	return recordHold(c, in)
 }
 
-// with returns the component with these waits in place of any for the same timers. A fired one
-// also ends what only carries on counting for its condition, which has nothing left to wait for.
+// with returns the component with these waits in place of any for the same timers.
 func (c tracked) with(waits ...Wait) tracked {
 	if len(waits) == 0 {
 		return c
 	}
 	kept := slices.DeleteFunc(slices.Clone(c.waits), func(old Wait) bool {
-		counts := !old.Fired() && (old.Kind == timer.Unwell || old.Kind.Spec().Firing == "")
-		return slices.ContainsFunc(waits, func(w Wait) bool { return w.ID == old.ID || counts && w.Turned(old.Kind.Turns()) })
+		_, replaced := Waits(waits).find(old.ID)
+		return replaced
 	})
 	c.waits = slices.Concat(kept, waits)
+	return c
+}
+
+// withoutCountersOf ends the streak and the last resort of each condition that the given waits turn. Those
+// two only count so that the condition turns in the end. Once a crash has made Degraded True, they have done their job.
+func (c tracked) withoutCountersOf(waits Waits) tracked {
+	done := func(w Wait) bool {
+		isCounter := w.Kind.IsStreak() || w.Kind == timer.Unwell
+		return isCounter && !w.Fired() && waits.Turned(w.Kind.Turns())
+	}
+	if slices.ContainsFunc(c.waits, done) {
+		c.waits = slices.DeleteFunc(slices.Clone(c.waits), done)
+	}
 	return c
 }
 
@@ -236,8 +241,8 @@ func run(t timer.Timer, causes []message.Cause, due, now time.Time) Wait {
 	return Wait{Timer: t.Resume(), Deadline: due, Causes: causes}
 }
 
-// paused returns the wait of a timer that can neither fire nor end for now.
-func paused(t timer.Timer, why timer.Pause) Wait { return Wait{Timer: t.Pause(why)} }
+// frozen returns the wait of a timer that can neither fire nor end for now.
+func frozen(t timer.Timer, why timer.Freeze) Wait { return Wait{Timer: t.Freeze(why)} }
 
 // Limit returns the operator's wait for reports that are more than a status can hold, if there is
 // one. The causes show at once, and then recover like a fault. They are not over while a component

@@ -30,24 +30,24 @@ func trackUnwell(c tracked, in *Input) tracked {
 	_, moving := c.waits.find(timer.Progress.Usual())
 	switch {
 	case stored && hasMarks(before) && !moving:
-		t, _ = spend(t)
+		t, _ = in.spend(t)
 	case stored && in.releaseChanged:
-		t = freshStart(t, in.Now)
-	case c.progressed && !exhausted(t):
+		t = in.freshStart(t, in.Now)
+	case c.progressed && !in.exhausted(t):
 		t = t.Restart(in.Now)
 	}
 	if !t.Fired() && c.waits.Turned(configv1.OperatorDegraded) {
 		return c // it has nothing left to wait for
 	}
 	if !unwell {
-		return c.with(awaitRecovery(c.Component, t, in)...)
+		waits := awaitRecovery(c.Component, t, in)
+		return c.withoutCountersOf(waits).with(waits...)
 	}
 
 	causes, longest := c.troubles()
 	t.Reason, t.Longest = reasonStalled, max(t.Longest, longest)
 	t = in.afterGap(t, c.Delays.Due(t))
-	c.waits = append(slices.Clip(c.waits), run(t, causes, c.Delays.Due(t), in.Now))
-	return c
+	return c.with(run(t, causes, c.Delays.Due(t), in.Now))
 }
 
 // troubles returns what would make the component Degraded if it lasted, and the longest delay for that.
@@ -70,7 +70,7 @@ func (c tracked) troubles() (causes []message.Cause, longest time.Duration) {
 // canStall reports whether the component is seen in a rollout that has a limit.
 func (c tracked) canStall() bool {
 	progress, moving := c.waits.find(timer.Progress.Usual())
-	return moving && progress.Paused() == timer.Running && c.Required && c.Delays.Stall != timer.Never
+	return moving && progress.Frozen() == timer.Running && c.Required && c.Delays.Stall != timer.Never
 }
 
 // tookTurns reports whether a rollout has just given way to a fault, or a fault to a rollout.
@@ -84,5 +84,6 @@ func (c tracked) tookTurns(now time.Time) bool {
 		return moved && ended(before)
 	}
 	clearing := slices.ContainsFunc(c.waits, func(w Wait) bool { return w.State() == timer.Clearing })
-	return c.canStall() && (clearing || slices.ContainsFunc(c.stored, func(t timer.Timer) bool { return t.Kind.Spec().Recovers && ended(t) }))
+	faultEnded := clearing || slices.ContainsFunc(c.stored, func(t timer.Timer) bool { return t.Kind.Spec().Recovers && ended(t) })
+	return c.canStall() && faultEnded
 }

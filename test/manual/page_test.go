@@ -29,6 +29,7 @@ var packages = map[string]string{
 
 	"conditions":     module + "/conditions",
 	"conditionstest": module + "/conditions/conditionstest",
+	"contract":       module + "/conditions/contract",
 	"imageimport":    module + "/imageimport",
 	"operatorstatus": module + "/conditions/operatorstatus",
 	"reporter":       module + "/conditions/reporter",

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 // watchedCluster plays a script and keeps what a watch would print.
@@ -87,14 +87,14 @@ func changeWatchedOperator(co *configv1.ClusterOperator, changes []string, now t
 		case "recreated":
 			co.UID, co.Status = types.UID(now.String()), configv1.ClusterOperatorStatus{}
 		default:
-			s := conditions.Snapshot{Time: now, Status: co.Status}
+			s := contract.Snapshot{Time: now, Status: co.Status}
 			turning(configv1.ClusterStatusConditionType(what))(configv1.ConditionStatus(value))(&s)
 		}
 	}
 }
 
 // recordedErrors lists the errors with their times, in minutes.
-func recordedErrors(histories []conditions.OperatorHistory) string {
+func recordedErrors(histories []contract.OperatorHistory) string {
 	var found []string
 	for _, h := range histories {
 		for _, v := range h.Violations {
@@ -102,7 +102,7 @@ func recordedErrors(histories []conditions.OperatorHistory) string {
 			if !v.Until.IsZero() {
 				until = fmt.Sprint(v.Until.Sub(t0).Minutes())
 			}
-			if v.Severity == conditions.SeverityError {
+			if v.Severity == contract.SeverityError {
 				found = append(found, fmt.Sprintf("%s %s %v-%s", h.Operator.Name, v.Rule, v.Since.Sub(t0).Minutes(), until))
 			}
 		}
@@ -167,29 +167,29 @@ func TestCheckRecording(t *testing.T) {
 			if tt.spoil != nil {
 				tt.spoil(&w)
 			}
-			assert.Empty(t, cmp.Diff(tt.want, recordedErrors(conditions.CheckRecording(w.operators, w.versions, time.Time{}))))
+			assert.Empty(t, cmp.Diff(tt.want, recordedErrors(contract.CheckRecording(w.operators, w.versions, time.Time{}))))
 		})
 	}
 }
 
 func TestARecordingEndsWhenTheCallerSays(t *testing.T) {
 	w := watchCluster(t, "1 cv start=2 wait=a; 2 a Progressing=True")
-	assert.Empty(t, recordedErrors(conditions.CheckRecording(w.operators, w.versions, time.Time{})))
-	assert.Equal(t, "a progressing-too-long 1-", recordedErrors(conditions.CheckRecording(w.operators, w.versions, t0.Add(time.Hour))))
+	assert.Empty(t, recordedErrors(contract.CheckRecording(w.operators, w.versions, time.Time{})))
+	assert.Equal(t, "a progressing-too-long 1-", recordedErrors(contract.CheckRecording(w.operators, w.versions, t0.Add(time.Hour))))
 }
 
 func TestARecreatedOperatorMayStartEmpty(t *testing.T) {
 	w := watchCluster(t, "1 a recreated")
-	assert.Contains(t, recordedErrors(conditions.CheckRecording(w.operators, w.versions, time.Time{})), "missing-condition")
+	assert.Contains(t, recordedErrors(contract.CheckRecording(w.operators, w.versions, time.Time{})), "missing-condition")
 
 	restored := *w.operators[len(w.operators)-1].DeepCopy()
 	restored.ResourceVersion, restored.Status = "100", w.operators[0].Status
-	assert.Empty(t, recordedErrors(conditions.CheckRecording(append(w.operators, restored), w.versions, time.Time{})))
+	assert.Empty(t, recordedErrors(contract.CheckRecording(append(w.operators, restored), w.versions, time.Time{})))
 }
 
 func TestAnEmptyRecording(t *testing.T) {
-	assert.Empty(t, conditions.CheckRecording(nil, nil, time.Time{}))
-	blank := conditions.CheckRecording(make([]configv1.ClusterOperator, 2), make([]configv1.ClusterVersion, 2), time.Time{})
+	assert.Empty(t, contract.CheckRecording(nil, nil, time.Time{}))
+	blank := contract.CheckRecording(make([]configv1.ClusterOperator, 2), make([]configv1.ClusterVersion, 2), time.Time{})
 	require.Len(t, blank, 1)
 	assert.Contains(t, ids(blank[0].Violations), "missing-condition")
 }
@@ -210,13 +210,13 @@ func TestAPatchUpgradeNeedsNoProgressing(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			w := watchCluster(t, fmt.Sprintf("1 cv start=%[1]s; 2 a v=%[1]s; 3 cv done; 10 cv start=%[2]s wait=a; 15 a v=%[2]s; 15 cv done", tt.from, tt.to))
-			recorded := recordedErrors(conditions.CheckRecording(w.operators, w.versions, time.Time{}))
+			recorded := recordedErrors(contract.CheckRecording(w.operators, w.versions, time.Time{}))
 			assert.Equal(t, tt.wantError, strings.Contains(recorded, "never-progressing"), "in a recording: %s", recorded)
 
 			history := editedHistory(5*time.Minute,
-				func(s *conditions.Snapshot) { s.Status.Versions[0].Version, s.Release = tt.from, tt.to },
-				func(s *conditions.Snapshot) { s.Status.Versions[0].Version = tt.to })
-			found := ids(conditions.CheckHistory(history, 0))
+				func(s *contract.Snapshot) { s.Status.Versions[0].Version, s.Release = tt.from, tt.to },
+				func(s *contract.Snapshot) { s.Status.Versions[0].Version = tt.to })
+			found := ids(contract.CheckHistory(history, 0))
 			assert.Equal(t, tt.wantError, strings.Contains(found, "never-progressing"), "in a history: %s", found)
 		})
 	}

@@ -8,26 +8,38 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
 )
 
-// OperatorHistory is an operator's last state, its snapshots and what is wrong with them.
+// OperatorHistory is what [CheckRecording] makes of one operator.
 type OperatorHistory struct {
-	Operator   *configv1.ClusterOperator
+	// Operator is its last recorded state.
+	Operator *configv1.ClusterOperator
+	// Snapshots has each of its statuses in order. The status is repeated wherever an install or
+	// upgrade starts or ends, and at the end of the recording.
 	Snapshots  []Snapshot
 	Violations []Violation
 }
 
-// CheckRecording dates the states that watches of a cluster delivered, places them among the
-// cluster's updates, and checks each operator's history. The result is sorted by name.
+// CheckRecording applies the rules of [CheckHistory] to a whole cluster, and returns the operators
+// by name. It takes every state that watches of the ClusterOperators and the ClusterVersion
+// delivered, in order. end is when the watches stopped; zero means the latest time in any state.
+//
+// Knowing the cluster, it judges as OpenShift's CI does. The ClusterVersion says when installs and
+// upgrades ran, and how long each operator was waited for, so waiting for its turn is held against
+// none. Nodes update from when machine-config turns Progressing, and that operator has 90 minutes.
+// With no ClusterVersion, upgrades are inferred from the operators' versions.
+//
+// A state without a new time in it, such as a change of version alone, is dated by those before it.
+// Managed fields give every state a time; without them, [RuleNeverProgressing] can miss an operator or
+// blame the next one. That rule is checked only if the ClusterVersion was watched.
 func CheckRecording(operators []configv1.ClusterOperator, versions []configv1.ClusterVersion, end time.Time) []OperatorHistory {
 	r := dateStates(operators, versions)
 	end = status.Latest(r.End, end.UTC())
-	outsiders := clusterversion.Outsiders(operators)
+	outsiders := outsidersOf(operators)
 	updates := recordedUpdates(r, outsiders)
 	waits := recordedWaits(r.Versions, updates, end)
-	nodesUpdate := nodeUpdates(recordedSnapshots(r.Operators[clusterversion.MachineConfig], updates, end), updates)
+	nodesUpdate := nodeUpdates(recordedSnapshots(r.Operators[machineConfig], updates, end), updates)
 
 	var checked []OperatorHistory
 	for _, name := range slices.Sorted(maps.Keys(r.Operators)) {
@@ -41,8 +53,8 @@ func CheckRecording(operators []configv1.ClusterOperator, versions []configv1.Cl
 		history = fromFirstStatus(history)
 
 		found := checkAnyHistory(history)
-		found.checkWaits(history, endWithVersion(waits[name], states), clusterversion.UpdateLimit(name))
-		if name != clusterversion.MachineConfig {
+		found.checkWaits(history, endWithVersion(waits[name], states), updateLimit(name))
+		if name != machineConfig {
 			found.checkNodeUpdate(history, nodesUpdate)
 		}
 		found.checkStatuses(history)
@@ -114,7 +126,7 @@ func afterTheirUpdates(states []operatorState, updates clusterUpdates) []operato
 
 // nodeUpdates returns a test for the part of an upgrade from when machine-config turns Progressing.
 func nodeUpdates(machineConfig []Snapshot, updates clusterUpdates) func(Snapshot) bool {
-	began := map[*clusterversion.Update]time.Time{}
+	began := map[*clusterUpdate]time.Time{}
 	for _, s := range slices.Backward(machineConfig) {
 		if s.Upgrading && s.progressing() {
 			update, _ := updates.at(s.Time)
@@ -131,18 +143,18 @@ func nodeUpdates(machineConfig []Snapshot, updates clusterUpdates) func(Snapshot
 type operatorState = datedState[configv1.ClusterOperator]
 
 // clusterUpdates is a cluster's install and upgrades, sorted by their start.
-type clusterUpdates []clusterversion.Update
+type clusterUpdates []clusterUpdate
 
 // begunBy counts the updates that had started at a time.
 func (u clusterUpdates) begunBy(t time.Time) int {
-	n, _ := slices.BinarySearchFunc(u, t, func(update clusterversion.Update, t time.Time) int {
+	n, _ := slices.BinarySearchFunc(u, t, func(update clusterUpdate, t time.Time) int {
 		return cmp.Or(update.Start.Compare(t), -1)
 	})
 	return n
 }
 
 // at returns the latest update that had started at a time, if any, and whether it was still running.
-func (u clusterUpdates) at(t time.Time) (update *clusterversion.Update, running bool) {
+func (u clusterUpdates) at(t time.Time) (update *clusterUpdate, running bool) {
 	n := u.begunBy(t)
 	if n == 0 {
 		return nil, false
@@ -152,7 +164,7 @@ func (u clusterUpdates) at(t time.Time) (update *clusterversion.Update, running 
 }
 
 // after returns the first update that starts after a time, if any.
-func (u clusterUpdates) after(t time.Time) *clusterversion.Update {
+func (u clusterUpdates) after(t time.Time) *clusterUpdate {
 	if n := u.begunBy(t); n < len(u) {
 		return &u[n]
 	}
@@ -181,29 +193,29 @@ func recordedUpdates(r recording, outsiders map[string]bool) clusterUpdates {
 	}
 	var updates clusterUpdates
 	if n := len(r.Versions); n > 0 {
-		updates = clusterversion.Updates(r.Versions[n-1].Object, published)
+		updates = updatesOf(r.Versions[n-1].Object, published)
 	}
 	if len(updates) == 0 {
 		updates = inferredUpgrades(operators)
 	}
-	slices.SortStableFunc(updates, func(a, b clusterversion.Update) int { return a.Start.Compare(b.Start) })
+	slices.SortStableFunc(updates, func(a, b clusterUpdate) int { return a.Start.Compare(b.Start) })
 	return updates
 }
 
 // inferredUpgrades takes an upgrade to run from when the first operator sets out for a version
 // that is new to it, until the last has arrived. It stays open while one is Progressing elsewhere.
 func inferredUpgrades(operators [][]operatorState) clusterUpdates {
-	byRelease := map[string]clusterversion.Update{}
+	byRelease := map[string]clusterUpdate{}
 	for _, states := range operators {
 		for _, own := range ownUpgrades(states) {
 			all, found := byRelease[own.Release]
 			if !found || own.Start.Before(all.Start) {
 				all.Start = own.Start
 			}
-			byRelease[own.Release] = clusterversion.Update{Release: own.Release, Start: all.Start, End: status.Latest(all.End, own.End)}
+			byRelease[own.Release] = clusterUpdate{Release: own.Release, Start: all.Start, End: status.Latest(all.End, own.End)}
 		}
 	}
-	updates := slices.SortedFunc(maps.Values(byRelease), func(a, b clusterversion.Update) int {
+	updates := slices.SortedFunc(maps.Values(byRelease), func(a, b clusterUpdate) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Release, b.Release))
 	})
 	if len(updates) == 0 {
@@ -220,8 +232,8 @@ func inferredUpgrades(operators [][]operatorState) clusterUpdates {
 }
 
 // ownUpgrades returns one operator's changes of version, each from when it turned Progressing.
-func ownUpgrades(states []operatorState) []clusterversion.Update {
-	var upgrades []clusterversion.Update
+func ownUpgrades(states []operatorState) []clusterUpdate {
+	var upgrades []clusterUpdate
 	had := map[string]bool{}
 	var start time.Time
 	wasProgressing := false
@@ -235,7 +247,7 @@ func ownUpgrades(states []operatorState) []clusterversion.Update {
 			continue
 		}
 		if len(had) > 0 {
-			upgrades = append(upgrades, clusterversion.Update{Release: version, Start: start, End: state.Time})
+			upgrades = append(upgrades, clusterUpdate{Release: version, Start: start, End: state.Time})
 		}
 		had[version] = true
 	}

@@ -1,4 +1,3 @@
-// These tests call the checker through package conditions, so that they cover its conversions too.
 package contract_test
 
 import (
@@ -13,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 type status = configv1.ClusterOperatorStatus
@@ -35,7 +34,7 @@ func clean() status {
 }
 
 // ids spells the rules out, since users store and filter on them.
-func ids(violations []conditions.Violation) string {
+func ids(violations []contract.Violation) string {
 	var list []string
 	for _, v := range violations {
 		list = append(list, string(v.Severity)+":"+string(v.Rule))
@@ -81,7 +80,7 @@ func TestCheck(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			s := clean()
 			tt.edit(&s)
-			assert.Empty(t, cmp.Diff(tt.want, ids(conditions.Check(s))))
+			assert.Empty(t, cmp.Diff(tt.want, ids(contract.Check(s))))
 		})
 	}
 }
@@ -89,7 +88,7 @@ func TestCheck(t *testing.T) {
 func TestAViolationNamesItsCondition(t *testing.T) {
 	s := clean()
 	s.Conditions[2].Status, s.RelatedObjects = "Unknown", nil
-	encoded, err := json.Marshal(conditions.Check(s))
+	encoded, err := json.Marshal(contract.Check(s))
 	require.NoError(t, err)
 	assert.JSONEq(t, `[
 		{"rule": "unknown-status", "severity": "error", "condition": "Degraded",

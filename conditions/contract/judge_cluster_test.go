@@ -1,4 +1,4 @@
-package versioning_test
+package contract_test
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/steadystate/steadystate/versioning"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
 func judgedMinute(n int) metav1.Time {
@@ -92,7 +92,7 @@ func TestJudgeCluster(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			cluster := versioning.JudgeCluster(tt.cv, judgedOperators(tt.operators), tt.release, judgedMinute(45).Time)
+			cluster := contract.JudgeCluster(tt.cv, judgedOperators(tt.operators), tt.release, judgedMinute(45).Time)
 			got := fmt.Sprintf("%s %s>%s", cluster.Mode, cluster.From, cluster.Release)
 			for _, v := range cluster.Operators {
 				got += " " + string(v.Standing)
@@ -122,7 +122,7 @@ func TestJudgeClusterReadsTheClusterVersionsConditions(t *testing.T) {
 					Type: configv1.ClusterStatusConditionType(c.Name), Status: configv1.ConditionStatus(c.Version),
 				})
 			}
-			cluster := versioning.JudgeCluster(cv, nil, "", judgedMinute(0).Time)
+			cluster := contract.JudgeCluster(cv, nil, "", judgedMinute(0).Time)
 			var problems []string
 			for _, c := range cluster.Problems {
 				problems = append(problems, string(c.Type))

@@ -1,4 +1,4 @@
-package clusterversion_test
+package contract
 
 import (
 	"testing"
@@ -6,8 +6,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
-
-	"github.com/steadystate/steadystate/internal/clusterversion"
 )
 
 func TestAwaited(t *testing.T) {
@@ -28,7 +26,7 @@ func TestAwaited(t *testing.T) {
 			cv := &configv1.ClusterVersion{Status: configv1.ClusterVersionStatus{Conditions: []configv1.ClusterOperatorStatusCondition{
 				{Type: configv1.OperatorProgressing, Status: configv1.ConditionTrue, Message: "Working towards 4.21.0: " + tt.message},
 			}}}
-			assert.Empty(t, cmp.Diff(tt.want, clusterversion.Awaited(cv)))
+			assert.Empty(t, cmp.Diff(tt.want, awaitedOperators(cv)))
 		})
 	}
 }

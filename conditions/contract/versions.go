@@ -7,7 +7,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
 )
 
@@ -155,7 +154,7 @@ func (v *violations) checkNodeUpdate(history []Snapshot, nodesUpdate func(Snapsh
 // versionWait is the time for which the cluster-version operator waited on one operator in an upgrade.
 type versionWait struct {
 	period
-	upgrade *clusterversion.Update
+	upgrade *clusterUpdate
 	// exact is false if the wait may have begun later than it says.
 	exact bool
 }
@@ -173,7 +172,7 @@ func recordedWaits(versions []datedState[configv1.ClusterVersion], updates clust
 		if i+1 < len(versions) {
 			named.to, named.open = versions[i+1].Time, false
 		}
-		for _, name := range clusterversion.Awaited(state.Object) {
+		for _, name := range awaitedOperators(state.Object) {
 			own := waits[name]
 			if last := len(own) - 1; last >= 0 && own[last].upgrade == upgrade {
 				own[last].to, own[last].open = named.to, named.open

@@ -1,127 +1,14 @@
-package versioning
+package contract
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
-	"github.com/steadystate/steadystate/internal/text"
 )
-
-// Mode is what the cluster-version operator is doing. Any other value counts as ModeReconcile, the strictest.
-type Mode string
-
-// The modes of the cluster-version operator.
-const (
-	ModeInstall   Mode = "install"
-	ModeUpdate    Mode = "update"
-	ModeReconcile Mode = "reconcile"
-)
-
-// Outcome is the first thing that the cluster-version operator finds wrong, if any.
-type Outcome string
-
-// The outcomes, in the order that they are tested.
-const (
-	OutcomeNoVersions   Outcome = "NoVersions"   // no version is expected, which is a fault of the manifest
-	OutcomeNotFound     Outcome = "NotFound"     // there is no ClusterOperator
-	OutcomeNotAvailable Outcome = "NotAvailable" // Available is False, Unknown or absent
-	OutcomeDegraded     Outcome = "Degraded"     // Degraded is True, Unknown or absent
-	OutcomeUpdating     Outcome = "Updating"     // an expected version is absent or differs; not tested in an install
-	OutcomeReady        Outcome = "Ready"
-)
-
-// Verdict is the outcome of [Judge].
-type Verdict struct {
-	Outcome Outcome
-	// Blocks is whether the rest of the release waits. Only Ready, and Degraded in an install, do not.
-	// The latter still makes the ClusterVersion Failing, and the installer waits for that to end.
-	Blocks bool
-	// Grace is how long the cluster-version operator waits, from when it reaches this operator,
-	// before the ClusterVersion stops saying Failing=False. Zero means not at all.
-	// Only an upgrade has any. Degraded gets 40 minutes, and then Failing is True. Updating gets 30, or 90
-	// for machine-config, and then Failing is Unknown, since the operator may only be slow.
-	Grace time.Duration
-	// Message says why, on one line. It is empty for Ready.
-	Message string
-}
-
-// Judge returns what the cluster-version operator makes of a ClusterOperator, given the versions
-// in its manifest. Progressing and Upgradeable play no part, and versions are compared as strings.
-func Judge(co *configv1.ClusterOperator, expected []configv1.OperandVersion, mode Mode) Verdict {
-	if len(expected) == 0 {
-		return Verdict{Outcome: OutcomeNoVersions, Blocks: true, Message: "its manifest lists no versions"}
-	}
-	if co == nil {
-		return Verdict{Outcome: OutcomeNotFound, Blocks: true, Message: "the ClusterOperator does not exist"}
-	}
-	if problem, bad := conditionProblem(co, configv1.OperatorAvailable, configv1.ConditionTrue); bad {
-		return Verdict{Outcome: OutcomeNotAvailable, Blocks: true, Message: problem}
-	}
-	if problem, bad := conditionProblem(co, configv1.OperatorDegraded, configv1.ConditionFalse); bad {
-		verdict := Verdict{Outcome: OutcomeDegraded, Blocks: mode != ModeInstall, Message: problem}
-		if mode == ModeUpdate {
-			verdict.Grace = 40 * time.Minute
-		}
-		return verdict
-	}
-	behind := versionsBehind(co.Status.Versions, expected)
-	if len(behind) == 0 || mode == ModeInstall {
-		return Verdict{Outcome: OutcomeReady}
-	}
-	verdict := Verdict{Outcome: OutcomeUpdating, Blocks: true, Message: text.Line(strings.Join(behind, ", "))}
-	if mode == ModeUpdate {
-		verdict.Grace = clusterversion.UpdateLimit(co.Name)
-	}
-	return verdict
-}
-
-// conditionProblem lets any one good entry pass where a type is duplicated.
-func conditionProblem(co *configv1.ClusterOperator, typ configv1.ClusterStatusConditionType, good configv1.ConditionStatus) (string, bool) {
-	for _, c := range co.Status.Conditions {
-		if c.Type == typ && c.Status == good {
-			return "", false
-		}
-	}
-	c, found := conditions.Find(co.Status.Conditions, typ)
-	if !found {
-		return string(typ) + " is not reported", true
-	}
-	problem := string(typ) + " is " + cmp.Or(string(c.Status), "empty")
-	if c.Reason != "" {
-		problem += " (" + c.Reason + ")"
-	}
-	if c.Message != "" {
-		problem += ": " + c.Message
-	}
-	return text.Line(problem), true
-}
-
-func versionsBehind(have, expected []configv1.OperandVersion) []string {
-	published := map[string]string{}
-	for _, v := range slices.Backward(have) { // so that the first of a name counts
-		published[v.Name] = v.Version
-	}
-	var behind []string
-	for _, want := range expected {
-		version, found := published[want.Name]
-		switch {
-		case found && version == want.Version:
-		case version == "":
-			behind = append(behind, "waiting for "+want.Name+" to report "+want.Version)
-		default:
-			behind = append(behind, "upgrading "+want.Name+" from "+version+" to "+want.Version)
-		}
-	}
-	slices.Sort(behind)
-	return slices.Compact(behind)
-}
 
 // Standing is what an operator means for the cluster as a whole.
 type Standing string
@@ -160,7 +47,7 @@ type OperatorVerdict struct {
 	Reason string
 	// Since is when the operator came to stand so, or zero if that is not known.
 	Since time.Time
-	// Deadline is about when its Grace ends, or zero if none is running. It is an estimate, since the
+	// Deadline is about when its TimeLimit ends, or zero if none is running. It is an estimate, since the
 	// cluster-version operator does not publish when it reached an operator. So an operator that is
 	// updating past its deadline counts as blocking only once the ClusterVersion stops saying Failing=False.
 	Deadline time.Time
@@ -175,15 +62,15 @@ type OperatorVerdict struct {
 // An operator is outside the release if it has neither a release annotation nor the ClusterVersion
 // as an owner, while another operator has.
 func JudgeCluster(cv *configv1.ClusterVersion, operators []configv1.ClusterOperator, release string, now time.Time) ClusterVerdict {
-	outsiders := clusterversion.Outsiders(operators)
+	outsiders := outsidersOf(operators)
 	members := slices.DeleteFunc(slices.Clone(operators), func(co configv1.ClusterOperator) bool { return outsiders[co.Name] })
 
 	cluster := ClusterVerdict{Release: release}
 	view := clusterView{now: now}
 	if cv != nil {
 		cluster = readClusterVersion(cv, members)
-		view.awaited = clusterversion.Awaited(cv)
-		failing, _ := conditions.Find(cv.Status.Conditions, clusterversion.Failing)
+		view.awaited = awaitedOperators(cv)
+		failing, _ := status.Find(cv.Status.Conditions, typeFailing)
 		view.notFailing = failing.Status == configv1.ConditionFalse
 		view.otherRelease = release != "" && release != cluster.Release
 		cluster.Release = cmp.Or(release, cluster.Release)
@@ -206,23 +93,23 @@ func JudgeCluster(cv *configv1.ClusterVersion, operators []configv1.ClusterOpera
 
 func readClusterVersion(cv *configv1.ClusterVersion, members []configv1.ClusterOperator) ClusterVerdict {
 	cluster := ClusterVerdict{Mode: ModeReconcile, Release: cv.Status.Desired.Version}
-	if failing, found := conditions.Find(cv.Status.Conditions, clusterversion.Failing); found && failing.Status != configv1.ConditionFalse {
+	if failing, found := status.Find(cv.Status.Conditions, typeFailing); found && failing.Status != configv1.ConditionFalse {
 		cluster.Failing = failing.Status == configv1.ConditionTrue
 		cluster.Problems = append(cluster.Problems, failing)
 	}
 	for _, typ := range []configv1.ClusterStatusConditionType{"ReleaseAccepted", configv1.OperatorUpgradeable} {
-		if c, _ := conditions.Find(cv.Status.Conditions, typ); c.Status == configv1.ConditionFalse {
+		if c, _ := status.Find(cv.Status.Conditions, typ); c.Status == configv1.ConditionFalse {
 			cluster.Problems = append(cluster.Problems, c)
 		}
 	}
 
 	var published []string
 	for i := range members {
-		published = append(published, conditions.Version(members[i].Status))
+		published = append(published, operatorVersion(members[i].Status))
 	}
-	updates := clusterversion.Updates(cv, published)
+	updates := updatesOf(cv, published)
 	if len(updates) == 0 {
-		if progressing, _ := conditions.Find(cv.Status.Conditions, configv1.OperatorProgressing); progressing.Status == configv1.ConditionTrue {
+		if progressing, _ := status.Find(cv.Status.Conditions, configv1.OperatorProgressing); progressing.Status == configv1.ConditionTrue {
 			cluster.Mode, cluster.Since = ModeUpdate, progressing.LastTransitionTime.Time
 		}
 		return cluster
@@ -244,7 +131,7 @@ func readClusterVersion(cv *configv1.ClusterVersion, members []configv1.ClusterO
 func previousRelease(members []configv1.ClusterOperator, release string) string {
 	counts, commonest := map[string]int{}, ""
 	for i := range members {
-		version := conditions.Version(members[i].Status)
+		version := operatorVersion(members[i].Status)
 		if version == "" || version == release {
 			continue
 		}
@@ -261,7 +148,7 @@ func lastUpdated(members []configv1.ClusterOperator, release string) time.Time {
 	var last time.Time
 	for i := range members {
 		progressing := operatorCondition(&members[i], configv1.OperatorProgressing)
-		updated := progressing.Status == configv1.ConditionFalse && conditions.Version(members[i].Status) == release
+		updated := progressing.Status == configv1.ConditionFalse && operatorVersion(members[i].Status) == release
 		if updated {
 			last = status.Latest(last, progressing.LastTransitionTime.Time)
 		}
@@ -332,14 +219,14 @@ func judgeOutsider(co *configv1.ClusterOperator) OperatorVerdict {
 // ClusterVersion says Failing, and the installer waits for that to end.
 func (c clusterView) judgeUnhealthy(co *configv1.ClusterOperator, verdict Verdict) OperatorVerdict {
 	v := unhealthy(co, verdict)
-	if c.Mode != ModeUpdate || verdict.Grace == 0 {
+	if c.Mode != ModeUpdate || verdict.TimeLimit == 0 {
 		return v
 	}
 	reached := status.Latest(v.Since, c.Since)
 	if started, found := c.progressStart(co); found {
 		reached = started
 	}
-	v.Deadline = c.deadline(reached, verdict.Grace)
+	v.Deadline = c.deadline(reached, verdict.TimeLimit)
 	return v
 }
 
@@ -359,7 +246,7 @@ func (c clusterView) judgeUpdating(co *configv1.ClusterOperator, verdict Verdict
 	v := OperatorVerdict{Verdict: verdict, Standing: StandingUpdating, Reason: progressing.Reason, Since: reached}
 	// While the ClusterVersion names others, this one is Progressing for a reason of its own.
 	if !c.otherRelease && (awaited || len(c.awaited) == 0) {
-		v.Deadline = c.deadline(reached, clusterversion.UpdateLimit(co.Name))
+		v.Deadline = c.deadline(reached, updateLimit(co.Name))
 	}
 	if !v.Deadline.IsZero() && c.now.After(v.Deadline) && !c.notFailing {
 		v.Standing = StandingBlocking
@@ -375,8 +262,8 @@ func (c clusterView) progressStart(co *configv1.ClusterOperator) (time.Time, boo
 }
 
 // deadline promises no more time to a cluster that is Failing already.
-func (c clusterView) deadline(reached time.Time, grace time.Duration) time.Time {
-	deadline := reached.Add(grace)
+func (c clusterView) deadline(reached time.Time, limit time.Duration) time.Time {
+	deadline := reached.Add(limit)
 	if reached.IsZero() || c.Failing && deadline.After(c.now) {
 		return time.Time{}
 	}
@@ -384,6 +271,6 @@ func (c clusterView) deadline(reached time.Time, grace time.Duration) time.Time 
 }
 
 func operatorCondition(co *configv1.ClusterOperator, typ configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
-	c, _ := conditions.Find(co.Status.Conditions, typ)
+	c, _ := status.Find(co.Status.Conditions, typ)
 	return c
 }

@@ -6,17 +6,23 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/steadystate/steadystate/internal/clusterversion"
 	"github.com/steadystate/steadystate/internal/status"
 )
 
-// Snapshot is a status as it was seen at one time. It converts to and from conditions.Snapshot,
-// which documents its fields.
+// Snapshot is a status as it was seen at one time.
 type Snapshot struct {
-	Time       time.Time
-	Status     configv1.ClusterOperatorStatus
-	Release    string
-	Upgrading  bool
+	Time   time.Time
+	Status configv1.ClusterOperatorStatus
+	// Release is the version that the operator should have had then, if known. While another is
+	// published the operator counts as upgrading, and a return to an old version is a rollback
+	// only if Release changed.
+	Release string
+	// Upgrading marks the rest of a cluster's upgrade, such as the node reboots that come after
+	// the operator has reached the release.
+	Upgrading bool
+	// Installing marks a cluster's install, in which faults and an incomplete status are normal.
+	// Without it, only a history that starts with no version has an install: it lasts until the
+	// operator is Available, and has a version or Progressing=False. That holds in an upgrade too.
 	Installing bool
 }
 
@@ -37,8 +43,21 @@ func (s Snapshot) behind() bool {
 
 func (s Snapshot) inUpgrade() bool { return s.Upgrading || s.behind() }
 
-// CheckHistory applies every rule to the statuses of one operator. A progressLimit above zero
-// replaces the limit on a version change, and applies to any change.
+// CheckHistory tests every status that one operator stored, with [Check] and with the rules that
+// need more than one status. Errors come first. A breach that lasts or comes back is listed once,
+// with the times of its first occurrence.
+//
+// A progressLimit of zero gives the rule of OpenShift's CI: a version change may be Progressing for
+// 30 minutes, and other changes for any time. A limit above zero applies to every change.
+//
+// A version that is withdrawn breaks [RuleMissingVersion], also while the operator is Progressing.
+//
+// The checker knows none of the exceptions that OpenShift's CI grants to named operators, to
+// single-node clusters or to clusters of over 250 workers. It cannot see nodes, so it does not check
+// that adding one leaves Progressing alone.
+//
+// The history must be complete: a status that changed and changed back between two snapshots
+// looks like a restamped time. For a whole cluster, use [CheckRecording].
 func CheckHistory(history []Snapshot, progressLimit time.Duration) []Violation {
 	history = slices.Clone(history)
 	slices.SortStableFunc(history, func(a, b Snapshot) int { return a.Time.Compare(b.Time) })
@@ -48,7 +67,7 @@ func CheckHistory(history []Snapshot, progressLimit time.Duration) []Violation {
 	if progressLimit > 0 {
 		found.checkDurations(progressPeriods(history), progressLimit, "Progressing had been True")
 	} else {
-		found.checkVersionChanges(versionChangePeriods(history), clusterversion.UpdateLimit(""))
+		found.checkVersionChanges(versionChangePeriods(history), updateLimit(""))
 	}
 	found.checkSilentChanges(history)
 	found.checkNodeUpdate(history, func(s Snapshot) bool { return s.Upgrading })

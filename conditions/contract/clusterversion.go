@@ -1,6 +1,6 @@
-// Package clusterversion reads what the cluster-version operator leaves in a ClusterVersion and
-// on the ClusterOperators of its release.
-package clusterversion
+package contract
+
+// This file reads what the cluster-version operator leaves in a ClusterVersion and on the ClusterOperators of its release.
 
 import (
 	"slices"
@@ -12,22 +12,22 @@ import (
 	"github.com/steadystate/steadystate/internal/status"
 )
 
-// MachineConfig is the operator that updates and reboots the nodes, last in an upgrade.
-const MachineConfig = "machine-config"
+// machineConfig is the operator that updates and reboots the nodes, last in an upgrade.
+const machineConfig = "machine-config"
 
-// Failing is the ClusterVersion's counterpart of Degraded.
-const Failing configv1.ClusterStatusConditionType = "Failing"
+// typeFailing is the ClusterVersion's counterpart of Degraded.
+const typeFailing configv1.ClusterStatusConditionType = "Failing"
 
-// UpdateLimit is how long an operator may take over a new version before it is called slow.
-func UpdateLimit(operator string) time.Duration {
-	if operator == MachineConfig {
+// updateLimit is how long an operator may take over a new version before it is called slow.
+func updateLimit(operator string) time.Duration {
+	if operator == machineConfig {
 		return 90 * time.Minute
 	}
 	return 30 * time.Minute
 }
 
-// Update is an install or an upgrade.
-type Update struct {
+// clusterUpdate is an install or an upgrade.
+type clusterUpdate struct {
 	Release string
 	// From is the release of the update before, if the history has one.
 	From    string
@@ -36,10 +36,10 @@ type Update struct {
 	Start, End time.Time
 }
 
-// Updates returns the cluster's updates, oldest first. One that was given up ends when the next starts.
+// updatesOf returns the cluster's updates, oldest first. One that was given up ends when the next starts.
 // A history may have been cut short, so its first entry is an install only if no operator
 // publishes a version that the history does not have.
-func Updates(cv *configv1.ClusterVersion, published []string) []Update {
+func updatesOf(cv *configv1.ClusterVersion, published []string) []clusterUpdate {
 	known := map[string]bool{"": true}
 	for _, entry := range cv.Status.History {
 		known[entry.Version] = true
@@ -48,9 +48,9 @@ func Updates(cv *configv1.ClusterVersion, published []string) []Update {
 		return !known[version] && !status.IsPlaceholder(version)
 	})
 
-	var updates []Update
+	var updates []clusterUpdate
 	for i, entry := range slices.Backward(cv.Status.History) {
-		update := Update{Release: entry.Version, Install: !installed, Start: entry.StartedTime.Time}
+		update := clusterUpdate{Release: entry.Version, Install: !installed, Start: entry.StartedTime.Time}
 		if len(updates) > 0 {
 			update.From = updates[len(updates)-1].Release
 		}
@@ -69,11 +69,11 @@ func Updates(cv *configv1.ClusterVersion, published []string) []Update {
 	return updates
 }
 
-// Awaited returns the operators whose new version the cluster-version operator is waiting for.
+// awaitedOperators returns the operators whose new version the cluster-version operator is waiting for.
 // It names them only in the message of Progressing, which is where OpenShift's CI reads them too:
 // "Working towards 4.21.0: 9 of 11 done (81% complete), waiting on dns, network". Slow ones are
 // listed as "waiting on dns over 30 minutes and machine-config over 90 minutes which is longer than expected".
-func Awaited(cv *configv1.ClusterVersion) []string {
+func awaitedOperators(cv *configv1.ClusterVersion) []string {
 	var names []string
 	for _, c := range cv.Status.Conditions {
 		_, list, found := strings.Cut(c.Message, "waiting on ")
@@ -88,10 +88,10 @@ func Awaited(cv *configv1.ClusterVersion) []string {
 	return names
 }
 
-// Outsiders returns the names of the operators that are not part of the release. Those that are
+// outsidersOf returns the names of the operators that are not part of the release. Those that are
 // part of it have a release annotation, or the ClusterVersion as an owner. If none has, as in
 // old clusters and files written by hand, there is no telling and all count as part of it.
-func Outsiders(operators []configv1.ClusterOperator) map[string]bool {
+func outsidersOf(operators []configv1.ClusterOperator) map[string]bool {
 	inside := map[string]bool{}
 	for i := range operators {
 		if fromRelease(&operators[i]) {

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/contract"
 )
 
-type snapshotEdit func(s *conditions.Snapshot)
+type snapshotEdit func(s *contract.Snapshot)
 
 // editedHistory starts with a healthy operator at version 1, and takes one step for each edit.
-func editedHistory(step time.Duration, edits ...snapshotEdit) []conditions.Snapshot {
-	history := []conditions.Snapshot{{Time: t0.Add(-time.Hour)}, {Time: t0, Status: clean()}}
+func editedHistory(step time.Duration, edits ...snapshotEdit) []contract.Snapshot {
+	history := []contract.Snapshot{{Time: t0.Add(-time.Hour)}, {Time: t0, Status: clean()}}
 	for _, edit := range edits {
 		next := history[len(history)-1]
 		next.Time, next.Status = next.Time.Add(step), *next.Status.DeepCopy()
@@ -30,7 +30,7 @@ func editedHistory(step time.Duration, edits ...snapshotEdit) []conditions.Snaps
 
 func turning(typ configv1.ClusterStatusConditionType) func(configv1.ConditionStatus) snapshotEdit {
 	return func(value configv1.ConditionStatus) snapshotEdit {
-		return func(s *conditions.Snapshot) {
+		return func(s *contract.Snapshot) {
 			for i := range s.Status.Conditions {
 				if c := &s.Status.Conditions[i]; c.Type == typ {
 					c.Status, c.LastTransitionTime.Time = value, s.Time
@@ -43,13 +43,13 @@ func turning(typ configv1.ClusterStatusConditionType) func(configv1.ConditionSta
 func TestCheckHistory(t *testing.T) {
 	type edits = []snapshotEdit
 	available, progressing, degraded := turning("Available"), turning("Progressing"), turning("Degraded")
-	version := func(v string) snapshotEdit { return func(s *conditions.Snapshot) { s.Status.Versions[0].Version = v } }
-	release := func(v string) snapshotEdit { return func(s *conditions.Snapshot) { s.Release = v } }
-	both := func(a, b snapshotEdit) snapshotEdit { return func(s *conditions.Snapshot) { a(s); b(s) } }
-	rebooting := func(s *conditions.Snapshot) { s.Upgrading = true }
-	installing := func(s *conditions.Snapshot) { s.Installing = true }
-	withdraw := func(s *conditions.Snapshot) { s.Status.Versions = nil }
-	nothing := func(*conditions.Snapshot) {}
+	version := func(v string) snapshotEdit { return func(s *contract.Snapshot) { s.Status.Versions[0].Version = v } }
+	release := func(v string) snapshotEdit { return func(s *contract.Snapshot) { s.Release = v } }
+	both := func(a, b snapshotEdit) snapshotEdit { return func(s *contract.Snapshot) { a(s); b(s) } }
+	rebooting := func(s *contract.Snapshot) { s.Upgrading = true }
+	installing := func(s *contract.Snapshot) { s.Installing = true }
+	withdraw := func(s *contract.Snapshot) { s.Status.Versions = nil }
+	nothing := func(*contract.Snapshot) {}
 	begin, finish := both(release("2"), progressing("True")), both(version("2"), progressing("False"))
 	flaps := edits{available("False"), available("True"), available("False"), available("True")}
 	tests := []struct {
@@ -89,7 +89,7 @@ func TestCheckHistory(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			assert.Empty(t, cmp.Diff(tt.want, ids(conditions.CheckHistory(editedHistory(tt.step, tt.edits...), tt.limit))))
+			assert.Empty(t, cmp.Diff(tt.want, ids(contract.CheckHistory(editedHistory(tt.step, tt.edits...), tt.limit))))
 		})
 	}
 }
@@ -97,8 +97,8 @@ func TestCheckHistory(t *testing.T) {
 func TestAnOperatorsOwnInstallIsNoFault(t *testing.T) {
 	type edits = []snapshotEdit
 	available, progressing, degraded := turning("Available"), turning("Progressing"), turning("Degraded")
-	publish := func(s *conditions.Snapshot) { s.Status.Versions = clean().Versions }
-	arrives := func(s *conditions.Snapshot) { available("False")(s); progressing("True")(s); s.Status.Versions = nil }
+	publish := func(s *contract.Snapshot) { s.Status.Versions = clean().Versions }
+	arrives := func(s *contract.Snapshot) { available("False")(s); progressing("True")(s); s.Status.Versions = nil }
 	tests := []struct {
 		name  string
 		edits edits
@@ -118,7 +118,7 @@ func TestAnOperatorsOwnInstallIsNoFault(t *testing.T) {
 				for i := range history {
 					history[i].Upgrading = upgrading
 				}
-				assert.Empty(t, cmp.Diff(strings.ReplaceAll(tt.want, "WHEN", when), ids(conditions.CheckHistory(history, 0))))
+				assert.Empty(t, cmp.Diff(strings.ReplaceAll(tt.want, "WHEN", when), ids(contract.CheckHistory(history, 0))))
 			})
 		}
 	}
@@ -127,17 +127,17 @@ func TestAnOperatorsOwnInstallIsNoFault(t *testing.T) {
 func TestViolationsHaveTheirTimes(t *testing.T) {
 	minute := func(n int) time.Time { return t0.Add(time.Duration(n) * time.Minute) }
 	available, degraded := turning("Available"), turning("Degraded")
-	reason := func(r string) snapshotEdit { return func(s *conditions.Snapshot) { s.Status.Conditions[1].Reason = r } }
+	reason := func(r string) snapshotEdit { return func(s *contract.Snapshot) { s.Status.Conditions[1].Reason = r } }
 	history := editedHistory(time.Minute, available("False"), available("True"), available("True"), reason(""), reason("Fine"), degraded("True"), available("False"))
 	history[2].Time = history[2].Time.Add(20 * time.Second) // seen late
 
-	got := conditions.CheckHistory(history, 0)
+	got := contract.CheckHistory(history, 0)
 	require.Len(t, got, 4)
 	assert.Contains(t, got[1].Message, "the first of 2 times")
 	for i := range got {
 		got[i].Message, got[i].Severity = "", ""
 	}
-	assert.Empty(t, cmp.Diff([]conditions.Violation{
+	assert.Empty(t, cmp.Diff([]contract.Violation{
 		{Rule: "restamped-time", Condition: "Available", Since: minute(3), Until: minute(3)},
 		{Rule: "unavailable-outside-upgrade", Condition: "Available", Since: minute(1), Until: minute(2)},
 		{Rule: "degraded-outside-upgrade", Condition: "Degraded", Since: minute(6)},
@@ -148,7 +148,7 @@ func TestViolationsHaveTheirTimes(t *testing.T) {
 // The time must grow with the number of operands, not with its square, which would be minutes here.
 func BenchmarkAHistoryWithManyVersions(b *testing.B) {
 	const operands = 200_000
-	history := editedHistory(time.Minute, func(*conditions.Snapshot) {}, func(*conditions.Snapshot) {})[1:]
+	history := editedHistory(time.Minute, func(*contract.Snapshot) {}, func(*contract.Snapshot) {})[1:]
 	for i := range history {
 		for n := range operands {
 			history[i].Status.Versions = append(history[i].Status.Versions, configv1.OperandVersion{Name: strconv.Itoa(n), Version: "1"})
@@ -156,6 +156,6 @@ func BenchmarkAHistoryWithManyVersions(b *testing.B) {
 	}
 	history[1].Status.Versions[operands].Version = "2"
 	for b.Loop() {
-		require.Equal(b, "error:version-flip", ids(conditions.CheckHistory(history, 0)))
+		require.Equal(b, "error:version-flip", ids(contract.CheckHistory(history, 0)))
 	}
 }

@@ -1,7 +1,3 @@
-// Package contract checks the status of any operator against what the cluster-version operator,
-// the installer and OpenShift's CI demand of it. There are three entry points, each built on the
-// one before: [Check] for one status, [CheckHistory] for the statuses of one operator, and
-// [CheckRecording] for a watch of a whole cluster. Package conditions exports all three.
 package contract
 
 import (
@@ -9,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -22,51 +17,11 @@ type (
 	conditionType = configv1.ClusterStatusConditionType
 )
 
-// Violation is one breach of the contract. Package conditions documents its fields.
-type Violation struct {
-	Rule         Rule
-	Severity     Severity
-	Message      string
-	Condition    configv1.ClusterStatusConditionType
-	Since, Until time.Time
-}
-
-// Severity is how much a Violation matters.
-type Severity string
-
-// Rule is the id of a check.
-type Rule string
-
-// The severities and the rules. Users store these values and filter on them, so none may change.
-// They are untyped so that package conditions can give them its own types.
-const (
-	SeverityError   = "error"
-	SeverityWarning = "warning"
-
-	RuleMissingCondition          = "missing-condition"
-	RuleDuplicateCondition        = "duplicate-condition"
-	RuleIllegalStatus             = "illegal-status"
-	RuleZeroTime                  = "zero-time"
-	RuleMissingVersion            = "missing-version"
-	RulePlaceholderVersion        = "placeholder-version"
-	RuleUnknownStatus             = "unknown-status"
-	RuleReason                    = "reason"
-	RuleMessage                   = "message"
-	RuleVersionEntry              = "version-entry"
-	RuleRelatedObjects            = "related-objects"
-	RuleRestampedTime             = "restamped-time"
-	RuleVersionFlip               = "version-flip"
-	RuleUnavailableInUpgrade      = "unavailable-in-upgrade"
-	RuleDegradedInUpgrade         = "degraded-in-upgrade"
-	RuleUnavailableOutsideUpgrade = "unavailable-outside-upgrade"
-	RuleDegradedOutsideUpgrade    = "degraded-outside-upgrade"
-	RuleFlapping                  = "flapping"
-	RuleProgressingTooLong        = "progressing-too-long"
-	RuleNeverProgressing          = "never-progressing"
-	RuleProgressingInNodeUpdate   = "progressing-in-node-update"
-)
-
-// Check applies the rules that need only one status. Errors come first.
+// Check tests one status, of any operator, against the contract: what the cluster-version
+// operator, the installer and OpenShift's CI demand of it. Errors come first.
+//
+// The placeholder 0.0.1-snapshot means that the manifests missed the release build. An install passes
+// with it, since it ignores versions, and the cluster fails afterwards.
 func Check(s configv1.ClusterOperatorStatus) []Violation {
 	var found violations
 	found.checkConditions(s.Conditions)
