@@ -17,7 +17,7 @@ import (
 // component is one source or part: what the tracker is told of it, and what is needed to word the result.
 type component struct {
 	*tracker.Component
-	// part is empty for a source, and for a part that is known only by its timers.
+	// part is empty for a source, and for a part that is known only by a timer without its name.
 	source, part string
 	findings     []Finding // cleaned
 	// err is why it failed.
@@ -31,6 +31,8 @@ type component struct {
 	// requiredAlone is whether it is a part that can hold the version although its source cannot.
 	// Its timers remember that, for when its source fails without listing it.
 	requiredAlone bool
+	// listsRelated is whether its report or its source's has a list of related objects, even an empty one.
+	listsRelated bool
 	// waits are what the tracker decided.
 	waits tracker.Waits
 }
@@ -83,7 +85,7 @@ func (o observer) healthy(r *Report) bool {
 func (o observer) source(s source) component {
 	if s.report == nil {
 		c := newComponent(s.name, "", Essential, o.delays)
-		c.Absent = true
+		c.Absent, c.MayStaySilent = true, s.mayStaySilent
 		return c
 	}
 	return o.read(s.report, newComponent(s.name, "", s.report.Role, s.report.Delays.or(o.delays)))
@@ -115,6 +117,7 @@ func (o observer) parts(source component, r *Report) []component {
 		}
 		c := newComponent(r.Source, part.Source, roleOfPart(part.Role, r.Role), part.Delays.or(r.Delays).or(o.delays))
 		c.SourceBlind, c.blindForGood, c.requiredAlone = source.Blind(), source.blindForGood, c.Required && !source.Required
+		c.listsRelated = source.listsRelated
 		parts = append(parts, o.read(part, c))
 	}
 	if source.Blind() || r.OmitsHealthyParts {
@@ -134,7 +137,7 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 	for _, owned := range o.was.Timers.PartsOf(source.Owner) {
 		if !isListed[owned.Owner] {
 			required := slices.ContainsFunc(owned.Set, func(t timer.Timer) bool { return t.Required })
-			part := component{source: source.source, requiredAlone: required, ignored: source.ignored && !required, blindForGood: source.blindForGood}
+			part := component{source: source.source, part: owned.Names.Part, requiredAlone: required, ignored: source.ignored && !required, blindForGood: source.blindForGood}
 			part.Component = &tracker.Component{
 				Owner: owned.Owner, Name: source.Name, Delays: source.Delays, SourceBlind: source.Blind(),
 				Essential: source.Essential, Required: source.Required || required,
@@ -148,6 +151,7 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 // read fills in a new component from its report.
 func (o observer) read(r *Report, c component) component {
 	c.Delays.Recovery, c.OutageRecovery = max(c.Delays.Recovery, roundUp(r.MinRecovery)), roundUp(r.OutageRecovery)
+	c.listsRelated = c.listsRelated || r.RelatedObjects != nil
 	c.Remaining, c.Done = max(r.Remaining, 0), max(r.Completed, 0)
 	if r.Revision != "" {
 		c.Revision = timer.Hash(r.Revision)
@@ -203,7 +207,7 @@ func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
 		return nil
 	}
 	cause := f.cause()
-	cause.Severity = rule.severity
+	cause.Rank = rule.asFault
 
 	var faults []tracker.Fault
 	var delay time.Duration
@@ -285,4 +289,26 @@ func nextExpiry(reports []*Report, clock time.Time) time.Time {
 		}
 	}
 	return next
+}
+
+// timeToReport is as long as controller-runtime waits for a controller's caches.
+const timeToReport = 2 * time.Minute
+
+// withSilentSources gives a healthy report to each source that may stay silent and has done so for its time
+// to report. If one still has that time, it also returns when that ends.
+func withSilentSources(sources []source, p *Policy, clock time.Time) (_ []source, next time.Time) {
+	if len(p.MayStaySilent) == 0 {
+		return sources, next
+	}
+	sources, end := slices.Clone(sources), p.Started.Add(timeToReport)
+	for i, s := range sources {
+		switch {
+		case s.report != nil || !slices.Contains(p.MayStaySilent, s.name):
+		case end.After(clock):
+			sources[i].mayStaySilent, next = true, end
+		default:
+			sources[i].report = &Report{Source: s.name}
+		}
+	}
+	return sources, next
 }

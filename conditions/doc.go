@@ -29,8 +29,8 @@
 //   - A gap is time in which a source is blind, or the operator is not running.
 //   - A change stalls when it makes no progress for too long.
 //   - A streak is one fault after another, with no recovery in between.
-//   - A timer is an extra condition in which the status remembers since when something has been
-//     wrong. It fires when its delay is over.
+//   - A timer remembers since when something has been wrong. It fires when its delay is over. All
+//     timers are stored in one extra condition, steadystate.timers.
 //
 // Every function is pure: it reads no clock, remembers nothing and leaves its arguments as
 // they were. Reasons are stable. Messages are for people and may change.

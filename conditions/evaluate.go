@@ -29,10 +29,10 @@ type Result struct {
 
 // Evaluate returns the status that follows from the previous one, the time and the reports.
 //
-// Available, Progressing, Degraded and Upgradeable are always there, True or False. The
+// Available, Progressing, Degraded and Upgradeable are always there, and none turns Unknown. The
 // versions move to the release together, once every source has reported and none holds them.
 // Available is False until that first happens. Faults show after their [Delays]; the timers
-// are extra conditions with the prefix "steadystate", so previous must be the status as
+// are kept in the condition steadystate.timers, so previous must be the status as
 // stored. Other conditions and the extension are kept. The same facts in any order give the
 // same status, and that status fed back changes nothing.
 //
@@ -59,7 +59,7 @@ type evaluation struct {
 	// components have their waits. If the operator as a whole has any, it is the last.
 	components []component
 	extras     extras
-	// expiry is when the next report expires.
+	// expiry is when the next report expires, or a silent source counts as healthy.
 	expiry time.Time
 	// noReports is whether no source has reported yet.
 	noReports bool
@@ -93,8 +93,9 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		return evaluation{}, errors.New("the time is zero")
 	}
 
+	sources, silenceEnds := withSilentSources(in.sources, p, clock)
 	versions := gatherVersions(cmp.Or(in.release, noRelease), reports)
-	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(in.sources)
+	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(sources)
 	published := publish(was, components, versions, p)
 	e := evaluation{
 		Input: tracker.Input{
@@ -104,13 +105,13 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		kind:        kind,
 		publication: published,
 		components:  components,
-		expiry:      nextExpiry(in.reports, clock),
+		expiry:      status.Earliest(nextExpiry(in.reports, clock), silenceEnds),
 		noReports:   len(reports) == 0,
 	}
 	if kind == resourceKind && e.terminal() {
 		e.components = withoutDeadlinesToReport(e.components)
 	}
-	e.extras = keepRelated(in.extras, was, e.anyBlind())
+	e.extras = keepRelated(in.extras, was, slices.ContainsFunc(e.components, component.mayOmitRelated))
 	return enforceLimits(e.withWaits(), &in), nil
 }
 
@@ -149,10 +150,6 @@ func (e evaluation) withOperatorWaits(waits tracker.Waits) evaluation {
 	return e
 }
 
-func (e *evaluation) anyBlind() bool {
-	return slices.ContainsFunc(e.components, func(c component) bool { return c.Blind() })
-}
-
 // turned reports whether a timer makes the condition unhealthy.
 func (e *evaluation) turned(typ conditionType) bool {
 	return slices.ContainsFunc(e.components, func(c component) bool { return c.waits.Turned(typ) })
@@ -169,7 +166,7 @@ func (e *evaluation) next() time.Time {
 	return next
 }
 
-// status builds the status to store: the four conditions, then the other conditions, then the timers by type.
+// status builds the status to store: the four conditions, then the other conditions, then the timers.
 func (e *evaluation) status(four [4]condition, retire []conditionType) configv1.ClusterOperatorStatus {
 	rest := merge(e.Previous, e.extras, retire, e.Now)
 	list := make([]condition, 0, max(len(e.Previous.Status.Conditions), len(four)))
@@ -179,18 +176,27 @@ func (e *evaluation) status(four [4]condition, retire []conditionType) configv1.
 	}
 	list = append(list, rest.conditions...)
 
-	firstTimer := len(list)
-	for _, c := range e.components {
-		for _, w := range c.waits {
-			w.Required = c.requiredAlone
-			list = timer.Append(list, c.Owner, w.Timer)
-		}
+	for _, c := range timer.Encode(e.timers()) {
+		c.LastTransitionTime = transitionTime(e.Previous.Condition(c.Type), c.Status, e.Now)
+		list = append(list, c)
 	}
-	slices.SortFunc(list[firstTimer:], byType)
 	return configv1.ClusterOperatorStatus{
 		Conditions:     list,
 		Versions:       e.versions,
 		RelatedObjects: rest.related,
 		Extension:      runtime.RawExtension{Raw: bytes.Clone(rest.extension)},
 	}
+}
+
+func (e *evaluation) timers() timer.All {
+	timers := make(timer.All, 0, len(e.components))
+	for _, c := range e.components {
+		set := make(timer.Set, len(c.waits))
+		for i, w := range c.waits {
+			w.Required = c.requiredAlone
+			set[i] = w.Timer
+		}
+		timers = append(timers, timer.Owned{Owner: c.Owner, Names: timer.Names{Source: c.source, Part: c.part}, Set: set})
+	}
+	return timers
 }

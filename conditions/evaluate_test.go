@@ -209,7 +209,6 @@ func healthySources(n int) ([]string, []report) {
 }
 
 func TestProgrammerMistakes(t *testing.T) {
-	tooMany, _ := healthySources(1025)
 	a := []report{healthy("a")}
 	tests := []struct {
 		want    string
@@ -224,7 +223,7 @@ func TestProgrammerMistakes(t *testing.T) {
 		{`"a" is given twice`, conditions.Policy{Release: "1", Sources: []string{"a", "a"}}, t0, nil},
 		{`"a" reported twice`, conditions.Policy{Release: "1", Sources: []string{"a"}}, t0, append(a, a...)},
 		{`"a" is not among`, conditions.Policy{Release: "1", Sources: []string{"b"}}, t0, a},
-		{"limit of 1024", conditions.Policy{Release: "1", Sources: tooMany}, t0, nil},
+		{`"b" is in MayStaySilent`, conditions.Policy{Release: "1", Sources: []string{"a"}, MayStaySilent: []string{"b"}}, t0, a},
 	}
 	for _, tt := range tests {
 		t.Run(tt.want, func(t *testing.T) {

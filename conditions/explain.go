@@ -18,7 +18,7 @@ import (
 type Explanation struct {
 	// Source is empty for the waits of the operator as a whole.
 	Source string
-	// Part is empty for a source. A part that the report does not list is known only by a hash.
+	// Part is empty for a source. A part that the report does not list may be known only by a hash.
 	Part string
 	// Blind is whether it has not reported, or could not look.
 	Blind bool

@@ -128,14 +128,20 @@ func compareRelated(a, b configv1.ObjectReference) int {
 	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-// keepRelated removes a related object that is no longer listed only once nobody is blind: until
-// then, it may be a blind component's.
-func keepRelated(given extras, was *tracker.Previous, anyBlind bool) extras {
+// mayOmitRelated reports whether the component may have related objects that it does not list now. One that has
+// stopped at an invalid spec has not got as far as listing them, just when a must-gather needs them.
+func (c component) mayOmitRelated() bool {
+	stoppedEarly := c.HoldsVersion() && !c.listsRelated
+	return c.Blind() || stoppedEarly
+}
+
+// keepRelated removes a related object that is no longer listed only if the lists are known to be complete.
+func keepRelated(given extras, was *tracker.Previous, incomplete bool) extras {
 	if given.related == nil {
 		return given
 	}
 	given.related = slices.Clone(given.related)
-	if anyBlind {
+	if incomplete {
 		given.related = append(given.related, was.Status.RelatedObjects...)
 	}
 	slices.SortFunc(given.related, compareRelated)

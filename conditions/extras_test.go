@@ -155,3 +155,25 @@ func TestHoldsVersion(t *testing.T) {
 		})
 	}
 }
+
+func TestRelatedObjectsStayWhileASourceThatHoldsTheVersionGivesNil(t *testing.T) {
+	policy := conditions.Policy{Release: "1", RelatedObjects: related("fixed")}
+	stored := evaluate(t, policy, status{}, t0, report{Source: "a", RelatedObjects: related("own")}).Status
+	listsNone := func(r *report) { r.RelatedObjects = []configv1.ObjectReference{} }
+	tests := []struct {
+		name   string
+		report report
+		want   int
+	}{
+		{"it has stopped at an invalid spec", sees("a", conditions.Terminal), 2},
+		{"one of its parts is paused", report{Source: "a", Parts: []report{sees("p", conditions.Paused)}}, 2},
+		{"it says that it has none", with(sees("a", conditions.Terminal), listsNone), 1},
+		{"it says so for its part", with(report{Source: "a", Parts: []report{sees("p", conditions.Paused)}}, listsNone), 1},
+		{"it has finished", sees("a", conditions.Degraded), 1},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			assert.Len(t, evaluate(t, policy, stored, t0, tt.report).Status.RelatedObjects, tt.want)
+		})
+	}
+}

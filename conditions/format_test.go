@@ -2,179 +2,125 @@ package conditions_test
 
 import (
 	"encoding/json"
-	"errors"
+	"fmt"
 	"os"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
-	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// testdata/format1.json is a status as format 1 stores it, with every kind of timer. Clusters hold
-// statuses like it, so it is never edited: a new format gets a new file and a migration.
+// Each file in testdata is a status as a release stored it. Clusters hold statuses like them, so none is
+// ever edited: a new format gets a new file and a migration.
 
-// format1 plays the story that leads to that status. It returns the reports that stand at its end.
-func format1(t *testing.T) (*conditionstest.Story, conditions.Policy, []report) {
-	policy := conditions.Policy{Release: "1", Sources: []string{
-		"outage", "fault", "short", "recovering", "error", "error-over", "blocker", "rollout", "stalled", "held", "absent", "Hashed/Name",
-	}}
-	s := conditionstest.NewStory(t, policy)
-	for _, name := range policy.Sources {
-		s.Report(healthy(name))
+// sample is a stored status, with the reports that stood when it was written.
+type sample struct {
+	path     string
+	policy   conditions.Policy
+	standing []report
+	// timers is how many it has, and deadlines when it changes by itself.
+	timers    int
+	deadlines string
+}
+
+// storedAt is when each sample of a ClusterOperator was written.
+var storedAt = t0.Add(3 * time.Minute)
+
+func with(r report, change func(*report)) report {
+	change(&r)
+	return r
+}
+
+func slow(name string, effect conditions.Effect, delay time.Duration) report {
+	return finds(name, conditions.Finding{Effect: effect, Reason: "Slow", Delay: delay})
+}
+
+func left(name string, remaining int) report {
+	return with(sees(name, conditions.Progressing), func(r *report) { r.Remaining = remaining })
+}
+
+var samples = []sample{
+	{
+		path: "format1.json", timers: 15, deadlines: "3m30s 5m0s 20m0s 30m0s",
+		policy: conditions.Policy{Release: "2", Sources: []string{
+			"outage", "fault", "short", "recovering", "error", "error-over", "blocker", "rollout", "stalled", "held", "absent", "Hashed/Name",
+		}},
+		standing: []report{
+			sees("outage", conditions.Unavailable), slow("short", conditions.Degraded, 30*time.Minute), failing("error"), sees("blocker", conditions.NotUpgradeable),
+			sees("rollout", conditions.Progressing), with(left("stalled", 0), func(r *report) { r.Delays.Stall = time.Minute }), sees("held", conditions.Unfinished),
+			sees("Hashed/Name", conditions.Degraded), sees("fault", conditions.Degraded), healthy("recovering"), healthy("error-over"),
+		},
+	},
+	{
+		path: "format2.json", timers: 17, deadlines: "3m30s 8m0s 20m0s 23m0s",
+		policy: conditions.Policy{Release: "2", Started: storedAt, Sources: []string{"parts", "streak", "done", "optional", "absent"}},
+		standing: []report{
+			finds("streak", conditions.Finding{Effect: conditions.Unavailable, Delay: 8 * time.Minute}, conditions.Finding{Effect: conditions.NotUpgradeable, Delay: 8 * time.Minute}),
+			healthy("done"), with(left("optional", 0), func(r *report) { r.Role, r.Delays.Stall = conditions.Optional, time.Minute }),
+			{Source: "parts", Parts: []report{
+				left("rolling", 7), healthy("short"), finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true}),
+			}},
+		},
+	},
+	format3("format3.json"),
+	format3("format4.json"),
+}
+
+// format3 describes a sample of that format, or of format 4, which was written for the same reports.
+func format3(path string) sample {
+	growing := with(left("p", 0), func(r *report) { r.Role, r.Completed = conditions.Supporting, 4 })
+	return sample{
+		path: path, timers: 14, deadlines: "3m30s 5m30s 8m0s 20m0s 1h0m0s 2h3m0s",
+		policy: conditions.Policy{
+			Release: "2", Started: storedAt, Sources: []string{"terminal", "turns", "paused", "blind", "restarted", "crashing", "optional", "many"},
+		},
+		standing: []report{
+			sees("terminal", conditions.Terminal), slow("paused", conditions.Paused, time.Hour), slow("restarted", conditions.Degraded, 150*time.Second),
+			{Source: "optional", Role: conditions.Optional, Parts: []report{growing}}, slow("turns", conditions.Degraded, 2*time.Hour),
+			{Source: "crashing", OutageRecovery: 5 * time.Minute}, healthy("many"),
+			with(failing("blind"), func(r *report) { r.Delays.Degraded = conditions.Never }),
+		},
 	}
-	s.Upgrade("2")
-	policy.Release = "2"
+}
 
-	stalledReport := sees("stalled", conditions.Progressing)
-	stalledReport.Delays.Stall = time.Minute
-	short := conditions.Finding{Reason: "Short", Delay: 30 * time.Minute}
-	standing := []report{
-		sees("outage", conditions.Unavailable), finds("short", short), failing("error"), sees("blocker", conditions.NotUpgradeable),
-		sees("rollout", conditions.Progressing), stalledReport, sees("held", conditions.Unfinished), sees("Hashed/Name", conditions.Degraded),
+func TestEveryFormatOpensWhole(t *testing.T) {
+	for _, s := range samples {
+		t.Run(s.path, func(t *testing.T) {
+			recorded := readJSON[status](t, s.path)
+			assert.Len(t, strings.Split(timer.Encode(timer.Decode(recorded.Conditions, storedAt))[0].Message, "\n"), s.timers)
+
+			result := evaluate(t, s.policy, recorded, storedAt, s.standing...)
+			require.Len(t, result.Status.Conditions, 5)
+			assert.Empty(t, cmp.Diff(recorded.Conditions[:4], result.Status.Conditions[:4], cmpopts.IgnoreFields(condition{}, "Reason", "Message")))
+			var deadlines []string
+			for !result.Next.IsZero() {
+				deadlines = append(deadlines, result.Next.Sub(t0).String())
+				result = evaluate(t, s.policy, result.Status, result.Next, s.standing...)
+			}
+			assert.Equal(t, s.deadlines, strings.Join(deadlines, " "))
+		})
 	}
-	s.Report(append(standing, healthy("fault"), finds("recovering", short, conditions.Finding{Reason: "Crash"}), failing("error-over"))...)
-	s.Advance(3 * time.Minute)
-	standing = append(standing, sees("fault", conditions.Degraded), healthy("recovering"), healthy("error-over"))
-	s.Report(standing...)
-	return s, policy, standing
 }
 
-// withoutMessages leaves what the format fixes.
-func withoutMessages(s status) status {
-	s = *s.DeepCopy()
-	for i := range s.Conditions {
-		s.Conditions[i].Message = ""
-		if !conditions.IsTimer(s.Conditions[i].Type) {
-			s.Conditions[i].Reason = ""
-		}
-	}
-	return s
+func TestFormat4IsWhatIsWritten(t *testing.T) {
+	s := format3("format3.json")
+	written := evaluate(t, s.policy, readJSON[status](t, s.path), storedAt, s.standing...).Status
+	assert.Empty(t, cmp.Diff(readJSON[status](t, "format4.json").Conditions[4:], written.Conditions[4:]))
 }
 
-func TestFormat1(t *testing.T) {
-	story, policy, standing := format1(t)
-	recorded := readStatus(t, "testdata/format1.json")
-	now := story.Now()
-
-	// Format 2 adds timers, and leaves those of format 1 as they are.
-	inFormat1 := func(s status) status {
-		s = withoutMessages(s)
-		s.Conditions = slices.DeleteFunc(s.Conditions, func(c condition) bool { return conditions.IsTimer(c.Type) && !format1Type.MatchString(string(c.Type)) })
-		return s
-	}
-	t.Run("it is still what is written", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(withoutMessages(recorded), inFormat1(story.Status())))
-	})
-	t.Run("it opens whole", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(withoutMessages(recorded), inFormat1(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
-	})
-	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, "3m30s 5m0s 20m0s 30m0s", wakes(t, policy, recorded, now, standing))
-	})
-}
-
-var format1Type = regexp.MustCompile(`^steadystate\.(unavailable|degraded|error|progressing|absent|notupgradeable)(\.\d+s)?(\.recovering)?/`)
-
-// format2 plays the story that leads to testdata/format2.json, which has every timer and detail
-// that format 2 adds, except the limit's. Like format 1's file, it is never edited.
-func format2(t *testing.T) (conditions.Policy, status, time.Time, []report) {
-	policy := conditions.Policy{Release: "2", Sources: []string{"parts", "streak", "done", "optional", "absent"}}
-	rolling := func(name string, remaining int) report {
-		r := sees(name, conditions.Progressing)
-		r.Remaining = remaining
-		return r
-	}
-	waiting := func(delay time.Duration) report {
-		return finds("streak", conditions.Finding{Effect: conditions.Unavailable, Delay: delay}, conditions.Finding{Effect: conditions.NotUpgradeable, Delay: delay})
-	}
-	optional := rolling("optional", 0)
-	optional.Role, optional.Delays.Stall = conditions.Optional, time.Minute
-	short := finds("short", conditions.Finding{Reason: "Short", Delay: 10 * time.Minute})
-
-	stored := evaluate(t, policy, inherited("True", "False", "False"), t0, waiting(7*time.Minute), rolling("done", 4), optional,
-		report{Source: "parts", Parts: []report{rolling("rolling", 9), short, finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}).Status
-
-	now := t0.Add(3 * time.Minute)
-	standing := []report{waiting(8 * time.Minute), healthy("done"), optional,
-		{Source: "parts", Parts: []report{rolling("rolling", 7), healthy("short"), finds("down", conditions.Finding{Effect: conditions.Unavailable, Reason: "No_Pods", ExactReason: true})}}}
-	stored = evaluate(t, policy, stored, now, standing...).Status
-	policy.Started = now
-	return policy, evaluate(t, policy, stored, now, standing...).Status, now, standing
-}
-
-func TestFormat2(t *testing.T) {
-	checkFormat(t, format2, "testdata/format2.json", "3m30s 8m0s 20m0s 23m0s")
-}
-
-// checkFormat holds a recorded status against the story that leads to it, and against the times at which it must change.
-func checkFormat(t *testing.T, story func(*testing.T) (conditions.Policy, status, time.Time, []report), path, deadlines string) {
-	policy, written, now, standing := story(t)
-	recorded := readStatus(t, path)
-
-	t.Run("it is still what is written", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(written)))
-	})
-	t.Run("it opens whole", func(t *testing.T) {
-		assert.Empty(t, cmp.Diff(fixed(recorded), fixed(evaluate(t, policy, recorded, now.Add(10*time.Second), standing...).Status)))
-	})
-	t.Run("each timer runs out when it would have", func(t *testing.T) {
-		assert.Equal(t, deadlines, wakes(t, policy, recorded, now, standing))
-	})
-}
-
-// fixed leaves the details at the end of a timer's message, which are part of the format. The rest of a message is not.
-func fixed(s status) status {
-	s = *s.DeepCopy()
-	for i, c := range s.Conditions {
-		_, s.Conditions[i].Message, _ = strings.Cut(c.Message, " [")
-	}
-	return s
-}
-
-// format3 plays the story that leads to testdata/format3.json, which has every timer and detail
-// that format 3 adds to a ClusterOperator. It is never edited.
-func format3(t *testing.T) (conditions.Policy, status, time.Time, []report) {
-	policy := conditions.Policy{Release: "2", Sources: []string{"terminal", "turns", "paused", "blind", "restarted", "crashing", "optional", "many"}}
-	growing := sees("p", conditions.Progressing)
-	growing.Role, growing.Completed = conditions.Supporting, 4
-	crashing := finds("crashing", conditions.Finding{Effect: conditions.Unavailable, Delay: conditions.NoDelay})
-	crashing.Delays.Degraded = conditions.Never
-	slow := func(name string, delay time.Duration) report {
-		return finds(name, conditions.Finding{Reason: "Slow", Delay: delay})
-	}
-	both := []report{sees("terminal", conditions.Terminal), finds("paused", conditions.Finding{Effect: conditions.Paused, Delay: time.Hour}), slow("restarted", 150*time.Second), {Source: "optional", Role: conditions.Optional, Parts: []report{growing}}}
-
-	stored := evaluate(t, policy, inherited("True", "False", "False"), t0,
-		append(both, sees("turns", conditions.Progressing), slow("blind", 10*time.Minute), crashing, report{Source: "many", Parts: many(1024, healthy)})...).Status
-
-	now := t0.Add(3 * time.Minute)
-	policy.Started = now
-	standing := slices.Concat(both, []report{slow("turns", 2*time.Hour), {Source: "crashing", OutageRecovery: 5 * time.Minute}, healthy("many"),
-		{Source: "blind", Err: errors.New("no access"), Delays: conditions.Delays{Degraded: conditions.Never}}})
-	return policy, evaluate(t, policy, stored, now, standing...).Status, now, standing
-}
-
-func TestFormat3(t *testing.T) {
-	checkFormat(t, format3, "testdata/format3.json", "3m30s 5m30s 8m0s 20m0s 1h0m0s 2h3m0s")
-}
-
-// testdata/resource1.json and resource2.json were written by the releases of those formats.
 func TestAResourceOfAnEarlierFormatOpensWhole(t *testing.T) {
-	standing := []report{sees("outage", conditions.Unavailable), finds("slow", conditions.Finding{Delay: 10 * time.Minute}), sees("rollout", conditions.Progressing), failing("error")}
-	policies := map[string]conditions.Policy{
-		"with the same policy":                 {Release: "1"},
-		"with separate timers, and no release": {Ready: true, SeparateTimers: true},
-	}
-	for _, path := range []string{"testdata/resource1.json", "testdata/resource2.json"} {
+	standing := []report{sees("outage", conditions.Unavailable), slow("slow", conditions.Degraded, 10*time.Minute), sees("rollout", conditions.Progressing), failing("error")}
+	policies := map[string]conditions.Policy{"with a release": {Release: "1"}, "with Ready and no release": {Ready: true}}
+	for _, path := range []string{"resource1.json", "resource2.json", "resource3.json"} { // the last has a field for its timers
 		for name, policy := range policies {
 			t.Run(path+" "+name, func(t *testing.T) {
 				result := conditions.ResourceResult{Status: readJSON[conditions.ResourceStatus](t, path), Next: t0.Add(70 * time.Second)}
@@ -182,8 +128,10 @@ func TestAResourceOfAnEarlierFormatOpensWhole(t *testing.T) {
 				for !result.Next.IsZero() {
 					deadlines = append(deadlines, result.Next.Sub(t0).String())
 					result = evaluateResource(t, policy, result.Status, 1, result.Next, standing...)
-					assert.Equal(t, metav1.Condition{Type: "Available", Status: "False", Reason: "IsUnavailable", ObservedGeneration: 1, LastTransitionTime: metav1.NewTime(t0.Add(time.Minute))},
-						withoutMessage(result.Status.Conditions[0]))
+					assert.Empty(t, result.Status.Timers)
+					assert.Empty(t, cmp.Diff(
+						metav1.Condition{Type: "Available", Status: "False", Reason: "IsUnavailable", ObservedGeneration: 1, LastTransitionTime: metav1.NewTime(t0.Add(time.Minute))},
+						result.Status.Conditions[0], cmpopts.IgnoreFields(metav1.Condition{}, "Message")))
 				}
 				assert.Equal(t, "1m10s 2m0s 10m0s 20m0s", strings.Join(deadlines, " "))
 			})
@@ -191,26 +139,25 @@ func TestAResourceOfAnEarlierFormatOpensWhole(t *testing.T) {
 	}
 }
 
-func withoutMessage(c metav1.Condition) metav1.Condition {
-	c.Message = ""
-	return c
+func TestAnUpgradeOfManyWorkloadsAddsOneCondition(t *testing.T) {
+	var rolling []report
+	for i := range 15 {
+		rolling = append(rolling, left(fmt.Sprint("workload-", i), 3))
+	}
+	policy := conditions.Policy{Release: "2"}
+	first := evaluate(t, policy, inherited("True", "False", "False"), t0, rolling...).Status
+	rolling[0] = healthy(rolling[0].Source)
+	second := evaluate(t, policy, first, t0.Add(time.Minute), rolling...).Status
+	for _, s := range []status{first, second} {
+		want := []condition{{Type: "steadystate.timers", Status: "Unknown", Reason: "Bookkeeping", LastTransitionTime: metav1.NewTime(t0)}}
+		assert.Empty(t, cmp.Diff(want, s.Conditions[4:], cmpopts.IgnoreFields(condition{}, "Message")))
+	}
 }
 
-func readStatus(t *testing.T, path string) status { return readJSON[status](t, path) }
-
 func readJSON[T any](t *testing.T, path string) T {
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(filepath.Join("testdata", path))
 	require.NoError(t, err)
 	var recorded T
 	require.NoError(t, json.Unmarshal(data, &recorded))
 	return recorded
-}
-
-// wakes lists the times at which the status changes by itself.
-func wakes(t *testing.T, policy conditions.Policy, stored status, now time.Time, standing []report) string {
-	var times []string
-	for result := evaluate(t, policy, stored, now, standing...); !result.Next.IsZero(); result = evaluate(t, policy, result.Status, result.Next, standing...) {
-		times = append(times, result.Next.Sub(t0).String())
-	}
-	return strings.Join(times, " ")
 }

@@ -17,6 +17,9 @@ import (
 // stores about 1.5 MiB, and the rest is left for those four and for others' data.
 const maxBytes = 1 << 20
 
+// maxSources counts parts too.
+const maxSources = 1024
+
 // timerReserve is the room that timers have in any case. Further conditions stay until they are
 // retired, and must not keep an outage from showing.
 const timerReserve = 256 << 10
@@ -104,7 +107,7 @@ func fitTimers(r room, components []component) ([]component, room) {
 	total := 0
 	for _, c := range components {
 		for _, w := range c.waits {
-			total += timerSize(c.Owner, w.Timer)
+			total += timerSize(c, w.Timer)
 		}
 	}
 	if total <= r.left {
@@ -122,7 +125,7 @@ func fitTimers(r room, components []component) ([]component, room) {
 		return cmp.Or(cmp.Compare(b.wait.Kind.Spec().Priority, a.wait.Kind.Spec().Priority),
 			components[a.component].Owner.Compare(components[b.component].Owner), a.wait.Compare(b.wait.ID))
 	})
-	fitting, rest := take(r, "timers", entries, func(e entry) int { return timerSize(components[e.component].Owner, e.wait.Timer) })
+	fitting, rest := take(r, "timers", entries, func(e entry) int { return timerSize(components[e.component], e.wait.Timer) })
 	kept := slices.Clone(components)
 	for i := range kept {
 		kept[i].waits = nil
@@ -163,15 +166,10 @@ func relatedSize(r configv1.ObjectReference) int {
 	return 55 + textSize(r.Group, r.Resource, r.Namespace, r.Name)
 }
 
-func timerSize(owner timer.Owner, t timer.Timer) int {
-	size := 200 + len(owner.Source) + len(owner.Part)
-	if !t.Cleared().IsZero() {
-		size *= 2
-	}
-	if t.Fired() {
-		size += len(t.Reason)
-	}
-	return size
+// timerSize allows for the quoting of names, in the line and in JSON.
+func timerSize(c component, t timer.Timer) int {
+	const longestName = 128 // a longer one is stored as a key
+	return 200 + len(t.Reason) + 2*min(textSize(c.source), 6*longestName) + 2*min(textSize(c.part), 6*longestName)
 }
 
 // textSize counts six bytes for each that JSON may escape.

@@ -41,7 +41,7 @@ func TestTimersOfOneSourceAreBounded(t *testing.T) {
 			for step := range 60 {
 				now := t0.Add(time.Duration(step) * 10 * time.Second)
 				last = evaluate(t, conditions.Policy{Release: "1"}, last, now, tt.report(step)).Status
-				assert.LessOrEqual(t, len(last.Conditions), 4+2*16+3)
+				assert.LessOrEqual(t, len(timerLines(last)), 2*16+3)
 				assert.False(t, evaluate(t, conditions.Policy{Release: "1"}, last, now, tt.report(step)).Changed)
 				if now.Sub(t0) <= 290*time.Second || now.Sub(t0) >= 350*time.Second {
 					assert.Equal(t, now.Sub(t0) < 5*time.Minute, conditionstest.StateOf(last).Available, "after %s", now.Sub(t0))
@@ -78,6 +78,7 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 	}{
 		{"1,024 sources with seven timers each", many(1024, broken), "timers", false},
 		{"5,000 broken parts", []report{{Source: "a", Parts: many(5000, broken)}}, "1,024 sources and parts", false},
+		{"one healthy source too many", many(1025, healthy), "1,024 sources and parts", true},
 		{"one healthy part too many", []report{{Source: "a", Parts: many(1024, healthy)}}, "1,024 sources and parts", true},
 		{"20,000 related objects", []report{{Source: "a", RelatedObjects: many(20000, configMap)}}, "related objects", true},
 		{"30,000 versions", []report{{Source: "a", Versions: many(30000, func(name string) configv1.OperandVersion {

@@ -60,6 +60,6 @@ func transitionTime(was condition, is configv1.ConditionStatus, now time.Time) m
 
 func byType(a, b condition) int { return cmp.Compare(a.Type, b.Type) }
 
-// IsTimer reports whether a condition type is one of this library's timers. Use it to leave
-// timers out of what you show. To learn what they mean, use [Policy.Explain].
+// IsTimer reports whether a condition type is the one that holds this library's timers. Use it to leave
+// that condition out of what you show. To learn what the timers mean, use [Policy.Explain].
 func IsTimer[T ~string](typ T) bool { return timer.Is(string(typ)) }

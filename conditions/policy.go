@@ -27,12 +27,13 @@ type Policy struct {
 	// Ready makes [Policy.EvaluateResource] add the conditions Ready, Reconciling and Stalled,
 	// which kubectl wait, Flux and Helm read. Evaluate ignores it.
 	Ready bool
-	// SeparateTimers makes [Policy.EvaluateResource] keep the timers in [ResourceStatus].Timers, apart
-	// from the conditions. Package update sets it if the resource has a field for them, as it should.
-	SeparateTimers bool
 
 	// The fields from here on are rarely needed.
 
+	// MayStaySilent names those of Sources that may have nothing to report, such as a controller that has no object and
+	// so never reconciles. For two minutes from Started such a source is awaited like any other: it holds the version,
+	// and its stored faults stay. After that its silence counts as a healthy report.
+	MayStaySilent []string
 	// Retire lists condition types that an earlier release wrote, to be removed.
 	Retire []configv1.ClusterStatusConditionType
 	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.

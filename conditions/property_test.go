@@ -20,7 +20,6 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"pgregory.net/rapid"
 
@@ -210,12 +209,13 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 	for i, typ := range []configv1.ClusterStatusConditionType{"Available", "Progressing", "Degraded", "Upgradeable"} {
 		c, was := after.Conditions[i], find(before, typ)
 		require.Equal(t, typ, c.Type)
-		require.Contains(t, []configv1.ConditionStatus{"True", "False"}, c.Status)
+		mayStayUnknown := was.Status == "Unknown" && (typ == "Available" || typ == "Degraded")
+		require.True(t, c.Status == "True" || c.Status == "False" || c.Status == "Unknown" && mayStayUnknown, c)
 		require.True(t, validReason.MatchString(c.Reason), c.Reason)
 		require.True(t, c.Message != "" && len(c.Message) <= 4096 && utf8.ValidString(c.Message), c.Message)
 		require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
 		if typ == configv1.OperatorProgressing {
-			paused := slices.ContainsFunc(after.Conditions, func(c condition) bool { return strings.Contains(c.Message, "paused=asked") })
+			paused := slices.ContainsFunc(after.Conditions, func(c condition) bool { return strings.Contains(c.Message, "frozen=asked") })
 			require.True(t, (len(c.Message) <= 500 || paused) && !strings.Contains(c.Message, "\n"), c.Message)
 		}
 		since := now
@@ -225,10 +225,9 @@ func requireWellFormed(t require.TestingT, before, after status, now time.Time) 
 		require.Equal(t, since.Unix(), c.LastTransitionTime.Unix(), "the time of %s", typ)
 	}
 	for _, c := range after.Conditions[4:] {
-		if strings.HasPrefix(string(c.Type), "steadystate") {
-			require.Empty(t, validation.IsQualifiedName(string(c.Type)), "a timer's type")
-			require.False(t, strings.HasSuffix(string(c.Type), "Degraded"))
-			require.NotContains(t, strings.ToLower(string(c.Type)), "customer", "a part's name is only stored as a hash")
+		if conditions.IsTimer(c.Type) {
+			require.Equal(t, "steadystate.timers Unknown Bookkeeping", fmt.Sprintf("%s %s %s", c.Type, c.Status, c.Reason))
+			require.False(t, strings.ContainsFunc(c.Message, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }), c.Message)
 		}
 	}
 	require.Equal(t, find(before, "Foreign").Status, find(after, "Foreign").Status, "others' data is kept")
@@ -253,9 +252,9 @@ func requireExplained(t *rapid.T, w *world, before status) {
 		}
 	}
 	is := conditionstest.StateOf(w.status)
-	require.Equal(t, is.Degraded, turned["Degraded"])
+	require.Equal(t, find(w.status, "Degraded").Status == "True", turned["Degraded"])
 	require.Equal(t, is.NotUpgradeable, turned["Upgradeable"])
-	require.True(t, is.Version == "" || is.Available != turned["Available"])
+	require.True(t, is.Version == "" || (find(w.status, "Available").Status == "False") == turned["Available"])
 	require.True(t, held && is.Version == conditions.Version(before) || !held && is.Version == w.policy.Release)
 }
 
@@ -303,7 +302,7 @@ func TestPropertiesOfAnyHistory(t *testing.T) {
 			// These are the true account of the faults drawn; any other error would be the library's.
 			truthful := []contract.Rule{
 				contract.RuleUnavailableInUpgrade, contract.RuleDegradedInUpgrade, contract.RuleFlapping, contract.RuleProgressingTooLong,
-				contract.RuleUnavailableOutsideUpgrade, contract.RuleDegradedOutsideUpgrade,
+				contract.RuleUnavailableOutsideUpgrade, contract.RuleDegradedOutsideUpgrade, contract.RuleUnknownStatus, // requireWellFormed allows no new Unknown
 			}
 			operandFlip := v.Rule == contract.RuleVersionFlip && strings.Contains(v.Message, "version of web")
 			require.True(t, v.Severity == contract.SeverityWarning || operandFlip || slices.Contains(truthful, v.Rule), v)
@@ -326,13 +325,14 @@ func TestResourceConditionsAreAlwaysValid(t *testing.T) {
 			require.Empty(t, metavalidation.ValidateConditions(resource.Conditions, field.NewPath("conditions")))
 			require.Equal(t, conditions.Version(w.status), resource.Version)
 			// Beside a terminal fault, only a resource's absent sources have no deadline.
-			alike = alike && (len(w.reports) == len(sourceNames) || !strings.Contains(fmt.Sprint(resource.Conditions), "steadystate.terminal"))
+			alike = alike && (len(w.reports) == len(sourceNames) || !strings.Contains(fmt.Sprint(resource.Conditions), ": terminal "))
 			if !alike {
 				return
 			}
-			list := slices.DeleteFunc(slices.Clone(resource.Conditions), func(c metav1.Condition) bool { return c.Type == "steadystate.wording/the_operator" })
-			require.Len(t, list, len(w.status.Conditions))
-			for i, c := range w.status.Conditions {
+			list := slices.DeleteFunc(slices.Clone(resource.Conditions), func(c metav1.Condition) bool { return conditions.IsTimer(c.Type) })
+			shown := slices.DeleteFunc(slices.Clone(w.status.Conditions), func(c condition) bool { return conditions.IsTimer(c.Type) })
+			require.Len(t, list, len(shown))
+			for i, c := range shown {
 				// Messages may differ: a resource's show errors at once, and change at most once in 10 seconds.
 				require.Equal(t, string(c.Type)+string(c.Status)+c.LastTransitionTime.UTC().String(), list[i].Type+string(list[i].Status)+list[i].LastTransitionTime.UTC().String())
 			}

@@ -51,8 +51,8 @@ func newRenderer(e *evaluation, p *Policy) *renderer {
 	return &renderer{e, messageLimit(p), namedBlind(e.components)}
 }
 
-// render returns the four conditions, without their times. Each is always there, True or False,
-// with a reason and a message: OpenShift reads Unknown as broken.
+// render returns the four conditions, without their times. Each is always there, with a reason
+// and a message. None turns Unknown, which OpenShift reads as broken.
 func (r *renderer) render() [4]condition {
 	return [4]condition{r.flagPlaceholder(r.available()), r.progressing(), r.degraded(), r.upgradeable()}
 }
@@ -74,6 +74,8 @@ func (r *renderer) available() condition {
 	switch {
 	case r.turned(c.Type):
 		return r.unhealthy(c)
+	case r.staysUnknown(c.Type, r.mayBeDown):
+		return r.unknown(c)
 	case !r.installed && r.Release == "":
 		return r.unfinished(c)
 	case !r.installed:
@@ -87,31 +89,73 @@ func (r *renderer) available() condition {
 }
 
 func (r *renderer) degraded() condition {
-	if r.turned(configv1.OperatorDegraded) {
-		return r.unhealthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue})
+	c := condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionTrue}
+	if r.turned(c.Type) {
+		c = r.unhealthy(c)
+		if c.Reason == ReasonProgressStalled {
+			c.Reason = r.reasonOfStall()
+		}
+		return c
 	}
-	return r.healthy(condition{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse}, "No lasting fault")
+	if r.staysUnknown(c.Type, func(comp component) bool { return comp.Blind() && !comp.ignored }) {
+		return r.unknown(c)
+	}
+	c.Status = configv1.ConditionFalse
+	return r.healthy(c, "No lasting fault")
 }
 
-// unfinished words a condition from what holds the version. A pause says best what is to be done.
+// staysUnknown keeps a condition that other code left Unknown, while a component leaves it in doubt. Unknown is no fault,
+// so False would be a false alarm. And nobody has seen that all is well.
+func (r *renderer) staysUnknown(typ conditionType, inDoubt func(component) bool) bool {
+	return r.Previous.Condition(typ).Status == configv1.ConditionUnknown && slices.ContainsFunc(r.components, inDoubt)
+}
+
+func (r *renderer) unknown(c condition) condition {
+	c.Status = configv1.ConditionUnknown
+	kept, worded := r.keptWording(c)
+	if worded {
+		return kept
+	}
+	return saying(c, ReasonAwaitingSources, "Not known yet")
+}
+
+// mayBeDown reports whether an essential component is blind, or has an outage that waits for its delay.
+func (r *renderer) mayBeDown(comp component) bool {
+	outageWaits := r.installed && comp.has(Unavailable)
+	inDoubt := comp.Blind() || outageWaits
+	return comp.Essential && inDoubt
+}
+
+// unfinished words a condition from what holds the version.
 func (r *renderer) unfinished(c condition) condition {
-	var causes, pauses []message.Cause
+	var causes []message.Cause
 	for _, comp := range r.components {
 		switch {
 		case !comp.HoldsVersion():
-		case comp.Paused:
-			pauses = append(pauses, comp.Awaited...)
 		case comp.Work != tracker.Finished:
-			causes = append(causes, comp.Awaited...)
+			causes = append(causes, comp.ranked(comp.Awaited)...)
 		default:
 			causes = append(causes, comp.remark(ReasonAwaitingSources, "not seen to finish"))
 		}
 	}
-	c = r.describing(c, slices.Concat(pauses, causes))
-	if len(pauses) > 0 {
-		c.Reason = message.Reason(pauses, r.Previous.Reason(c.Type))
+	return r.describing(c, causes)
+}
+
+// ranked returns what the component is waiting for, with its claim to the reason. Work that moves says most: while the
+// nodes roll out and the controller waits its turn, the reason is RollingOut. Next comes a pause, which says what to do.
+func (c component) ranked(causes []message.Cause) []message.Cause {
+	rank := message.Usual
+	switch {
+	case c.Paused:
+		rank = message.Pause
+	case slices.ContainsFunc(c.waits, tracker.Wait.InChange):
+		rank = message.Change
 	}
-	return c
+	causes = slices.Clone(causes)
+	for i := range causes {
+		causes[i].Rank = rank
+	}
+	return causes
 }
 
 // information returns what the Informational components report. A resource's owner has no operator
@@ -165,7 +209,7 @@ func (r *renderer) progressing() condition {
 	if len(causes) > 0 {
 		words += "; " + message.Short(message.Brief(causes))
 	}
-	return saying(c, message.Reason(pauses, previous), text.Cut(words, r.limit))
+	return saying(c, message.Reason(slices.Concat(causes, pauses), previous), text.Cut(words, r.limit))
 }
 
 // oneLine describes the causes in whole, as far as the limit allows.
@@ -231,9 +275,9 @@ func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 			}
 			switch {
 			case comp.Paused && len(w.Causes) > 0:
-				pauses = append(pauses, w.Causes...)
+				pauses = append(pauses, comp.ranked(w.Causes)...)
 			case len(w.Causes) > 0:
-				causes = append(causes, w.Causes...)
+				causes = append(causes, comp.ranked(w.Causes)...)
 			default:
 				causes = append(causes, comp.remark(r.Previous.Reason(configv1.OperatorProgressing), "not seen to finish"))
 			}
@@ -326,12 +370,7 @@ func complaints(comp component, w tracker.Wait) []message.Cause {
 	reason := shownReason(w)
 	if stateOf(w) != StateShown {
 		cause := comp.remark(reason, "last seen with "+reason+", and not yet known to have recovered")
-		switch {
-		case w.Kind == timer.Terminal:
-			cause.Severity = effectRules[Terminal].severity
-		case w.Kind == timer.Outage, w.Kind == timer.Fault && comp.waits.Turned(configv1.OperatorAvailable):
-			cause.Severity = effectRules[Unavailable].severity
-		}
+		cause.Rank = rememberedRank(comp, w)
 		return []message.Cause{cause}
 	}
 	lateness, isLate := latenesses[w.Kind]
@@ -340,9 +379,46 @@ func complaints(comp component, w tracker.Wait) []message.Cause {
 	}
 	late := make([]message.Cause, len(w.Causes))
 	for i, c := range w.Causes {
-		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Message: c.Message + " (" + comp.Name + lateness + ")"}
+		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Rank: message.Stall, Message: c.Message + " (" + comp.Name + lateness + ")"}
 	}
 	return late
+}
+
+// rememberedRank is that of a wait whose causes are not reported now.
+func rememberedRank(comp component, w tracker.Wait) message.Rank {
+	partOfOutage := w.Kind == timer.Fault && comp.waits.Turned(configv1.OperatorAvailable)
+	switch {
+	case w.Kind == timer.Terminal:
+		return message.Terminal
+	case w.Kind == timer.Outage, partOfOutage:
+		return message.Outage
+	case shownReason(w) == ReasonProgressStalled:
+		return message.Stall
+	}
+	return message.Usual
+}
+
+// reasonOfStall lets a stall bear the reason of its component's fault from the start. If a sync fails for a whole
+// upgrade, the stall shows at 12:20, and the fault, which the rollout excused until then, at 12:22. Alerts and the
+// exceptions of OpenShift's CI go by the reason, so it is the fault's in both. A fault with a delay of its own may be harmless.
+func (r *renderer) reasonOfStall() string {
+	var faults []message.Cause
+	for _, comp := range r.components {
+		for _, w := range comp.waits {
+			if w.ID == timer.Fault.Usual() && comp.waits.Turned(configv1.OperatorDegraded) {
+				faults = append(faults, w.Causes...)
+			}
+		}
+	}
+	if len(faults) == 0 {
+		return ReasonProgressStalled
+	}
+	previous := r.Previous.Reason(configv1.OperatorDegraded)
+	reason := message.Reason(faults, previous)
+	if r.Previous.Unhealthy(configv1.OperatorDegraded) && reason != previous { // a later fault waits for its delay
+		return ReasonProgressStalled
+	}
+	return reason
 }
 
 // shownReason is the reason that a wait gives its condition.

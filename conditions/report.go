@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
@@ -59,7 +60,7 @@ type Report struct {
 	Expires time.Time
 
 	// RelatedObjects are added to the policy's. One that is no longer listed is removed once no
-	// source is blind. If the policy has none, give an empty list rather than nil to remove the last.
+	// source is blind, or holds the version and gives nil. If the policy has none, give an empty list rather than nil to remove the last.
 	RelatedObjects []configv1.ObjectReference
 	// Conditions are further conditions to publish, such as EvaluationConditionsDetected. Their
 	// times are set for you. Only one source may give each type, and none may be one of the four.
@@ -179,8 +180,8 @@ type effectRule struct {
 	timers []timer.Kind
 	// onlyWithDelay is whether they do so only if the finding has a Delay.
 	onlyWithDelay bool
-	// severity decides whose reason a condition gets.
-	severity int
+	// asFault decides whose reason an unhealthy condition gets.
+	asFault message.Rank
 	// work is what it says of its source. Anything but Finished holds the version.
 	work tracker.Work
 	// pauses is whether its source cannot go on, and so does not stall.
@@ -190,12 +191,12 @@ type effectRule struct {
 }
 
 var effectRules = map[Effect]effectRule{
-	Unavailable:    {timers: []timer.Kind{timer.Outage, timer.Fault}, severity: 1, work: tracker.Unfinished, rank: 1},
+	Unavailable:    {timers: []timer.Kind{timer.Outage, timer.Fault}, asFault: message.Outage, work: tracker.Unfinished, rank: 1},
 	Degraded:       {timers: []timer.Kind{timer.Fault}},
 	Progressing:    {work: tracker.Changing, rank: 3},
 	Unfinished:     {work: tracker.Unfinished, rank: 2},
 	Paused:         {timers: []timer.Kind{timer.LongPause}, onlyWithDelay: true, work: tracker.Unfinished, pauses: true, rank: 4},
-	Terminal:       {timers: []timer.Kind{timer.Terminal}, severity: 2, work: tracker.Unfinished, pauses: true, rank: 4},
+	Terminal:       {timers: []timer.Kind{timer.Terminal}, asFault: message.Terminal, work: tracker.Unfinished, pauses: true, rank: 4},
 	NotUpgradeable: {timers: []timer.Kind{timer.Blocker}},
 	Note:           {},
 }
@@ -203,7 +204,7 @@ var effectRules = map[Effect]effectRule{
 // HoldsVersion reports whether r, or one of its parts, keeps a new version from being published.
 // While a source has an error, each of its parts holds by its own role. It does not look at Expires.
 func (r Report) HoldsVersion() bool {
-	components := observer{was: &tracker.Previous{}}.observe([]source{{r.Source, &r}})
+	components := observer{was: &tracker.Previous{}}.observe([]source{{name: r.Source, report: &r}})
 	return slices.ContainsFunc(components, func(c component) bool { return c.HoldsVersion() })
 }
 

@@ -42,7 +42,7 @@ type ResourceResult struct {
 // no Progressing or Paused finding.
 //
 // Each write wakes a reconciler, so an error with a new request id each time would keep it busy.
-// Messages alone therefore change at most once in 10 seconds, and RequeueAfter ends when they are due.
+// Messages and progress alone therefore change at most once in 10 seconds, and RequeueAfter ends when they are due.
 //
 // The conditions always pass apimachinery's validation. Those of others are kept; one that would
 // fail is mended, or dropped if its type is at fault. Operand versions, related objects and the
@@ -74,9 +74,9 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 
 	build := func(e evaluation) ResourceStatus {
 		list := resourceConditions(e.status(four, p.Retire).Conditions, e.extras.conditions, previous, g.observed)
-		return newResourceStatus(list, e.storedVersion(previous), p.SeparateTimers)
+		return ResourceStatus{Conditions: list, Version: e.storedVersion(previous)}
 	}
-	result, due := paceWording(previous, e, build)
+	result, due := pace(previous, e, build)
 	next = status.Earliest(next, due)
 
 	before, after := previous.clusterOperatorStatus(), result.clusterOperatorStatus()
@@ -89,7 +89,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	}
 	return ResourceResult{
 		Status:  result,
-		Changed: !slices.Equal(before.Versions, after.Versions) || !sameLists(previous, result, sameResourceCondition),
+		Changed: e.sizeOfChange(previous, result) != noChange,
 		Changes: changes,
 		Next:    next,
 
@@ -102,7 +102,7 @@ var finalizing = Finding{Effect: Progressing, Subject: "finalizers", Reason: Rea
 
 // whatDeletionAwaits prefers the reconciler's own words, such as "waiting for the backup".
 func whatDeletionAwaits(causes []message.Cause) []message.Cause {
-	own := slices.DeleteFunc(slices.Clone(causes), func(c message.Cause) bool { return c == finalizing.cause() })
+	own := slices.DeleteFunc(slices.Clone(causes), func(c message.Cause) bool { return c.Subject == finalizing.Subject && c.Message == finalizing.Message })
 	if len(own) == 0 {
 		return causes
 	}

@@ -20,17 +20,9 @@ type ResourceStatus struct {
 	// If not, leave it empty: the conditions then show whether the install is over, but a new
 	// release is Progressing only while a finding says so.
 	Version string
-	// Timers are the library's memory, if [Policy].SeparateTimers is set. Store them in a field of
-	// their own, and pass them back. Any that are found among the conditions move here.
+	// Timers is for a resource that has a status field in which an earlier release kept its timers. They are
+	// read from there, and stored among the conditions. So it is empty in every result.
 	Timers []metav1.Condition
-}
-
-func newResourceStatus(list []metav1.Condition, version string, separateTimers bool) ResourceStatus {
-	first := slices.IndexFunc(list, func(c metav1.Condition) bool { return IsTimer(c.Type) })
-	if !separateTimers || first < 0 {
-		return ResourceStatus{Conditions: list, Version: version}
-	}
-	return ResourceStatus{Conditions: slices.Clip(list[:first]), Timers: list[first:], Version: version}
 }
 
 func (s ResourceStatus) unchanged(generation int64) ResourceResult {
@@ -54,20 +46,6 @@ func (s ResourceStatus) generation(current int64) int64 {
 		return current
 	}
 	return stored
-}
-
-func sameLists(a, b ResourceStatus, same func(a, b metav1.Condition) bool) bool {
-	return slices.EqualFunc(a.Conditions, b.Conditions, same) && slices.EqualFunc(a.Timers, b.Timers, same)
-}
-
-func sameResourceCondition(a, b metav1.Condition) bool {
-	return a.Message == b.Message && sameButForWording(a, b)
-}
-
-// sameButForWording compares a timer's message too, since that holds its details.
-func sameButForWording(a, b metav1.Condition) bool {
-	return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason && a.ObservedGeneration == b.ObservedGeneration &&
-		a.LastTransitionTime.Unix() == b.LastTransitionTime.Unix() && (a.Message == b.Message || !IsTimer(a.Type))
 }
 
 func (s ResourceStatus) clusterOperatorStatus() configv1.ClusterOperatorStatus {

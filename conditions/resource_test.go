@@ -172,8 +172,8 @@ func TestResourceLife(t *testing.T) {
 			{24 * time.Hour, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
 			{19 * time.Minute, 5, sees("a", conditions.Progressing), "Available Progressing Reconciling (IsProgressing) at 5"},
 		},
-		"a pause is named beside another part's rollout": {
-			installed, {0, 2, report{Source: "a", Parts: []report{sees("p", conditions.Paused), sees("q", conditions.Progressing)}}, "Available Progressing Reconciling (IsPaused) at 2"},
+		"a rollout gives the reason, beside another part's pause": {
+			installed, {0, 2, report{Source: "a", Parts: []report{sees("p", conditions.Paused), sees("q", conditions.Progressing)}}, "Available Progressing Reconciling (IsProgressing) at 2"},
 		},
 		"an informational source's error keeps no generation waiting": {
 			installed, {0, 2, report{Source: "a", Role: conditions.Informational, Err: errorInChange.Err}, "Available Ready (AsExpected) at 2"},
@@ -188,7 +188,7 @@ func TestResourceLife(t *testing.T) {
 				policy, now, stored := conditions.Policy{Release: "1", Ready: true}, t0, conditions.ResourceStatus{}
 				keepsVersion := shape == "a version field"
 				if shape == "no release" {
-					policy.Release, policy.SeparateTimers = "", true
+					policy.Release = ""
 				}
 				for i, s := range steps {
 					now = now.Add(s.after)
@@ -198,11 +198,11 @@ func TestResourceLife(t *testing.T) {
 						assert.Equal(t, s.want, gist(t, got.Status), "step %d", i)
 						assert.Equal(t, got.Status.Conditions[0].ObservedGeneration, got.ObservedGeneration, "step %d", i)
 						assert.False(t, round == 1 && (got.Changed || len(got.Changes) > 0), "step %d changed its own output", i)
-						if policy.SeparateTimers {
-							assert.Len(t, got.Status.Conditions, 7, "step %d", i)
-							assert.NotRegexp(t, "(?i)install|version|updating", fmt.Sprint(got.Status.Conditions), "step %d", i)
+						assert.LessOrEqual(t, len(got.Status.Conditions), 8, "step %d", i)
+						if policy.Release == "" {
+							assert.NotRegexp(t, "(?i)install|version|updating", fmt.Sprint(got.Status.Conditions[:7]), "step %d", i)
 						}
-						stored.Conditions, stored.Timers = got.Status.Conditions, got.Status.Timers
+						stored.Conditions = got.Status.Conditions
 						if keepsVersion {
 							stored.Version = got.Status.Version
 						}
@@ -390,7 +390,7 @@ func TestResourceIsRewordedOnceInTenSeconds(t *testing.T) {
 	}
 	for name, says := range tests {
 		t.Run(name, func(t *testing.T) {
-			policy := conditions.Policy{Ready: true, SeparateTimers: true}
+			policy := conditions.Policy{Ready: true}
 			stored := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status
 			writes := 0
 			for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += 100 * time.Millisecond {
@@ -408,26 +408,9 @@ func TestResourceIsRewordedOnceInTenSeconds(t *testing.T) {
 			assert.GreaterOrEqual(t, writes, 6)
 
 			well := evaluateResource(t, policy, stored, 2, t0.Add(2*time.Hour), healthy("a")).Status
-			assert.Empty(t, evaluateResource(t, policy, well, 2, t0.Add(3*time.Hour), healthy("a")).Status.Timers)
+			assert.Nil(t, meta.FindStatusCondition(evaluateResource(t, policy, well, 2, t0.Add(3*time.Hour), healthy("a")).Status.Conditions, "steadystate.timers"))
 		})
 	}
-}
-
-func TestStoredTimersMoveToTheirOwnField(t *testing.T) {
-	policy := conditions.Policy{Release: "1", Ready: true}
-	stored := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, sees("a", conditions.Degraded)).Status
-
-	policy.Release, policy.SeparateTimers = "", true
-	got := evaluateResource(t, policy, stored, 1, t0.Add(time.Minute), sees("a", conditions.Degraded))
-	assert.True(t, got.Changed)
-	assert.Len(t, got.Status.Conditions, 7)
-	assert.Empty(t, cmp.Diff(stored.Conditions[7:], got.Status.Timers))
-	assert.Equal(t, t0.Add(2*time.Minute), got.Next)
-
-	policy.SeparateTimers = false
-	back := evaluateResource(t, policy, got.Status, 1, t0.Add(time.Minute), sees("a", conditions.Degraded)).Status
-	assert.Empty(t, cmp.Diff(stored.Conditions[7:], back.Conditions[7:]))
-	assert.Empty(t, back.Timers)
 }
 
 func TestAnInvalidSpecNeedsNoOtherSource(t *testing.T) {
@@ -444,18 +427,46 @@ func TestAnInvalidSpecNeedsNoOtherSource(t *testing.T) {
 	}
 }
 
-func TestTheOrderOfFindingsDoesNotChangeWhereTheRewordingIsKept(t *testing.T) {
-	reworded := func(effects ...conditions.Effect) conditions.ResourceStatus {
-		r := sees("a", effects...)
-		stored := evaluateResource(t, conditions.Policy{}, conditions.ResourceStatus{}, 1, t0, r).Status
-		for i := range r.Findings {
-			r.Findings[i].Message = "other words"
-		}
-		return evaluateResource(t, conditions.Policy{}, stored, 1, t0.Add(time.Minute), r).Status
+func TestATimerThatMovesIsNoMereWording(t *testing.T) {
+	quick := func(f conditions.Finding) report {
+		r := finds("b", f)
+		r.Delays = conditions.Delays{Degraded: 2 * time.Second, Recovery: 2 * time.Second}
+		return r
 	}
-	one := reworded(conditions.Degraded, conditions.NotUpgradeable)
-	assert.Contains(t, fmt.Sprint(one.Conditions), "reworded=")
-	assert.Empty(t, cmp.Diff(one, reworded(conditions.NotUpgradeable, conditions.Degraded)))
+	fault, gone := quick(conditions.Finding{Reason: "Same"}), quick(conditions.Finding{Effect: conditions.Note})
+	// Source a keeps Degraded True with the same reason, so that only b's timer tells of b.
+	beside := finds("a", conditions.Finding{Reason: "Same", Delay: conditions.NoDelay})
+	stored := evaluateResource(t, conditions.Policy{}, conditions.ResourceStatus{}, 1, t0, beside, gone, sees("c", conditions.Degraded)).Status
+	for i, step := range []struct {
+		name   string
+		report report
+		want   string
+	}{
+		{"it begins", fault, "b: degraded since="},
+		{"it fires", fault, "b: degraded fired="},
+		{"it clears", gone, " gone="},
+		{"it ends", gone, "reason=Same\nc: degraded"},
+	} {
+		got := evaluateResource(t, conditions.Policy{}, stored, 1, t0.Add(time.Duration(2*i+1)*time.Second), beside, step.report, sees("c", conditions.Degraded))
+		assert.True(t, got.Changed, step.name)
+		assert.Contains(t, got.Status.Conditions[4].Message, step.want, step.name)
+		stored = got.Status
+	}
+	assert.NotContains(t, stored.Conditions[4].Message, "b:")
+}
+
+func TestACheckThatFailsEveryOtherTimeIsPacedAndShows(t *testing.T) {
+	policy := conditions.Policy{Ready: true}
+	stored, writes := evaluateResource(t, policy, conditions.ResourceStatus{}, 1, t0, healthy("a")).Status, 0
+	for i := range 1250 {
+		got := evaluateResource(t, policy, stored, 1, t0.Add(time.Duration(i)*100*time.Millisecond), []report{failing("a"), healthy("a")}[i%2])
+		stored = got.Status
+		if got.Changed && i < 600 {
+			writes++
+		}
+	}
+	assert.LessOrEqual(t, writes, 14, "in a minute")
+	assert.True(t, meta.IsStatusConditionTrue(stored.Conditions, "Degraded"))
 }
 
 func TestAnotherControllerDoesNotHoldBackTheWording(t *testing.T) {

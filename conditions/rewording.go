@@ -3,19 +3,16 @@ package conditions
 import (
 	"slices"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/steadystate/steadystate/internal/message"
-	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
 	"github.com/steadystate/steadystate/internal/timer"
 	"github.com/steadystate/steadystate/internal/tracker"
 )
 
-// This file decides when a condition keeps its previous message: while a source is out of sight,
-// and on a resource whose messages have only just changed.
+// This file decides when a condition keeps its previous message, because a source is out of sight.
 
 // nothingNew lets wording outlast a restart. Timers store no text, so wording a condition
 // afresh while a component is out of sight would lose the detail. It reports whether a wait
@@ -81,63 +78,4 @@ func (r *renderer) keptWording(c condition) (condition, bool) {
 		}
 	}
 	return c, was.Status == c.Status && c.Reason != "" && c.Message != ""
-}
-
-// paceWording returns the status to store. If that withholds new messages, the time is when they are due.
-func paceWording(previous ResourceStatus, e evaluation, build func(evaluation) ResourceStatus) (ResourceStatus, time.Time) {
-	// The tracker does not know the timer that only keeps the time, so it lasts until more than wording changes.
-	kept := e
-	record, recorded := e.Previous.Timers.Of(timer.Operator()).Get(timer.Wording.Usual())
-	keepsRecord := recorded && e.hasNews()
-	if keepsRecord {
-		kept = e.withOperatorWaits(tracker.Waits{{Timer: record}})
-	}
-	result := build(kept)
-	sameVersion := e.versionAssumed || result.Version == previous.Version
-	onlyWording := sameVersion && sameLists(previous, result, sameButForWording)
-	switch {
-	case !onlyWording && keepsRecord:
-		return build(e), time.Time{}
-	case !onlyWording, sameLists(previous, result, sameResourceCondition):
-		return result, time.Time{}
-	}
-
-	due := e.lastChange().Add(timer.RewordEvery)
-	if due.After(e.Now) {
-		return ResourceStatus{Conditions: slices.Clone(previous.Conditions), Timers: slices.Clone(previous.Timers), Version: result.Version}, due
-	}
-	return build(kept.reworded()), time.Time{}
-}
-
-// hasNews reports whether any report has text of its own: a finding, an error or a further condition.
-func (e *evaluation) hasNews() bool {
-	further := slices.ContainsFunc(e.extras.conditions, func(c condition) bool { return !isReadiness(c.Type) })
-	return further || slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
-}
-
-// lastChange returns when the library last changed the status, as far as it tells. Times in the future do not count.
-func (e *evaluation) lastChange() time.Time {
-	var times []time.Time
-	for _, c := range e.Previous.Status.Conditions {
-		if !isOthers(c) || isReadiness(c.Type) { // or a busy neighbour could hold the wording back
-			times = append(times, c.LastTransitionTime.Time)
-		}
-	}
-	return status.WholeSeconds(e.Previous.Timers.LastWrite(times, e.Now))
-}
-
-// reworded returns the evaluation with the present time on its timers.
-func (e evaluation) reworded() evaluation {
-	timed := func(c component) bool { return len(c.waits) > 0 }
-	if !slices.ContainsFunc(e.components, timed) && e.hasNews() {
-		e = e.withOperatorWaits(tracker.Waits{{Timer: timer.Start(timer.Wording.Usual(), e.Now)}})
-	}
-	e.components = slices.Clone(e.components)
-	for i, c := range e.components { // the first of each, so that no order of the reports matters
-		if timed(c) {
-			e.components[i].waits = slices.SortedFunc(slices.Values(c.waits), func(a, b tracker.Wait) int { return a.Compare(b.ID) })
-			e.components[i].waits[0].Reworded = e.Now
-		}
-	}
-	return e
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ import (
 
 var rewrite = flag.Bool("rewrite", false, "rewrite the output in testdata/scenarios")
 
-// TestScenarios plays each script and compares the whole status after every step with the one
+// TestScenarios plays each script and compares what every step changes with what was
 // recorded. testdata/scenarios/README.md describes the commands.
 func TestScenarios(t *testing.T) {
 	paths, err := filepath.Glob("testdata/scenarios/*.txt")
@@ -128,6 +129,8 @@ func (s *scenario) restart(args []string) {
 			s.policy.Release = value
 		case "sources":
 			s.policy.Sources = strings.Split(value, ",")
+		case "silent":
+			s.policy.MayStaySilent = strings.Split(value, ",")
 		case "early":
 			s.policy.AvailableEarly = true
 		case "keep":
@@ -229,24 +232,54 @@ func (s *scenario) duration(text string) time.Duration {
 	return d
 }
 
+// evaluate prints what has changed.
 func (s *scenario) evaluate() {
-	s.last = evaluate(s.t, s.policy, s.last.Status, s.now, slices.Collect(maps.Values(s.reports))...)
+	before := s.last.Status
+	s.last = evaluate(s.t, s.policy, before, s.now, slices.Collect(maps.Values(s.reports))...)
 	fmt.Fprintf(&s.out, "  at %s", s.now.Sub(t0))
 	if !s.last.Next.IsZero() {
 		fmt.Fprintf(&s.out, ", next at %s", s.last.Next.Sub(t0))
 	}
 	if !s.last.Changed {
-		s.out.WriteString(": no change\n")
-		return
+		s.out.WriteString(": no change")
 	}
-	fmt.Fprintf(&s.out, ", versions %v\n", s.last.Status.Versions)
+	s.out.WriteString("\n")
+	if !slices.Equal(before.Versions, s.last.Status.Versions) {
+		fmt.Fprintf(&s.out, "    versions %v\n", s.last.Status.Versions)
+	}
 	for _, c := range s.last.Status.Conditions {
-		s.out.WriteString(s.show(c))
+		if !conditions.IsTimer(c.Type) && c != find(before, c.Type) {
+			fmt.Fprintf(&s.out, "    %s=%s %s %q\n", c.Type, c.Status, c.Reason, c.Message)
+		}
+	}
+	was, is := timerLines(before), timerLines(s.last.Status)
+	for _, id := range slices.Sorted(maps.Keys(was)) {
+		if is[id] == "" {
+			fmt.Fprintf(&s.out, "    - %s\n", id)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(is)) {
+		if is[id] != was[id] {
+			fmt.Fprintf(&s.out, "    + %s%s\n", id, is[id])
+		}
 	}
 }
 
-func (s *scenario) show(c configv1.ClusterOperatorStatusCondition) string {
-	return fmt.Sprintf("    %s=%s since %s %s %q\n", c.Type, c.Status, c.LastTransitionTime.Sub(t0), c.Reason, c.Message)
+var (
+	timerLine  = regexp.MustCompile(`(?m)^(.*?)( (?:since|fired)=.*)$`)
+	storedTime = regexp.MustCompile(`\d{4}-\S+Z`)
+)
+
+// timerLines returns the end of each line of the timers by its start. Times count from the start of the scenario.
+func timerLines(s status) map[string]string {
+	lines := map[string]string{}
+	for _, match := range timerLine.FindAllStringSubmatch(find(s, "steadystate.timers").Message, -1) {
+		lines[match[1]] = storedTime.ReplaceAllStringFunc(match[2], func(stored string) string {
+			at, _ := time.Parse(time.RFC3339, stored)
+			return elapsed(at)
+		})
+	}
+	return lines
 }
 
 func (s *scenario) explain() {

@@ -3,6 +3,7 @@ package conditions
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
@@ -11,7 +12,7 @@ import (
 // Validate returns the error that [Policy.Evaluate] would for this policy and these reports.
 // Call it without reports when the operator starts, to find a mistake in the policy early.
 //
-// A policy needs a release, and at most 1,024 sources with distinct names. A report needs the
+// A policy needs a release, and sources with distinct names. A report needs the
 // name of one of them and a known role. Its parts need distinct names and have no parts. Its
 // further conditions and its extension must be valid, and no other report may give the same.
 func (p Policy) Validate(reports ...Report) error {
@@ -41,6 +42,11 @@ func validate(p *Policy, kind objectKind, reports []Report) (input, error) {
 	sources, err := pairSources(p.Sources, reports)
 	if err != nil {
 		return input{}, err
+	}
+	for _, name := range p.MayStaySilent {
+		if !slices.Contains(p.Sources, name) {
+			return input{}, fmt.Errorf("source %q is in MayStaySilent, so add it to Sources too", name)
+		}
 	}
 	all := withParts(reports)
 	for _, r := range all {
@@ -84,12 +90,12 @@ func validateParts(parts []Report) error {
 	return nil
 }
 
-const maxSources = 1024
-
 // source is a declared source with its report, or with nil while it is absent.
 type source struct {
 	name   string
 	report *Report
+	// mayStaySilent is whether it is absent, and will count as healthy if it stays so.
+	mayStaySilent bool
 }
 
 // pairSources pairs the declared sources with their reports. If none is declared, those that reported are the set.
@@ -99,9 +105,6 @@ func pairSources(declared []string, reports []Report) ([]source, error) {
 		for i := range reports {
 			declared[i] = reports[i].Source
 		}
-	}
-	if len(declared) > maxSources {
-		return nil, fmt.Errorf("%d sources are more than the limit of %d", len(declared), maxSources)
 	}
 
 	set, position := make([]source, len(declared)), make(map[string]int, len(declared))

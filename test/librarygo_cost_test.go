@@ -87,6 +87,8 @@ type perMinute struct {
 	degraded              bool
 }
 
+func (r perMinute) total() float64 { return r.reads + r.writes + r.events }
+
 // requestsOf runs a writer for a minute to settle, and then counts for ten minutes of virtual time.
 func requestsOf(t *testing.T, run func(*memoryOperator), disturb disturbance) (rate perMinute) {
 	const minutes = 10
@@ -129,25 +131,25 @@ func TestRequestsBesideLibraryGo(t *testing.T) {
 
 	t.Logf("%-42s %-28s %s", "a minute: reads, writes, events", "steadystate", "library-go")
 	for _, tc := range []struct {
-		name       string
-		disturb    disturbance
-		mostWrites float64
-		degraded   bool
+		name     string
+		disturb  disturbance
+		most     float64
+		degraded bool
 	}{
 		{"idle", func(*operatorv1.OperatorCondition, int) {}, 0, false},
-		{"a fault that comes or goes every second", flapping(1), 6.5, true},
-		{"a fault that comes or goes every 15 s", flapping(15), 6.5, true},
+		{"a fault that comes or goes every second", flapping(1), 7, true},
+		{"a fault that comes or goes every 15 s", flapping(15), 5, true},
 		{"an error text that changes every second", func(c *operatorv1.OperatorCondition, second int) {
 			c.Status, c.Reason, c.Message = "True", "SyncError", fmt.Sprintf("read tcp 10.0.0.1:%d: connection reset", 30000+second)
-		}, 6.5, true},
+		}, 7, true},
 	} {
 		we, they := requestsOf(t, ours, tc.disturb), requestsOf(t, theirs, tc.disturb)
 		row := func(r perMinute) string {
 			return fmt.Sprintf("%4.1f %4.1f %4.1f Degraded=%t", r.reads, r.writes, r.events, r.degraded)
 		}
 		t.Logf("%-42s %-28s %s", tc.name, row(we), row(they))
-		assert.LessOrEqual(t, we.writes, min(tc.mostWrites, they.writes), tc.name)
-		assert.LessOrEqual(t, we.reads, we.writes*1.1, tc.name)
+		assert.LessOrEqual(t, we.total(), tc.most, tc.name)
+		assert.True(t, we.total() < they.total() || they.total() == 0, tc.name)
 		assert.Equal(t, tc.degraded, we.degraded, tc.name)
 	}
 }

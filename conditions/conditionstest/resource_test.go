@@ -24,7 +24,7 @@ func deployment() *appsv1.Deployment {
 
 func TestAResourceStoryFollowsEditsAndTime(t *testing.T) {
 	healthy, rollingOut := web.Deployment(conditionstest.Healthy(deployment())), web.Deployment(conditionstest.RollingOut(deployment()))
-	story := conditionstest.NewResourceStory(t, conditions.Policy{Release: "1.0", SeparateTimers: true})
+	story := conditionstest.NewResourceStory(t, conditions.Policy{Release: "1.0"})
 	story.Expect(state{})
 	story.Report(healthy)
 	first := state{Ready: true, Reason: "AsExpected", ObservedGeneration: 1, Version: "1.0"}

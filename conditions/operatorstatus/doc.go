@@ -54,10 +54,8 @@
 //     after 2 minutes.
 //   - A change of a message alone records no event, and causes at most one write in 10 seconds.
 //
-// There are costs too. The ClusterOperator is read before each write, where library-go writes from its
-// cache. Messages are cut at 4 KiB, and Progressing's at 200 bytes; the operator resource keeps the
-// whole text. A fault's text is not shown during its inertia. Timers are visible as condition types, in
-// which a prefix appears only as a hash.
+// There are costs too. Messages are cut at 4 KiB, and Progressing's at 500 bytes; the operator resource keeps the
+// whole text. A fault's text is not shown during its inertia. Timers take one further condition.
 //
 // # In place of library-go's options
 //

@@ -1,7 +1,6 @@
 package operatorstatus
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -34,15 +33,12 @@ type Result struct {
 // It writes Available, Progressing, Degraded, Upgradeable and the timers. Other controllers'
 // conditions stay exactly as they are, and every condition keeps its place in the list.
 // Leave the policy's release empty unless messages should name it. Without a stored version, a new
-// release is Progressing only while a finding says so. SeparateTimers is an error.
+// release is Progressing only while a finding says so.
 //
 // If the resource has a field for the version, you can call EvaluateResource with [ToMeta] and
 // [FromMeta]. Pass generation 0, or the result is always Changed. Leave other controllers'
 // conditions out and add them back: it would mend their reasons, drop invalid types and reorder them.
 func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition, now time.Time, reports ...conditions.Report) (Result, error) {
-	if policy.SeparateTimers {
-		return Result{Conditions: slices.Clone(previous)}, errors.New("an operator resource has no field for separate timers; leave Policy.SeparateTimers unset")
-	}
 	// EvaluateResource mends what metav1.Condition forbids, such as an empty reason. Here that is
 	// allowed, and the condition's owner would put it back, so others' conditions are left out.
 	managed := managedTypes(policy, reports)

@@ -124,13 +124,6 @@ func TestEvaluateWithoutARelease(t *testing.T) {
 	}
 }
 
-func TestEvaluateRefusesToLoseTheTimers(t *testing.T) {
-	previous := []operatorv1.OperatorCondition{{Type: "Other"}}
-	result, err := operatorstatus.Evaluate(conditions.Policy{SeparateTimers: true}, previous, start, conditions.Report{Source: "dns"})
-	require.ErrorContains(t, err, "SeparateTimers")
-	assert.Equal(t, previous, result.Conditions)
-}
-
 func TestEvaluateRetriesAnErrorBeforeItsDelayEnds(t *testing.T) {
 	result, err := operatorstatus.Evaluate(conditions.Policy{Release: "1"}, nil, start, conditions.Report{Source: "dns", Err: errors.New("timeout")})
 	require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
@@ -26,28 +27,25 @@ func takingOver(t *testing.T, unknown ...configv1.ClusterStatusConditionType) *o
 }
 
 func TestTakingOverAnUnknownStatus(t *testing.T) {
-	t.Run("an Unmanaged operator is unhealthy until it is managed", func(t *testing.T) {
+	t.Run("an Unmanaged operator stays Unknown until it is managed", func(t *testing.T) {
 		o := takingOver(t, "Available", "Progressing", "Degraded", "Upgradeable")
 		o.spec.ManagementState = operatorv1.Unmanaged
 		o.set()
-		o.Advance(time.Hour)
-		o.Expect(state{Degraded: true, NotUpgradeable: true, Version: "1"})
+		o.Advance(30 * time.Minute)
+		assert.Equal(t, configv1.ConditionUnknown, o.Condition("Available").Status)
+		assert.Equal(t, configv1.ConditionUnknown, o.Condition("Degraded").Status)
 		o.spec.ManagementState = operatorv1.Managed
 		o.set()
-		o.turnsAfter(30*time.Second, degraded, healthy)
+		o.Expect(healthy)
 	})
-	t.Run("Degraded is True until 30 seconds after the resource is read", func(t *testing.T) {
-		o := takingOver(t, "Degraded")
-		o.Expect(degraded)
-		o.set()
-		o.turnsAfter(30*time.Second, degraded, healthy)
-	})
-	t.Run("Available is False until the resource is read", func(t *testing.T) {
-		o := takingOver(t, "Available")
-		o.Expect(state{Version: "1"})
-		o.set("WebAvailable=Unknown Probe")
-		o.turnsAfter(2*time.Minute, healthy, degraded)
-	})
+	for _, typ := range []configv1.ClusterStatusConditionType{"Available", "Degraded"} {
+		t.Run(string(typ)+" stays Unknown until the resource is read", func(t *testing.T) {
+			o := takingOver(t, typ)
+			assert.Equal(t, configv1.ConditionUnknown, o.Condition(typ).Status)
+			o.set()
+			o.Expect(healthy)
+		})
+	}
 	t.Run("Progressing and Upgradeable are healthy at once", func(t *testing.T) {
 		takingOver(t, "Progressing", "Upgradeable").Expect(healthy)
 	})

@@ -15,8 +15,10 @@ import (
 
 // State is what a [Reporter] knows at one moment. It shares no memory with the Reporter.
 type State struct {
-	// Status follows from all reports so far. The server's may be behind it. It is empty until
-	// the Reporter has been started and has read the ClusterOperator.
+	// Known is whether the Reporter has been started and has read the ClusterOperator. Until then it cannot tell
+	// an install from a restart, and Status, Published and Explanations are empty.
+	Known bool
+	// Status follows from all reports so far. The server's may be behind it.
 	Status configv1.ClusterOperatorStatus
 	// Published is whether the server is known to have Policy.Release as the operator's version.
 	Published bool
@@ -43,7 +45,7 @@ func (r *Reporter) Current() State {
 	}
 	explanations, _ := memory.Explain(now) // the loop tells OnError if the reports cannot be evaluated
 	return State{
-		Status: memory.Status(now), Published: memory.Published(), Explanations: explanations,
+		Known: memory.Known(), Status: memory.Status(now), Published: memory.Published(), Explanations: explanations,
 		LastReport: heard, FailedWrites: view.failures,
 	}
 }

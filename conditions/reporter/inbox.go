@@ -78,7 +78,7 @@ func (b *inbox) validate(report conditions.Report) error {
 		}
 	}
 	policy := b.policy
-	policy.Sources, policy.RelatedObjects = nil, nil
+	policy.Sources, policy.MayStaySilent, policy.RelatedObjects = nil, nil, nil
 	return policy.Validate(reports...)
 }
 

@@ -108,7 +108,7 @@ func TestReports(t *testing.T) {
 		"an extension that the server spells differently is written once": func(t *testing.T, r *rig) {
 			r.give(report{Source: "a", Extension: []byte(`{"z": 1.0, "a": "<b>", "none": null}`)})
 			pass(10 * time.Minute)
-			assert.Len(t, r.traffic(), 2+10)
+			assert.Len(t, r.traffic("update"), 1)
 		},
 		"the extension can pass from one source to another": func(t *testing.T, r *rig) {
 			r.config.Policy.Sources = []string{"a", "b"}

@@ -19,6 +19,9 @@ type loop struct {
 	// events come from the sync with the server, and syncing is whether one is under way.
 	events  chan event
 	syncing bool
+	// last is the object that the last sync ended with, and replaced the resourceVersion that the last write was based on.
+	last     *configv1.ClusterOperator
+	replaced string
 	// ring gets a value at wake.
 	wake time.Time
 	ring <-chan time.Time
@@ -29,8 +32,9 @@ type loop struct {
 // event is what a sync tells the loop. The zero event is a report, a flush, an informer's news or the time.
 type event struct {
 	kind syncer.Event
-	// object is the one that was read or, after a sync that wrote, the one that was stored.
-	object *configv1.ClusterOperator
+	// object is the one that was read or, at the end of a sync, the one that the server has. written is whether the sync stored it.
+	object  *configv1.ClusterOperator
+	written bool
 	// reply takes the status to write after a read, or nil.
 	reply chan<- *configv1.ClusterOperatorStatus
 	err   error
@@ -84,7 +88,7 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	reports, carried := l.inbox.take(first)
 	in := syncer.Input{
 		Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood,
-		Reports: reports, Carried: carried, Watched: l.watched.Swap(nil), Flush: flush,
+		Reports: reports, Carried: carried, Watched: l.takeWatched(), Flush: flush,
 	}
 	if e.kind == syncer.Read {
 		in.Live, in.UID = *e.object.Status.DeepCopy(), e.object.UID
@@ -97,14 +101,17 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 		l.handleError(fmt.Errorf("evaluating ClusterOperator %q: %w", l.config.Name, err))
 	}
 	if plan.Announce {
-		l.announce(e.object, plan.Changes)
+		l.announce(e, plan.Changes)
 	}
 
 	switch e.kind {
 	case syncer.Read:
+		if plan.Write != nil {
+			l.replaced = e.object.ResourceVersion
+		}
 		e.reply <- plan.Write
 	case syncer.Done:
-		l.syncing = false
+		l.syncing, l.last = false, e.object
 		l.state.succeeded(memory.Flushed())
 	case syncer.Failed:
 		l.syncing = false
@@ -117,6 +124,10 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 
 	if plan.Sync && ctx.Err() == nil {
 		l.syncing = true
+		l.client.next.Store(nil)
+		if plan.FromLast {
+			l.client.next.Store(l.last)
+		}
 		go l.sync(ctx)
 	}
 	_, system := l.config.Clock.(systemClock)
@@ -124,6 +135,18 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	if !plan.Wake.Equal(l.wake) {
 		l.wake, l.ring = plan.Wake, alarm(l.config.Clock, plan.Wake)
 	}
+}
+
+// takeWatched returns what an informer has, unless that is only the object from before the reporter's own last write.
+func (l *loop) takeWatched() *configv1.ClusterOperatorStatus {
+	co := l.watched.Swap(nil)
+	if co == nil {
+		return nil
+	}
+	if co.ResourceVersion != "" && co.ResourceVersion == l.replaced {
+		return nil
+	}
+	return &co.Status
 }
 
 // sync visits the server once. The writer reads again after a conflict, and asks each time what to write.
@@ -136,12 +159,9 @@ func (l *loop) sync(ctx context.Context) {
 		}
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		l.events <- event{kind: syncer.Failed, err: err}
-	case result.Written:
-		l.events <- event{kind: syncer.Done, object: result.Object}
-	default:
-		l.events <- event{kind: syncer.Done}
+		return
 	}
+	l.events <- event{kind: syncer.Done, object: result.Object, written: result.Written}
 }

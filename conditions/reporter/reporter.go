@@ -10,11 +10,13 @@
 //     operator that keeps crashing still shows a lasting fault.
 //   - Anything else, such as a message or a timer: within ten seconds, and no more often.
 //
-// So an error whose text changes ten times a second costs six reads and six writes a minute. A healthy
+// So an error whose text changes ten times a second costs six requests a minute. A healthy
 // restart writes nothing, if every source reports within ten seconds. A condition that changes and
 // changes back between two writes keeps its stored transition time. Every upgrade stores
 // Progressing=True, even one with nothing to roll out, because OpenShift's CI looks for it; the new
 // version follows a second later.
+//
+// A new version, or a first Available=True, is taken back if a report contradicts it before its write is sent.
 //
 // Package update retries a failed write for up to 30 seconds. Then OnError is told, and the Reporter
 // tries again. Its attempts start 1, 2, 4 and at most 32 seconds apart, or sooner with a shorter Poll.
@@ -24,8 +26,8 @@
 //
 // # Repair
 //
-// The Reporter creates the ClusterOperator if it is missing. It reads the object before each write, and
-// otherwise every [Config].Poll.
+// The Reporter creates the ClusterOperator if it is missing. It writes from the object that it last
+// stored, and reads only after a failed write or to look for edits, when it has made no request for [Config].Poll.
 //
 //   - It undoes an edit of the four conditions, the timers, the versions, or anything that the policy
 //     or a current report gives.
@@ -116,11 +118,12 @@ type Config struct {
 // Reporter collects reports and stores the status. Its methods are safe for concurrent use.
 type Reporter struct {
 	config Config
+	client *prereadClient
 	writer *update.Writer[*configv1.ClusterOperator]
 	inbox  *inbox
 	state  *loopState
-	// watched is the status of the last Observe, until the loop takes it. observed has a value then.
-	watched  atomic.Pointer[configv1.ClusterOperatorStatus]
+	// watched is the object of the last Observe, until the loop takes it. observed has a value then.
+	watched  atomic.Pointer[configv1.ClusterOperator]
 	observed chan struct{}
 	running  atomic.Bool
 	// changeCalls are those of OnChange or Shadow, and errorCalls those of OnError.
@@ -147,6 +150,7 @@ func New(client Client, config Config) (*Reporter, error) {
 	}
 	config.Policy.Sources = slices.Clone(config.Policy.Sources)
 	config.Policy.RelatedObjects = slices.Clone(config.Policy.RelatedObjects)
+	config.Policy.MayStaySilent = slices.Clone(config.Policy.MayStaySilent)
 	config.Policy.Retire = slices.Clone(config.Policy.Retire)
 	config.Poll = cmp.Or(config.Poll, time.Minute)
 	if config.Clock == nil {
@@ -156,16 +160,30 @@ func New(client Client, config Config) (*Reporter, error) {
 		config.OnError = utilruntime.HandleError
 	}
 
-	r := &Reporter{config: config, inbox: newInbox(config.Policy), state: newLoopState(), observed: make(chan struct{}, 1)}
+	r := &Reporter{config: config, client: &prereadClient{Client: client}, inbox: newInbox(config.Policy), state: newLoopState(), observed: make(chan struct{}, 1)}
 	r.errorCalls = callbacks{name: "OnError", onError: utilruntime.HandleError}
 	if config.Shadow != nil {
 		r.changeCalls = callbacks{name: "Shadow", onError: r.handleError}
 		r.writer = update.NewWriter(readOnly(client), config.Name)
 	} else {
 		r.changeCalls = callbacks{name: "OnChange", onError: r.handleError}
-		r.writer = update.NewWriter(client, config.Name, update.CreateIfMissing(client.Create, &configv1.ClusterOperator{}))
+		r.writer = update.NewWriter(r.client, config.Name, update.CreateIfMissing(client.Create, &configv1.ClusterOperator{}))
 	}
 	return r, nil
+}
+
+// prereadClient answers the next Get with an object that is at hand, if it is given one.
+type prereadClient struct {
+	Client
+	next atomic.Pointer[configv1.ClusterOperator]
+}
+
+func (c *prereadClient) Get(ctx context.Context, name string, opts metav1.GetOptions) (*configv1.ClusterOperator, error) {
+	co := c.next.Swap(nil)
+	if co != nil {
+		return co, nil
+	}
+	return c.Client.Get(ctx, name, opts)
 }
 
 // readOnly returns a client that has no way to write, and that reads a missing object as an empty one.
@@ -208,9 +226,9 @@ func (r *Reporter) Report(report conditions.Report) error {
 func (r *Reporter) Observe(co *configv1.ClusterOperator) {
 	switch {
 	case co == nil:
-		r.watched.Store(&configv1.ClusterOperatorStatus{})
+		r.watched.Store(&configv1.ClusterOperator{})
 	case co.Name == r.config.Name:
-		r.watched.Store(co.Status.DeepCopy())
+		r.watched.Store(co.DeepCopy())
 	default:
 		return
 	}
@@ -246,12 +264,14 @@ func (r *Reporter) handleError(err error) {
 	r.errorCalls.add(func() { r.config.OnError(text.RedactError(err)) })
 }
 
-// announce queues a call of Shadow or OnChange. co is nil if the writer found nothing to write.
-func (r *Reporter) announce(co *configv1.ClusterOperator, changes []conditions.Change) {
+// announce queues a call of Shadow or OnChange.
+func (r *Reporter) announce(e event, changes []conditions.Change) {
+	nothingStored := e.kind == syncer.Done && !e.written
 	switch {
 	case r.config.Shadow != nil:
 		r.changeCalls.add(func() { r.config.Shadow(changes) })
-	case r.config.OnChange != nil && co != nil:
+	case r.config.OnChange != nil && !nothingStored:
+		co := e.object.DeepCopy()
 		r.changeCalls.add(func() { r.config.OnChange(co, changes) })
 	}
 }

@@ -226,13 +226,14 @@ func TestRepair(t *testing.T) {
 			r.edit(func(s *status) { s.Extension.Raw = []byte(`{"pool":"ready"}`) })
 			r.edit(set("Earlier", "True"))
 			r.give(report{Source: "a", Err: errors.New("no access")})
+			pass(time.Second)
 			want := r.status()
 			r.deleteObject()
 			r.edit(set("Foreign", "True"))
 			want.Conditions = slices.Insert(want.Conditions, 4, r.condition("Foreign"))
 			r.after(time.Minute, steady)
 			assert.Empty(t, cmp.Diff(want, r.status()))
-			r.turnsAfter(time.Minute, steady, degraded)
+			r.turnsAfter(59*time.Second, steady, degraded)
 		},
 		"what others remove of their own stays removed": func(t *testing.T, r *rig) {
 			r.edit(func(s *status) { set("Foreign", "True")(s); s.Extension.Raw = []byte(`{"pool":"ready"}`) })

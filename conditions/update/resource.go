@@ -18,7 +18,7 @@ import (
 // Only Conditions is required.
 type Fields struct {
 	Conditions *[]metav1.Condition
-	// Timers holds the running delays, as Policy.SeparateTimers asks. Without it they are among the conditions.
+	// Timers is for a resource with a field in which an earlier release kept its timers. It is read, and emptied.
 	Timers *[]metav1.Condition
 	// ObservedGeneration is status.observedGeneration, which Flux and Helm read.
 	ObservedGeneration *int64
@@ -36,8 +36,8 @@ type Fields struct {
 //
 // obj is the object that the reports were computed from, as it was read, and may be from a cache.
 // Resource starts from it, and calls get only after a write has failed, as on a conflict. So get must
-// ask the server. Afterwards obj is the object as stored. Policy.Deleting and Policy.SeparateTimers
-// are set for you, and the conditions of other controllers are kept.
+// ask the server. Afterwards obj is the object as stored. Policy.Deleting
+// is set for you, and the conditions of other controllers are kept.
 //
 // fields runs on a copy of the object before each attempt. Set the rest of your status in it, such
 // as a URL: a change that is made to obj before the call looks as if it were stored already.
@@ -122,11 +122,8 @@ var errSuperseded = errors.New("the status is about a later generation")
 func evaluateInto[T Object](obj T, generation int64, fields func(T) Fields, policy conditions.Policy, reports []conditions.Report) (conditions.ResourceResult, error) {
 	before := clone(obj)
 	f := fields(obj)
-	switch {
-	case f.Conditions == nil:
+	if f.Conditions == nil {
 		return conditions.ResourceResult{}, errors.New("update.Fields has no Conditions")
-	case f.Timers == nil && policy.SeparateTimers:
-		return conditions.ResourceResult{}, errors.New("the policy has SeparateTimers, but update.Fields has no Timers")
 	}
 	previous := f.status()
 	// The object's own generation is compared too: a status that was restored from a backup can be ahead of it.
@@ -136,7 +133,7 @@ func evaluateInto[T Object](obj T, generation int64, fields func(T) Fields, poli
 	}
 
 	now := time.Now()
-	policy.SeparateTimers, policy.Deleting = f.Timers != nil, policy.Deleting || obj.GetDeletionTimestamp() != nil
+	policy.Deleting = policy.Deleting || obj.GetDeletionTimestamp() != nil
 	result, err := policy.EvaluateResource(previous, generation, now, reports...)
 	if err != nil {
 		return result, err
@@ -148,23 +145,10 @@ func evaluateInto[T Object](obj T, generation int64, fields func(T) Fields, poli
 		return result, err
 	}
 
-	size, due := sizeOfChange(previous, result.Status), lastWrite(previous, now).Add(detailsPace)
-	switch {
-	case restSame && size == noChange:
-		return unwritten(result, previous), nil
-	case restSame && size == detailsOnly && due.After(now):
-		return requeueBy(unwritten(result, previous), due, now), nil
-	}
+	result.Changed = result.Changed || !restSame
 	assign(f.Conditions, result.Status.Conditions)
-	assign(f.Timers, result.Status.Timers)
-	result.Changed = true
+	assign(f.Timers, nil)
 	return result, nil
-}
-
-func unwritten(result conditions.ResourceResult, previous conditions.ResourceStatus) conditions.ResourceResult {
-	result.Status.Conditions, result.Status.Timers = previous.Conditions, previous.Timers
-	result.Changed, result.Changes = false, nil
-	return result
 }
 
 func (f Fields) status() conditions.ResourceStatus {
@@ -177,8 +161,6 @@ func (f Fields) dropped(sent conditions.ResourceResult) string {
 	switch {
 	case len(valueOf(f.Conditions)) == 0:
 		return "Conditions"
-	case f.Timers != nil && len(*f.Timers) == 0 && len(sent.Status.Timers) > 0:
-		return "Timers"
 	case f.ObservedGeneration != nil && *f.ObservedGeneration == 0 && sent.ObservedGeneration > 0:
 		return "ObservedGeneration"
 	case f.Version != nil && *f.Version == "" && sent.Status.Version != "":

@@ -243,16 +243,6 @@ func TestResource(t *testing.T) {
 			assert.True(t, s.store(s.live(), well).Changed)
 			assert.Equal(t, "https://example.com", s.live().Status.URL)
 		},
-		"timers are among the conditions without a field of their own, and move once there is one": func(t *testing.T, s *apps) {
-			s.fields = func(a *app) update.Fields { return update.Fields{Conditions: &a.Status.Conditions} }
-			s.store(s.live(), podsLeft(1))
-			timers := s.live().Status.Conditions[7:]
-			require.NotEmpty(t, timers)
-			s.fields = appFields
-			s.store(s.live(), podsLeft(1))
-			assert.Len(t, s.live().Status.Conditions, 7)
-			assert.Empty(t, cmp.Diff(timers, s.live().Status.Timers))
-		},
 		"progress waits for its turn, and is requeued for it": func(t *testing.T, s *apps) {
 			s.store(s.live(), podsLeft(3))
 			time.Sleep(4 * time.Second)
@@ -312,7 +302,6 @@ func TestAMinuteOfChangingDetailsCostsSevenWrites(t *testing.T) {
 func TestAFieldThatTheCRDLacksIsAnError(t *testing.T) {
 	for field, prune := range map[string]func(*app){
 		"Conditions":         func(a *app) { a.Status.Conditions = nil },
-		"Timers":             func(a *app) { a.Status.Timers = nil },
 		"ObservedGeneration": func(a *app) { a.Status.ObservedGeneration = 0 },
 		"Version":            func(a *app) { a.Status.Version = "" },
 	} {
@@ -335,10 +324,6 @@ func TestResourceRefusesMistakes(t *testing.T) {
 		{"the object was never read", "no resourceVersion", func(s *apps) (conditions.ResourceResult, error) { return s.try(&app{}, well) }},
 		{"the fields lack the conditions", "no Conditions", func(s *apps) (conditions.ResourceResult, error) {
 			s.fields = func(*app) update.Fields { return update.Fields{} }
-			return s.try(s.live(), well)
-		}},
-		{"separate timers have no field", "no Timers", func(s *apps) (conditions.ResourceResult, error) {
-			s.fields, s.policy.SeparateTimers = func(a *app) update.Fields { return update.Fields{Conditions: &a.Status.Conditions} }, true
 			return s.try(s.live(), well)
 		}},
 		{"the source is not declared", "not among", func(s *apps) (conditions.ResourceResult, error) {

@@ -74,7 +74,7 @@ func TestScenarios(t *testing.T) {
 			{first, []router{down, shopUp}, 59 * time.Second, healthy},
 			{first, []router{down, shopUp}, 61 * time.Second, outage},
 		}, []string{"default", "shop"}},
-		{"so is its deletion", []step{installed, {first, nil, 2 * time.Minute, outage}}, nil},
+		{"so is its deletion, and a must-gather still looks for it", []step{installed, {first, nil, 2 * time.Minute, outage}}, []string{"default"}},
 		{"another's outage turns nothing, and blocks no upgrade", []step{installed,
 			{first, []router{up, shopDown}, 24 * time.Hour, healthy},
 			{second, []router{running("default", second, 2), shopDown}, 24 * time.Hour, upgraded},

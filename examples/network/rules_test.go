@@ -113,7 +113,7 @@ func TestScenarios(t *testing.T) {
 		{"so does its deletion, once the upgrade has had time to create it again", []step{
 			{second, upgrading(100), 10 * time.Minute, progressing},
 			{second, upgrading(95, func(c *cluster) { delete(c.deployments, controlPlane) }), 21 * time.Minute, outageInUpgrade},
-		}, "ProgressStalled", "control-plane: its Deployment does not exist"},
+		}, "WorkloadAbsent", "control-plane: its Deployment does not exist"},
 		{"if the nodes stop, the stall is theirs", []step{
 			{second, upgrading(100), 19 * time.Minute, progressing},
 			{second, upgrading(100), time.Minute, stalled},

@@ -129,7 +129,6 @@ func TestAnOutageShowsInEightConditionsBesideAnotherControllers(t *testing.T) {
 	a.setWeb(1, conditionstest.Down)
 	a.isRead("Stalled (NoPodsAvailable) at 1, running 1.0", kstatus.FailedStatus)
 	assert.Len(t, a.get().Status.Conditions, 8)
-	assert.NotEmpty(t, a.get().Status.Timers)
 	assert.Equal(t, "Monday", a.condition("BackedUp").Reason)
 
 	a.applyBackedUp("Tuesday")

@@ -21,12 +21,9 @@ import (
 
 var checkout = flag.String("checkout", "", "the folder of today's code")
 
-var (
-	// A source whose name is hashed has an underscore, and cannot be named in a policy from its timer.
-	timerOfSource = regexp.MustCompile(`^steadystate\.[^/]+/([a-z0-9.-]+)$`)
-	// Every release knows these timers.
-	format1Timer = regexp.MustCompile(`^steadystate\.(unavailable|degraded|error|progressing|absent|notupgradeable)(\.\d+s)?/[a-z0-9.-]+$`)
-)
+// timerOfSource finds a source's name in the type of a timer of formats 1 to 3, or in a line of format 4.
+// A source whose name is hashed has an underscore, and cannot be named in a policy from its timer.
+var timerOfSource = regexp.MustCompile(`(?m)^(?:steadystate\.[^/\s]+/([a-z0-9.-]+)$|([a-z0-9.-]+): \S+ (?:delay|since|fired)=)`)
 
 func TestRollback(t *testing.T) {
 	samples, err := filepath.Glob(filepath.Join(*checkout, "conditions", "testdata", "format*.json"))
@@ -45,16 +42,18 @@ func TestRollback(t *testing.T) {
 
 // survives starts the release on a stored status, a second after its last change.
 func survives(t *testing.T, stored configv1.ClusterOperatorStatus) {
-	policy := conditions.Policy{Release: "1"}
+	policy := conditions.Policy{Release: "2"} // it is pending in every sample
 	var now time.Time
 	var healthy []conditions.Report
 	for _, c := range stored.Conditions {
 		if !c.LastTransitionTime.Time.Before(now) {
 			now = c.LastTransitionTime.Add(time.Second)
 		}
-		if match := timerOfSource.FindStringSubmatch(string(c.Type)); match != nil && !slices.Contains(policy.Sources, match[1]) {
-			policy.Sources = append(policy.Sources, match[1])
-			healthy = append(healthy, conditions.Report{Source: match[1]})
+		for _, match := range timerOfSource.FindAllStringSubmatch(string(c.Type)+"\n"+c.Message, -1) {
+			source := match[1] + match[2]
+			if !slices.Contains(policy.Sources, source) {
+				policy.Sources, healthy = append(policy.Sources, source), append(healthy, conditions.Report{Source: source})
+			}
 		}
 	}
 	require.NotEmpty(t, healthy, "the sample has timers")
@@ -63,17 +62,13 @@ func survives(t *testing.T, stored configv1.ClusterOperatorStatus) {
 	require.NoError(t, err)
 	was, is := conditionstest.StateOf(stored), conditionstest.StateOf(restarted.Status)
 	assert.Equal(t, was, is, "nothing changes before the sources report")
-	for _, timer := range stored.Conditions {
-		if format1Timer.MatchString(string(timer.Type)) {
-			kept, found := conditions.Find(restarted.Status.Conditions, timer.Type)
-			assert.True(t, found && kept.LastTransitionTime.Equal(&timer.LastTransitionTime), "%s keeps its time", timer.Type)
-		}
-	}
+	_, kept := conditions.Find(restarted.Status.Conditions, "steadystate.timers")
+	assert.False(t, kept, "timers that it cannot move must not stay")
 
 	recovering, err := policy.Evaluate(restarted.Status, now, healthy...)
 	require.NoError(t, err)
 	recovered, err := policy.Evaluate(recovering.Status, now.Add(time.Minute), healthy...)
 	require.NoError(t, err)
-	assert.Equal(t, conditionstest.State{Available: true, Version: "1"}, conditionstest.StateOf(recovered.Status))
+	assert.Equal(t, conditionstest.State{Available: true, Version: "2"}, conditionstest.StateOf(recovered.Status))
 	assert.Len(t, recovered.Status.Conditions, 4, "no timer is left behind")
 }

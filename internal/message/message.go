@@ -14,9 +14,22 @@ import (
 // Cause is one thing to say. Its text is clean already.
 type Cause struct {
 	Subject, Reason, Message string
-	// Severity decides whose reason a condition gets: an outage outranks a mere fault.
-	Severity int
+	// Rank decides whose reason a condition gets: the highest.
+	Rank Rank
 }
+
+// Rank says how well a cause explains a condition.
+type Rank int
+
+// The ranks. Stall is the lowest, since any fault says more than that something takes long.
+const (
+	Stall Rank = iota - 1
+	Usual
+	Pause
+	Change
+	Outage
+	Terminal
+)
 
 // Name makes a source or a version fit to stand inside a message.
 func Name(name string) string { return text.Cut(text.Line(name), 100) }
@@ -24,14 +37,14 @@ func Name(name string) string { return text.Cut(text.Line(name), 100) }
 // Short makes a message one short line, as Progressing's must be.
 func Short(s string) string { return text.Cut(text.Line(s), 500) }
 
-// Reason returns that of one of the most severe causes: the first of the previous reasons whose
+// Reason returns that of one of the causes of the highest rank: the first of the previous reasons whose
 // cause lasts, and otherwise the first by name. There must be a cause.
 func Reason(causes []Cause, previous ...string) string {
 	worst := slices.MinFunc(causes, func(a, b Cause) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Reason, b.Reason))
+		return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Reason, b.Reason))
 	})
 	for _, reason := range previous {
-		if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == reason && c.Severity == worst.Severity }) {
+		if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == reason && c.Rank == worst.Rank }) {
 			return reason
 		}
 	}

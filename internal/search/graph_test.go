@@ -14,6 +14,8 @@ type set struct {
 	moves []move
 	// briefHealth is whether health that is shorter than the recovery counts as trouble too.
 	briefHealth bool
+	// longSilences is whether each silence outlasts the recovery, so that it is more than a restart.
+	longSilences bool
 	// partsLeave is whether trouble is in parts that come and go, each of which takes its own along.
 	partsLeave bool
 	// resource is whether it is a custom resource, and unreleased whether that has no release.
@@ -79,6 +81,8 @@ func explore(s set, freshStarts, limit int) (*graph, error) {
 	type state struct {
 		operator operator
 		witness  witness
+		// silentFor counts the ticks of a silence, if the set has only long ones.
+		silentFor int
 	}
 	g := &graph{set: s, freshStarts: freshStarts, nodes: []node{{}}}
 	switch {
@@ -97,14 +101,24 @@ func explore(s set, freshStarts, limit int) (*graph, error) {
 		installed, _ = g.evaluate(installed, installed.policy(healthy), now, healthy.reports())
 	}
 
-	queue, known := []state{{installed.older(1), forgotten}}, map[string]int32{}
+	queue, known := []state{{operator: installed.older(1), witness: forgotten}}, map[string]int32{}
 	for from := int32(0); len(queue) > 0; from++ {
 		at := queue[0]
 		queue[0], queue = state{}, queue[1:]
 		for i, m := range s.moves {
+			if 0 < at.silentFor && at.silentFor <= recovery && !m.sights[0].absent {
+				g.edges = append(g.edges, edge{to: from})
+				continue
+			}
 			taken := g.take(at.operator, at.witness, m)
-			next := state{taken.after.older(1), taken.is}
-			key := string(append(next.operator.key(), next.witness.key()...))
+			next := state{operator: taken.after.older(1), witness: taken.is}
+			if freshStarts == 1 {
+				next.operator = next.operator.withOneFreshStart()
+			}
+			if s.longSilences && m.sights[0].absent {
+				next.silentFor = min(at.silentFor+1, recovery+1)
+			}
+			key := string(append(append(next.operator.key(), next.witness.key()...), byte(next.silentFor)))
 			to, visited := known[key]
 			if !visited {
 				to = int32(len(g.nodes))

@@ -3,7 +3,6 @@
 package search
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 type (
@@ -44,19 +44,16 @@ func clusterOperator(o operator, policy conditions.Policy, at time.Time, reports
 	return o, result.Next
 }
 
-// resource evaluates a custom resource. Without a release, its timers have a field of their own.
+// resource evaluates a custom resource.
 func resource(o operator, policy conditions.Policy, at time.Time, reports []conditions.Report) (operator, time.Time) {
 	const generation = 10
-	policy.Ready, policy.SeparateTimers = true, o.release == ""
+	policy.Ready = true
 	stored := conditions.ResourceStatus{Version: conditions.Version(o.status)}
 	for _, c := range o.status.Conditions {
 		stored.Conditions = append(stored.Conditions, metav1.Condition{
 			Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: generation - o.behind,
 		})
-	}
-	if policy.SeparateTimers && len(stored.Conditions) > 7 {
-		stored.Conditions, stored.Timers = stored.Conditions[:7], stored.Conditions[7:]
 	}
 	result, err := policy.EvaluateResource(stored, generation, at, reports...)
 	if err != nil {
@@ -67,7 +64,7 @@ func resource(o operator, policy conditions.Policy, at time.Time, reports []cond
 	if result.Status.Version != "" {
 		o.status.Versions = []configv1.OperandVersion{{Name: "operator", Version: result.Status.Version}}
 	}
-	for _, c := range slices.Concat(result.Status.Conditions, result.Status.Timers) {
+	for _, c := range result.Status.Conditions {
 		o.status.Conditions = append(o.status.Conditions, condition{
 			Type: configv1.ClusterStatusConditionType(c.Type), Status: configv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
 			LastTransitionTime: c.LastTransitionTime,
@@ -126,76 +123,101 @@ func (o operator) trueOfThree() (count int) {
 
 // overdue reports whether a wait was seen to run out, although it could not show.
 func (o operator) overdue() bool {
-	return slices.ContainsFunc(o.status.Conditions, func(c condition) bool { return strings.Contains(c.Message, "overdue=1") })
+	return slices.ContainsFunc(o.status.Conditions, func(c condition) bool { return strings.Contains(c.Message, "overdue=true") })
 }
 
 func (o operator) timers() string {
-	words := ""
-	for _, c := range o.status.Conditions {
-		if conditions.IsTimer(c.Type) {
-			words += fmt.Sprintf("\n    %s=%s for %s: %s", c.Type, c.Status, now.Sub(c.LastTransitionTime.Time), c.Message)
-		}
-	}
-	return words
+	c, _ := conditions.Find(o.status.Conditions, "steadystate.timers")
+	return "\n    " + strings.ReplaceAll(c.Message, "\n", "\n    ")
 }
 
 // older returns the operator so many ticks later, with each time capped where no deadline is left.
 func (o operator) older(ticks int) operator {
-	ago := func(t time.Time, oldest int) time.Time {
-		return now.Add(-min(now.Sub(t.Add(-time.Duration(ticks)*tick)), time.Duration(oldest)*tick))
-	}
-	started := ago(o.started, never)
-	o.started, o.status.Conditions = time.Time{}, slices.Clone(o.status.Conditions)
-	for i, c := range o.status.Conditions {
-		oldest, counts := horizon(c)
-		since := ago(c.LastTransitionTime.Time, oldest)
+	started, counted := now.Add(-min(now.Sub(o.started)+time.Duration(ticks)*tick, never*tick)), false
+	age := func(t time.Time, oldest int, counts bool) time.Time {
+		limit := time.Duration(oldest) * tick
 		if !counts {
-			since = now.Add(-time.Duration(oldest) * tick)
+			return now.Add(-limit)
 		}
-		if counts && since.Before(started) { // otherwise the start makes no difference
-			o.started = started
+		t = now.Add(-min(now.Sub(t)+time.Duration(ticks)*tick, limit))
+		counted = counted || t.Before(started)
+		return t
+	}
+
+	timers := timer.Decode(o.status.Conditions, now)
+	for i, owned := range timers {
+		timers[i].Set = slices.DeleteFunc(owned.Set, func(t timer.Timer) bool { return t.Kind == timer.Wording })
+		for j, t := range timers[i].Set {
+			timers[i].Set[j] = aged(t, age)
 		}
-		o.status.Conditions[i].LastTransitionTime.Time = since
+	}
+	o.status.Conditions = slices.DeleteFunc(slices.Clone(o.status.Conditions), func(c condition) bool { return conditions.IsTimer(c.Type) })
+	o.status.Conditions = append(o.status.Conditions, timer.Encode(timers)...)
+	for i, c := range o.status.Conditions {
+		oldest := never // older than any timer, as it is unless someone edits the status
+		if c.Type == "Reconciling" {
+			oldest = stall + 1
+		}
+		o.status.Conditions[i].LastTransitionTime.Time = age(c.LastTransitionTime.Time, oldest, c.Type == "Reconciling" && c.Status == "True")
+	}
+	o.started = time.Time{}
+	if counted { // otherwise the start makes no difference
+		o.started = started
 	}
 	return o
 }
 
-// horizon returns the age past which a condition's time decides nothing, and whether it does before.
-func horizon(c condition) (oldest int, counts bool) {
-	has := func(s string) bool { return strings.Contains(string(c.Type), s) }
-	switch {
-	case c.Type == "Reconciling":
-		return stall + 1, c.Status == "True"
-	case !conditions.IsTimer(c.Type):
-		return never, false // older than any timer, as it is unless someone edits the status
-	case c.Status == "True", has(".held"), has(".starting"), has(".wording"):
-		return longStop + 1, false
-	case has(".recovering"):
-		return recovery, true
-	case has(".release"), has(".unwell"):
-		return longStop + 1, true
+// aged moves a timer's times back. age is told past which a time decides nothing, and whether it does before.
+func aged(t timer.Timer, age func(t time.Time, oldest int, counts bool) time.Time) timer.Timer {
+	oldest, isRecord := long+1, t.Kind.Turns() == ""
+	if t.Fired() || isRecord || t.Kind == timer.Release || t.Kind == timer.Unwell {
+		oldest = longStop + 1
 	}
-	return long + 1, true
+	since := age(t.Since(), oldest, !t.Fired() && !isRecord)
+	next := timer.Start(t.ID, since)
+	next.Reason, next.Details, next.Returned = t.Reason, t.Details, time.Time{}
+	switch {
+	case t.Fired():
+		next = next.Fire(since)
+	case t.RanOut():
+		next = next.Suppress()
+	}
+	if !t.Cleared().IsZero() {
+		next = next.Clear(age(t.Cleared(), recovery, true))
+	}
+	return next.Freeze(t.Frozen())
+}
+
+var someRestarts = strings.NewReplacer("restarts=1", "restarts=3", "restarts=2", "restarts=3")
+
+// withOneFreshStart uses up all fresh starts of a timer that has taken any. The graphs are then ten times smaller.
+func (o operator) withOneFreshStart() operator {
+	for i, c := range o.status.Conditions {
+		if conditions.IsTimer(c.Type) && strings.Contains(c.Message, "restarts=") {
+			o.status.Conditions[i].Message = someRestarts.Replace(c.Message)
+		}
+	}
+	return o
 }
 
 // key is the same for operators that differ only in wording.
 func (o operator) key() []byte {
-	key := make([]byte, 0, 256)
+	key := make([]byte, 0, 512)
 	key = append(key, o.release+"/"+conditions.Version(o.status)...)
 	key = strconv.AppendInt(append(key, ' '), o.started.Unix(), 36)
 	key = strconv.AppendInt(append(key, ' '), o.behind, 10)
 	for _, c := range o.status.Conditions {
-		if strings.Contains(string(c.Type), ".wording") {
-			continue
-		}
-		key = append(append(append(key, c.Type...), c.Status[0]), byte(now.Sub(c.LastTransitionTime.Time)/tick))
-		if c.Reason == "Changing" || c.Reason == conditions.ReasonAwaitingSources { // the two that the rules read
+		key = append(key, c.Status[0], byte(now.Sub(c.LastTransitionTime.Time)/tick))
+		if c.Reason == conditions.ReasonAwaitingSources { // the rules read no other reason but Changing
 			key = append(key, c.Reason[0])
 		}
-		if conditions.IsTimer(c.Type) {
-			_, details, _ := strings.Cut(c.Message, " [")
-			details, _, _ = strings.Cut(strings.TrimSuffix(details, "]"), "reworded=")
-			key = append(key, strings.TrimSpace(details)...)
+		if !conditions.IsTimer(c.Type) {
+			continue
+		}
+		for word := range strings.FieldsSeq(c.Message) {
+			if !strings.HasPrefix(word, "reason=") || word == "reason=Changing" {
+				key = append(key, strings.TrimPrefix(word, "since=2029-12-31T")...)
+			}
 		}
 	}
 	return key

@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -43,12 +42,15 @@ var (
 	faultsRollouts = set{name: "faults and rollouts in turn", moves: each(well, fault, rollout.left(2, ""), rollout.left(1, ""))}
 	partsInTurn    = set{name: "two parts hold a release in turn", partsLeave: true,
 		moves: upgrading(each(rollout.left(2, "").in("p"), rollout.left(1, "").in("p"), rollout.left(2, "").in("q"), rollout.left(1, "").in("q")))}
-	sourcesInTurn = set{name: "two sources hold a release in turn", moves: upgrading(pairs([]sight{well, unfinished, rollout}, []sight{well, unfinished, failing}))}
-	newReleases   = set{name: "new releases and rollbacks", moves: []move{see(well), see(excused).at("1"), see(excused).at("2"), see(excused).at("3"), restarted.at("1")}}
+	progressInTurn = set{name: "a source gets as far as before, again and again", moves: upgrading([]move{see(rollout.left(2, ""), well), see(rollout.left(1, ""), well), see(well, unfinished)})}
+	sourcesInTurn  = set{name: "two sources hold a release in turn", moves: upgrading(pairs([]sight{well, unfinished, rollout}, []sight{well, unfinished, failing}))}
+	// A fault of 31 seconds, a second of health and 31 seconds of silence, over and over, is one history of this.
+	briefHealthAndSilence = set{name: "a moment of health before a silence", briefHealth: true, longSilences: true, moves: each(well, fault, silent)}
+	newReleases           = set{name: "new releases and rollbacks", moves: []move{see(well), see(excused).at("1"), see(excused).at("2"), see(excused).at("3"), restarted.at("1")}}
 )
 
 var smallSets = []set{
-	faultsInTurn, errorsAndStops, outageAndStops, newRevisions, faultsRollouts, partsInTurn, sourcesInTurn, newReleases,
+	faultsInTurn, errorsAndStops, outageAndStops, newRevisions, faultsRollouts, partsInTurn, progressInTurn, sourcesInTurn, newReleases, briefHealthAndSilence,
 	{name: "errors between faults", briefHealth: true, moves: each(well, failing, outage, slowFault, outage.blind())},
 	{name: "silences between faults", moves: append(each(well, silent, outage, slowFault), restarted)},
 	{name: "long stops", moves: append(each(well, failing, outage), longStopped, see(outage).after(longStop))},
@@ -91,13 +93,11 @@ var largeSets = []set{
 	{name: "two sources make progress in a release", moves: upgrading(pairs([]sight{well, rollout.left(2, ""), rollout.left(1, "")}, []sight{well, rollout.left(2, ""), rollout.left(1, ""), fault}))},
 }
 
-func withFreshStarts(*testing.T, int) {}
-
-func searchAll(t *testing.T, sets []set, limit int) {
+func searchAll(t *testing.T, sets []set, freshStarts, limit int) {
 	for _, s := range sets {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			states, hidden, err := search(s, 3, limit)
+			states, hidden, err := search(s, freshStarts, limit)
 			require.NoError(t, err)
 			t.Logf("%s: %d states; trouble, a release and an outage stay hidden for at most %d, %d and %d ticks",
 				s.name, states, len(hidden[0]), len(hidden[1]), len(hidden[2]))
@@ -138,12 +138,11 @@ func (s set) longestDelay() int {
 }
 
 func TestSmallSets(t *testing.T) {
-	withFreshStarts(t, 1)
-	searchAll(t, smallSets, limit)
+	searchAll(t, smallSets, 1, limit)
 }
 
 func TestSmallSetsWithAllFreshStarts(t *testing.T) {
-	searchAll(t, []set{errorsAndStops, outageAndStops, newRevisions, faultsRollouts, partsInTurn}, limit)
+	searchAll(t, []set{errorsAndStops, outageAndStops, newRevisions, faultsRollouts, partsInTurn}, 3, limit)
 }
 
 func TestLargeSets(t *testing.T) {
@@ -153,23 +152,21 @@ func TestLargeSets(t *testing.T) {
 	debug.SetMemoryLimit(8 << 30)
 	t.Run("the small sets without a release, with all fresh starts", func(t *testing.T) {
 		hasRelease := func(s set) bool { return slices.ContainsFunc(s.moves, func(m move) bool { return m.release != "" }) }
-		searchAll(t, slices.DeleteFunc(slices.Clone(smallSets), hasRelease), 20*limit)
+		searchAll(t, slices.DeleteFunc(slices.Clone(smallSets), hasRelease), 3, 20*limit)
 	})
-	withFreshStarts(t, 1)
-	searchAll(t, largeSets, 20*limit)
+	searchAll(t, largeSets, 1, 20*limit)
 }
 
 // forgetting breaks a mechanism, by taking what it remembers out of the status before each evaluation.
 func forgetting(kind, detail string) evaluator {
-	pattern := regexp.MustCompile(` ?\b` + detail + `=\w+`)
+	pattern := regexp.MustCompile(` ` + detail + `=\w+`)
+	if kind != "" {
+		pattern = regexp.MustCompile(`(?m)^.*: ` + kind + ` since=.*$`)
+	}
 	return func(o operator, policy conditions.Policy, at time.Time, reports []conditions.Report) (operator, time.Time) {
-		o.status.Conditions = slices.DeleteFunc(slices.Clone(o.status.Conditions), func(c condition) bool {
-			return kind != "" && strings.HasPrefix(string(c.Type), "steadystate."+kind) && c.Status == "False"
-		})
+		o.status.Conditions = slices.Clone(o.status.Conditions)
 		for i, c := range o.status.Conditions {
-			if detail != "" {
-				o.status.Conditions[i].Message = pattern.ReplaceAllString(c.Message, "")
-			}
+			o.status.Conditions[i].Message = pattern.ReplaceAllString(c.Message, "")
 		}
 		return clusterOperator(o, policy, at, reports)
 	}
@@ -186,7 +183,6 @@ func misled(change func(*conditions.Policy, *conditions.Report)) evaluator {
 }
 
 func TestTheSearchFindsEachBrokenMechanism(t *testing.T) {
-	withFreshStarts(t, 1)
 	wakesLate := func(o operator, policy conditions.Policy, at time.Time, reports []conditions.Report) (operator, time.Time) {
 		o, next := clusterOperator(o, policy, at, reports)
 		return o, timer.After(next, tick)
@@ -205,8 +201,9 @@ func TestTheSearchFindsEachBrokenMechanism(t *testing.T) {
 		{"no streak for Available", faultsInTurn, forgetting("unavailable-streak", ""), outageShows},
 		{"no last resort", faultsRollouts, forgetting("unwell", ""), troubleShows},
 		{"no timer for the release", sourcesInTurn, forgetting("release", ""), releaseShows},
-		{"no record of a hold", sourcesInTurn, forgetting("held", ""), releaseShows},
-		{"no mark of a gap", errorsAndStops, forgetting("", "paused"), nothingUnseen},
+		{"no record of a hold", progressInTurn, forgetting("held", ""), releaseShows},
+		{"no streak through a silence", briefHealthAndSilence, forgetting("degraded-streak", ""), troubleShows},
+		{"no mark of a gap", errorsAndStops, forgetting("", "frozen"), nothingUnseen},
 		{"no time of the start", outageAndStops, misled(func(p *conditions.Policy, _ *conditions.Report) { p.Started = time.Time{} }), nothingUnseen},
 		{"no count of gaps", outageAndStops, forgetting("", "restarts"), troubleShows},
 		{"no count of revisions", newRevisions, forgetting("", "restarts"), troubleShows},

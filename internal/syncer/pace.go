@@ -69,6 +69,8 @@ type activeSync struct {
 	serves Ticket
 	// writes is whether its last read led to a write.
 	writes bool
+	// fromLast is whether its last read was no request. Unless it writes, it then proves nothing of the object.
+	fromLast bool
 }
 
 // newSchedule makes routine writes wait from the start. Every source is absent then, and the timers that
@@ -143,9 +145,12 @@ func (s schedule) succeeded() schedule {
 		s.lastRoutine = s.sync.read
 	case upToDate:
 	}
-	s.resync = time.Time{}
-	if s.pace.Poll > 0 {
+	switch {
+	case s.sync.fromLast && !s.sync.writes:
+	case s.pace.Poll > 0:
 		s.resync = s.sync.read.Add(s.pace.Poll)
+	default:
+		s.resync = time.Time{}
 	}
 	s.failures, s.sync = 0, activeSync{}
 	return s

@@ -81,7 +81,7 @@ func mergeConditions(ours, live operatorStatus, expected []operatorStatus, wiped
 }
 
 // withStoredTimes returns a copy of s whose transition times are true of the object: a condition
-// that changed and changed back between two writes has not changed there. Timers keep their own.
+// that changed and changed back between two writes has not changed there.
 // stored stands in for conditions that are missing from live.
 func withStoredTimes(s, live, stored operatorStatus, now time.Time) operatorStatus {
 	s = *s.DeepCopy()
@@ -92,7 +92,7 @@ func withStoredTimes(s, live, stored operatorStatus, now time.Time) operatorStat
 			was = storedTypes[c.Type]
 		}
 		switch {
-		case conditions.IsTimer(c.Type), was.LastTransitionTime.IsZero():
+		case was.LastTransitionTime.IsZero():
 		case was.Status == c.Status:
 			s.Conditions[i].LastTransitionTime = metav1.NewTime(status.WholeSeconds(was.LastTransitionTime.Time))
 		case !c.LastTransitionTime.After(was.LastTransitionTime.Time): // the repair of an edit
@@ -117,7 +117,7 @@ func difference(live, s operatorStatus) urgency {
 		if status.IsCore(c.Type) && was.Status != c.Status {
 			return urgent
 		}
-		if !conditions.IsTimer(c.Type) && !was.LastTransitionTime.IsZero() {
+		if !was.LastTransitionTime.IsZero() {
 			c.LastTransitionTime = was.LastTransitionTime
 		}
 		if !status.Equal(was, c) {

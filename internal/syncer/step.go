@@ -73,6 +73,9 @@ type Ticket uint64
 type Plan struct {
 	// Sync says to begin one now.
 	Sync bool
+	// FromLast lets that sync begin with the object that the last one ended with, in place of a request. It has
+	// something to write, and the write meets a conflict if the object has changed.
+	FromLast bool
 	// Write, after a Read, is the status to store. Nil leaves the object alone.
 	Write *configv1.ClusterOperatorStatus
 	// Announce says that there is news in Changes, even if that is empty: a write turned out to
@@ -97,6 +100,9 @@ type Memory struct {
 	status operatorStatus
 	next   time.Time
 
+	// unclaimed is the last status that claimed no more than the stored one.
+	unclaimed operatorStatus
+
 	// live is what the server has, as far as is known, and uid is the object that has it.
 	live operatorStatus
 	uid  types.UID
@@ -104,6 +110,8 @@ type Memory struct {
 	stored operatorStatus
 	// sent is the last write, until it is known to be stored. A request that timed out may yet be.
 	sent *write
+	// inFlight is whether that write has had neither a reply nor a Read after it.
+	inFlight bool
 	// storedTimers are the groups of timers in which this process has stored a change.
 	storedTimers timerGroups
 	// watched is the last Input.Watched since a sync began. One from before is no newer than its read.
@@ -150,6 +158,7 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 	var plan Plan
 	switch in.Event {
 	case Read:
+		m.inFlight = false
 		m, plan = m.recognizeWrite(in.Live)
 		m = m.observe(in)
 	case Done:
@@ -173,7 +182,8 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 		plan.Behind = lacks != upToDate && !plan.Sync
 	}
 	if plan.Sync {
-		m.watched = nil
+		plan.FromLast = m.writesFromLast()
+		m.schedule.sync.fromLast, m.watched = plan.FromLast, nil
 	}
 	plan.Wake = status.Earliest(status.Earliest(plan.Wake, m.next), m.hold.wake(in.Now))
 	return m, plan, err
@@ -199,7 +209,11 @@ func (m Memory) advance(in Input) (Memory, error) {
 }
 
 func (m Memory) evaluate(reports []conditions.Report, now time.Time) (Memory, error) {
+	m.unclaimed = m.lastUnclaimed()
 	result, err := m.config.Policy.Evaluate(m.status, now, reports...)
+	if err == nil && m.mayTakeBack() {
+		result = m.takeBack(result, reports, now)
+	}
 	m.status, m.next = result.Status, result.Next
 	return m, err
 }
@@ -208,6 +222,9 @@ func (m Memory) evaluate(reports []conditions.Report, now time.Time) (Memory, er
 func (m Memory) Status(now time.Time) configv1.ClusterOperatorStatus {
 	return withStoredTimes(m.status, m.live, m.stored, now)
 }
+
+// Known reports whether there has been a Read.
+func (m Memory) Known() bool { return m.stage != unread }
 
 // Published reports whether the server is known to have the release as its operator version.
 func (m Memory) Published() bool {

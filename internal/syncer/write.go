@@ -1,7 +1,6 @@
 package syncer
 
 import (
-	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -22,7 +21,7 @@ func (m Memory) urgency(in Input) urgency {
 		return urgent
 	case m.config.Shadow:
 		return m.shadowUrgency(in.Now)
-	case !m.schedule.sync.open && m.watched != nil && difference(*m.watched, m.live) != upToDate:
+	case !m.schedule.sync.open && m.seesAnEdit():
 		return urgent
 	}
 	lacks := difference(m.live, m.status)
@@ -32,8 +31,21 @@ func (m Memory) urgency(in Input) urgency {
 	return lacks
 }
 
+// seesAnEdit reports whether an informer has another status than the server was last known to have.
+func (m Memory) seesAnEdit() bool {
+	return m.watched != nil && difference(*m.watched, m.live) != upToDate
+}
+
+// writesFromLast reports whether the sync that begins has something to write, and no cause to doubt what the server has.
+func (m Memory) writesFromLast() bool {
+	trusted := m.stage == running && m.schedule.failures == 0 && !m.seesAnEdit()
+	hasItsTurn := m.schedule.sync.turn != upToDate
+	return trusted && hasItsTurn && !m.config.Shadow && difference(m.live, m.status) != upToDate
+}
+
 // planWrite returns what to write to the object that was just read, if it is the turn of anything.
 func (m Memory) planWrite(in Input) (Memory, *operatorStatus) {
+	m.schedule.sync.fromLast = m.schedule.sync.fromLast && m.schedule.sync.read.IsZero() // any further read is a request
 	m.schedule.sync.read, m.schedule.sync.serves, m.schedule.sync.writes = in.Now, 0, false
 	if difference(m.live, m.status) == upToDate {
 		m.stored, m.schedule.sync.serves = m.live, in.Flush
@@ -49,7 +61,7 @@ func (m Memory) planWrite(in Input) (Memory, *operatorStatus) {
 	} else {
 		m.schedule.sync.serves = in.Flush
 	}
-	m.sent, m.schedule.sync.writes = &write{before: m.live, after: after, at: in.Now}, true
+	m.sent, m.inFlight, m.schedule.sync.writes = &write{before: m.live, after: after, at: in.Now}, true, true
 	return m, after.DeepCopy()
 }
 
@@ -63,14 +75,7 @@ func skipsProgressing(before, after operatorStatus) bool {
 
 // startOfUpgrade returns what would have been stored had no source reported yet.
 func (m Memory) startOfUpgrade(now time.Time) operatorStatus {
-	previous := m.status
-	previous.Versions = m.stored.Versions
-	previous.Conditions = slices.Concat(ownConditions(m.stored), otherConditions(m.status))
-
-	policy := m.config.Policy
-	policy.Started = now
-	result, _ := policy.Evaluate(previous, now) // the policy has just given a new version, so it is valid
-	return withStoredTimes(result.Status, m.live, m.stored, now)
+	return withStoredTimes(m.evaluateFrom(m.stored, now).Status, m.live, m.stored, now)
 }
 
 // recognizeWrite finds out from a read that a write was stored although its reply was lost.
@@ -105,7 +110,7 @@ func (m Memory) finish() (Memory, Plan) {
 // spell the extension differently, and that must not look like something left to write.
 func (m Memory) confirm() (Memory, Plan) {
 	sent := *m.sent
-	m.live, m.stored, m.sent = sent.after, sent.after, nil
+	m.live, m.stored, m.sent, m.inFlight = sent.after, sent.after, nil, false
 	m.storedTimers = m.storedTimers.with(m.firstChanges(sent.before, sent.after, sent.at))
 	m.schedule = m.schedule.wrote(sent.at)
 	m.stage, m.backlog = running, nil

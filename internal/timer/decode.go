@@ -2,7 +2,9 @@ package timer
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,34 +14,34 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// Decode returns the timers among the conditions, and passes over those that it does not understand.
-// A time after now counts as now: a clock that ran ahead must not keep a fault from showing.
+var errUnreadable = errors.New("not a timer")
+
+// Decode returns the timers among the conditions. A line that it cannot read is dropped, so only that wait starts
+// again. A time after now counts as now: a clock that ran ahead must not keep a fault from showing.
 func Decode(list []configv1.ClusterOperatorStatusCondition, now time.Time) All {
-	first := slices.IndexFunc(list, func(c condition) bool { return Is(string(c.Type)) })
-	if first < 0 {
-		return nil
-	}
-	timers := make(All, 0, len(list)-first)
-	var recoveries []entry
-	for _, c := range list[first:] {
-		e, understood := decodeEntry(c, now)
-		switch {
-		case !understood:
-		case e.recovering:
-			recoveries = append(recoveries, e)
-		default:
-			timers = append(timers, Owned{e.owner, Set{e.timer}})
+	lines := storedLines(list)
+	timers := make(All, 0, len(lines))
+	for _, line := range lines {
+		single, err := decodeLine(line, now)
+		if err == nil {
+			timers = append(timers, single)
 		}
 	}
-	timers = byOwner(timers)
-	for _, e := range recoveries {
-		set := timers.Of(e.owner)
-		i, known := set.index(e.timer.ID)
-		if known && e.timer.since.After(set[i].cleared) {
-			set[i] = set[i].Resume().Clear(e.timer.since).Freeze(set[i].freeze)
+	return byOwner(timers)
+}
+
+// storedLines prefers today's format. Code that writes an earlier one removes today's, and the other way round.
+func storedLines(list []condition) []string {
+	var lines []string
+	for _, c := range list {
+		if strings.HasPrefix(string(c.Type), timersType) {
+			lines = append(lines, strings.Split(c.Message, "\n")...)
 		}
 	}
-	return timers
+	if lines == nil {
+		return migrate(list)
+	}
+	return lines
 }
 
 // byOwner sorts single timers, and joins those of each owner. Of duplicates, the first counts.
@@ -58,51 +60,150 @@ func byOwner(singles All) All {
 	return joined
 }
 
-// entry is one condition: a timer, or the note beside it of when its fault went away.
-type entry struct {
-	owner      Owner
-	timer      Timer
-	recovering bool
+// decodeLine reads `SOURCE[ PART]: KIND name=value ...`.
+func decodeLine(line string, now time.Time) (Owned, error) {
+	owned, rest, err := decodeOwner(line)
+	if err != nil {
+		return Owned{}, err
+	}
+	kindName, rest, _ := strings.Cut(rest, " ")
+	t := Timer{ID: kindNamed(kindName).Usual()}
+	for field := range strings.FieldsSeq(rest) {
+		name, value, _ := strings.Cut(field, "=")
+		t, err = t.withField(name, value, now)
+		if err != nil {
+			return Owned{}, err
+		}
+	}
+	if !t.possible() {
+		return Owned{}, errUnreadable
+	}
+	reason := t.Reason
+	t.Reason = ""
+	if t.keepsReason() {
+		t.Reason = text.ExactReason(reason, "Unknown")
+	}
+	if !t.cleared.IsZero() {
+		t = t.Clear(t.cleared).Freeze(t.freeze)
+	}
+	owned.Set = Set{t}
+	return owned, nil
 }
 
-func decodeEntry(c condition, now time.Time) (entry, bool) {
-	rest, ours := strings.CutPrefix(string(c.Type), prefix+".")
-	if !ours {
-		return entry{}, false
+// decodeOwner also returns what follows the colon.
+func decodeOwner(line string) (owned Owned, rest string, err error) {
+	owned.Names.Source, owned.Owner.Source, rest = cutName(line)
+	if owned.Names.Source != "" {
+		owned.Owner = SourceOwner(owned.Names.Source)
 	}
-	rest, source, _ := strings.Cut(rest, "/")
-	owner := Owner{Source: source}
-	rest, part, isPart := strings.Cut(rest, "."+partTag)
+	rest, isPart := strings.CutPrefix(rest, " ")
 	if isPart {
-		owner.Part = partTag + part
+		owned.Names.Part, owned.Owner.Part, rest = cutName(rest)
 	}
-	rest, recovering := strings.CutSuffix(rest, recoveringTag)
-	id, known := decodeID(rest)
-
-	since := status.WholeSeconds(c.LastTransitionTime.Time)
-	wellFormed := !since.IsZero() && (c.Status == configv1.ConditionTrue || c.Status == configv1.ConditionFalse) && (!isPart || isHash(part))
-	if !known || !wellFormed || recovering && !id.Kind.Spec().Recovers && id.Kind != Outage {
-		return entry{}, false
+	if owned.Names.Part != "" {
+		owned.Owner = owned.Owner.OfPart(owned.Names.Part)
 	}
-
-	since = status.Earliest(since, now)
-	t := withDetails(Start(id, since), c.Message)
-	if c.Status == configv1.ConditionTrue && id.Kind.Spec().Firing != "" {
-		t = t.Fire(since)
+	rest, hasColon := strings.CutPrefix(rest, ": ")
+	hash, tagged := strings.CutPrefix(owned.Owner.Part, partTag)
+	knownPart := tagged && isHash(hash)
+	if !hasColon || !isKey(owned.Owner.Source) || isPart != knownPart {
+		return Owned{}, "", errUnreadable
 	}
-	if t.Fired() || id.Kind == Progress {
-		t.Reason = text.ExactReason(c.Reason, "Unknown")
-	}
-	return entry{owner, t, recovering}, true
+	return owned, rest, nil
 }
 
-// decodeID reads KIND[.SECONDSs].
-func decodeID(s string) (ID, bool) {
-	name, delay, hasDelay := strings.Cut(s, ".")
-	kind := kindNamed(name)
-	if !hasDelay {
-		return kind.Usual(), kind != None
+// cutName takes a quoted name from the start of s, or else a bare key.
+func cutName(s string) (name, key, rest string) {
+	if !strings.HasPrefix(s, `"`) {
+		end := max(strings.IndexAny(s, " :"), 0)
+		return "", s[:end], s[end:]
 	}
-	id := ID{kind, seconds(strings.TrimSuffix(delay, "s"))}
-	return id, kind.Spec().PerDelay && spellDelay(id.Delay) == "."+delay
+	quoted, _ := strconv.QuotedPrefix(s) // after an error there is neither a name nor a key
+	name, _ = strconv.Unquote(quoted)
+	return name, "", s[len(quoted):]
+}
+
+// withField passes over a name that it does not know, which a later release may have added.
+func (t Timer) withField(name, value string, now time.Time) (_ Timer, err error) {
+	switch name {
+	case "delay":
+		t.Delay, err = parseDelay(value)
+	case "since":
+		t.since, err = parseTime(value, now)
+	case "fired":
+		t.since, err = parseTime(value, now)
+		t.state = Firing
+	case "overdue":
+		t.state = Overdue
+	case "gone":
+		t.cleared, err = parseTime(value, now)
+	case "returned":
+		t.Returned, err = parseTime(value, now)
+	case "frozen":
+		t.freeze = freezeNamed(value)
+	case "reason":
+		t.Reason = value
+	case "remaining":
+		t.Low, err = parseCount(value)
+	case "done":
+		t.High, err = parseCount(value)
+	case "revision":
+		t.Revision, err = parseHash(value)
+	case "longest":
+		t.Longest, err = parseDelay(value)
+	case "release":
+		t.Release, err = parseHash(value)
+	case "restarts":
+		t.Restarts, err = parseCount(value)
+	case "required":
+		t.Required = true
+	}
+	return t, err
+}
+
+// possible reports whether the library could have written the timer.
+func (t Timer) possible() bool {
+	spec := t.Kind.Spec()
+	possibleDelay := spec.PerDelay || t.Delay == UsualDelay
+	canFire := spec.Turns != "" && !t.Kind.IsStreak()
+	possibleState := canFire || !t.Fired()
+	possibleRecovery := spec.Recovers || t.Kind == Outage || t.cleared.IsZero()
+	return t.Kind != None && !t.since.IsZero() && possibleDelay && possibleState && possibleRecovery
+}
+
+func parseTime(s string, now time.Time) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339, s)
+	if err != nil || t.UTC().Year() <= 1 {
+		return time.Time{}, errUnreadable
+	}
+	return status.Earliest(status.WholeSeconds(t), now), nil
+}
+
+func parseDelay(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil || d < 0 || d > LongestDelay || d%time.Second != 0 {
+		return 0, errUnreadable
+	}
+	return d, nil
+}
+
+func parseCount(s string) (int, error) {
+	n, err := strconv.ParseUint(s, 10, strconv.IntSize-1)
+	return int(n), err
+}
+
+func parseHash(s string) (string, error) {
+	if !isHash(s) {
+		return "", errUnreadable
+	}
+	return s, nil
+}
+
+func freezeNamed(name string) Freeze {
+	for freeze, stored := range storedFreezes {
+		if stored == name {
+			return freeze
+		}
+	}
+	return Running
 }

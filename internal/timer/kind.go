@@ -30,11 +30,11 @@ const (
 	Unwell        // faults and rollouts in turn
 
 	Release // a release that makes no progress
-	Held    // nothing; it records that its owner has held that release
+	Held    // nothing; it records how far its owner has got for that release
 	Limit   // reports that are more than a status can hold
 
 	Starting // nothing; it records that a resource without a release has not been available yet
-	Wording  // nothing; it keeps [Details].Reworded for a resource that has no other timer
+	Wording  // nothing; it records when only a resource's messages last changed
 )
 
 // Spec is all that differs between the kinds of timer.
@@ -43,8 +43,6 @@ type Spec struct {
 	Name string
 	// Wait is what Explain calls it. Without one, Explain leaves it out.
 	Wait string
-	// Pending and Firing tell people what it is about, in those states. Without Firing, it never fires itself.
-	Pending, Firing string
 	// Turns is the condition that the timer is about.
 	Turns configv1.ClusterStatusConditionType
 	// Delay picks its usual delay from its owner's. Without one, it has none.
@@ -72,43 +70,29 @@ const (
 	available   = configv1.OperatorAvailable
 	degraded    = configv1.OperatorDegraded
 	upgradeable = configv1.OperatorUpgradeable
-
-	awaitsDelay = "waiting for the delay to pass"
-	delayPassed = "the delay has passed"
-	inAStreak   = "one fault has followed another"
-	noProgress  = "no progress in the time allowed"
 )
 
 var specs = [...]Spec{
-	Outage: {Name: "unavailable", Wait: "Outage", Pending: awaitsDelay, Firing: delayPassed,
-		Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, OnFault: true, PerDelay: true, Excusable: true},
-	Fault: {Name: "degraded", Wait: "Fault", Pending: awaitsDelay, Firing: delayPassed,
-		Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
-	Blocker: {Name: "notupgradeable", Wait: "NotUpgradeable", Pending: awaitsDelay, Firing: delayPassed,
-		Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
-	Terminal: {Name: "terminal", Wait: "Terminal", Firing: "it cannot succeed as it is",
-		Turns: degraded, Streak: FaultStreak, OnFault: true, NoTakeover: true},
-	LongPause: {Name: "paused", Wait: "Fault", Pending: awaitsDelay, Firing: delayPassed,
-		Turns: degraded, Streak: FaultStreak, OnFault: true, PerDelay: true, NoTakeover: true},
-	Error: {Name: "error", Wait: "Error", Pending: awaitsDelay, Firing: delayPassed,
-		Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
-	Progress: {Name: "progressing", Wait: "Progress", Pending: "waiting for it to finish", Firing: noProgress,
-		Turns: degraded, Delay: stallDelay, Span: 1, Streak: FaultStreak, Priority: 1},
-	Absence: {Name: "absent", Wait: "Absence", Pending: "waiting for it to report", Firing: "no report in the time allowed",
-		Turns: degraded, Delay: stallDelay, Streak: FaultStreak},
+	Outage:    {Name: "unavailable", Wait: "Outage", Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, OnFault: true, PerDelay: true, Excusable: true},
+	Fault:     {Name: "degraded", Wait: "Fault", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
+	Blocker:   {Name: "notupgradeable", Wait: "NotUpgradeable", Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
+	Terminal:  {Name: "terminal", Wait: "Terminal", Turns: degraded, Streak: FaultStreak, OnFault: true, NoTakeover: true},
+	LongPause: {Name: "paused", Wait: "Fault", Turns: degraded, Streak: FaultStreak, OnFault: true, PerDelay: true, NoTakeover: true},
+	Error:     {Name: "error", Wait: "Error", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
+	Progress:  {Name: "progressing", Wait: "Progress", Turns: degraded, Delay: stallDelay, Span: 1, Streak: FaultStreak, Priority: 1},
+	Absence:   {Name: "absent", Wait: "Absence", Turns: degraded, Delay: stallDelay, Streak: FaultStreak},
 
-	OutageStreak:  {Name: "unavailable-streak", Wait: "Streak", Pending: inAStreak, Turns: available, Span: 1, Priority: 3},
-	FaultStreak:   {Name: "degraded-streak", Wait: "Streak", Pending: inAStreak, Turns: degraded, Span: 1, Recovers: true},
-	BlockerStreak: {Name: "notupgradeable-streak", Wait: "Streak", Pending: inAStreak, Turns: upgradeable, Span: 1, Priority: 2},
-	Unwell: {Name: "unwell", Wait: "Unwell", Pending: "faults and changes have taken turns", Firing: "never well in the time allowed",
-		Turns: degraded, Span: 3, Recovers: true},
+	OutageStreak:  {Name: "unavailable-streak", Wait: "Streak", Turns: available, Span: 1, Priority: 3},
+	FaultStreak:   {Name: "degraded-streak", Wait: "Streak", Turns: degraded, Span: 1, Recovers: true},
+	BlockerStreak: {Name: "notupgradeable-streak", Wait: "Streak", Turns: upgradeable, Span: 1, Priority: 2},
+	Unwell:        {Name: "unwell", Wait: "Unwell", Turns: degraded, Span: 3, Recovers: true},
 
-	Release: {Name: "release", Wait: "Release", Pending: "waiting to publish the release", Firing: noProgress, Turns: degraded, Span: 3, Priority: 4},
-	Held:    {Name: "held", Pending: "only a record that it has held this release"},
-	Limit:   {Name: "limit", Wait: "Limit", Firing: "the reports were over a limit", Turns: degraded, Recovers: true, NoTakeover: true},
+	Release: {Name: "release", Wait: "Release", Turns: degraded, Span: 3, Priority: 4},
+	Held:    {Name: "held"},
+	Limit:   {Name: "limit", Wait: "Limit", Turns: degraded, Recovers: true, NoTakeover: true},
 
-	Starting: {Name: "starting", Pending: "only a record that it has not been available yet", Priority: 4},
-	Wording:  {Name: "wording", Pending: "only a record of when the messages last changed"},
+	Starting: {Name: "starting", Priority: 4},
+	Wording:  {Name: "wording"},
 }
 
 // Spec returns the kind's row of the table.

@@ -6,15 +6,17 @@ import (
 	"strings"
 )
 
-// Owner is whose timer it is, in a form that fits a condition type.
+// Owner is whose timer it is. Its keys are short whatever the names are, and the same in every format.
 type Owner struct {
 	Source string
 	// Part is empty for the source itself.
 	Part string
 }
 
-// OfPart returns the owner for a part of this source. Only a hash of the name is kept: types leave
-// the cluster as metric labels, and the name may be a customer's.
+// Names are those that an owner's keys were made from, as far as they are known. They are for people.
+type Names struct{ Source, Part string }
+
+// OfPart returns the owner for a part of this source.
 func (o Owner) OfPart(name string) Owner { return Owner{o.Source, partTag + Hash(name)} }
 
 const partTag = "part-"
@@ -30,18 +32,21 @@ func (o Owner) Compare(other Owner) int {
 // Operator returns the owner of the timers that belong to no source. No source has its key.
 func Operator() Owner { return Owner{Source: "the_operator"} }
 
-// SourceOwner returns the owner for a source. A name that does not fit a type as it is becomes a
-// readable start, an underscore and a hash. No key has a capital, so no timer is picked up by
-// tools that match types ending in "Degraded".
+// SourceOwner returns the owner for a source. A name like a DNS label is its own key. Any other becomes a
+// readable start, an underscore and a hash.
 func SourceOwner(name string) Owner {
-	if fitsType(name) {
+	if isOwnKey(name) {
 		return Owner{Source: name}
 	}
 	return Owner{Source: readableStart(name) + "_" + Hash(name)}
 }
 
-func fitsType(name string) bool {
-	const longest = 63 // the name part of a metav1.Condition type
+const longestKey = 63
+
+// isKey reports whether s could be a source's key.
+func isKey(s string) bool { return s != "" && isOwnKey(strings.Replace(s, "_", "0", 1)) }
+
+func isOwnKey(name string) bool {
 	for i := range len(name) {
 		if isKeyByte(name[i]) {
 			continue
@@ -52,7 +57,7 @@ func fitsType(name string) bool {
 			return false
 		}
 	}
-	return len(name) <= longest
+	return len(name) <= longestKey
 }
 
 func readableStart(name string) string {
@@ -74,7 +79,10 @@ func readableStart(name string) string {
 	return start.String()
 }
 
-func isKeyByte(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
+func isKeyByte(c byte) bool {
+	letter, digit := 'a' <= c && c <= 'z', '0' <= c && c <= '9'
+	return letter || digit
+}
 
 // Hash is 64-bit FNV-1a, in hex.
 func Hash(name string) string {

@@ -3,11 +3,8 @@ package timer
 import (
 	"slices"
 	"sort"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/steadystate/steadystate/internal/status"
 )
 
 // Set is the timers of one owner, sorted by ID.
@@ -34,6 +31,7 @@ func (s Set) Turned(typ configv1.ClusterStatusConditionType) bool {
 // Owned is a set with its owner.
 type Owned struct {
 	Owner Owner
+	Names Names
 	Set   Set
 }
 
@@ -60,27 +58,6 @@ func (a All) PartsOf(source Owner) All {
 		end++
 	}
 	return a[first:end]
-}
-
-// RewordEvery is the least time from a write of a resource's status to one that changes only details.
-const RewordEvery = 10 * time.Second
-
-// LastWrite returns when a status with these timers was last written, as far as it tells: the latest
-// of its transition times and rewordings. One after now is from a clock that ran ahead, and does not count.
-func (a All) LastWrite(transitions []time.Time, now time.Time) time.Time {
-	times := slices.Clone(transitions)
-	for _, owned := range a {
-		for _, t := range owned.Set {
-			times = append(times, t.Reworded)
-		}
-	}
-	var last time.Time
-	for _, at := range times {
-		if !at.After(now) {
-			last = status.Latest(last, at)
-		}
-	}
-	return last
 }
 
 func (a All) index(owner Owner) (int, bool) {

@@ -1,5 +1,5 @@
-// Package timer is the state machine's memory: the kinds of timer, their states, and how each is
-// stored as an extra condition in the status. Package tracker decides when they move.
+// Package timer is the state machine's memory: the kinds of timer, their states, and how they
+// are stored in the status, as the lines of one condition. Package tracker decides when they move.
 package timer
 
 import (
@@ -65,6 +65,27 @@ type Timer struct {
 	freeze  Freeze
 	since   time.Time
 	cleared time.Time
+}
+
+// Details are the figures that a timer remembers.
+type Details struct {
+	// Low is the least that was seen to remain of a change, or the fewest sources that held a release. Zero is not known.
+	Low int
+	// High is the most that was seen to be done of it. Zero is not known.
+	High int
+	// Revision is the [Hash] of the name of that change, if it has one.
+	Revision string
+	// Longest is the longest delay among the waits that the timer stands for. On a progress timer it
+	// is the longest grace.
+	Longest time.Duration
+	// Release is the [Hash] of the release that the timer is about.
+	Release string
+	// Restarts counts the fresh starts that the timer has asked for.
+	Restarts int
+	// Required marks the timers of a part that can hold the version although its source cannot.
+	Required bool
+	// Returned is when a resource's fault last came back before it had recovered.
+	Returned time.Time
 }
 
 // Start returns a pending timer that counts from since.

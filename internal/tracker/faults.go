@@ -34,7 +34,7 @@ type faultGroup struct {
 // while the component is within its time for a change or for a pending release, and not paused.
 func groupFaults(c tracked, in *Input) []faultGroup {
 	progress, moving := c.waits.find(timer.Progress.Usual())
-	changing := progress.Reason == reasonChanging
+	changing := progress.InChange()
 	inTime := moving && !progress.RanOut() && progress.Frozen() != timer.WhileAsked
 	hasGoal := changing || in.Pending // a blind component's hold can outlast its release
 	rolling := inTime && hasGoal

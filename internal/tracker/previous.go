@@ -34,14 +34,15 @@ func (p *Previous) Reason(typ configv1.ClusterStatusConditionType) string {
 	return text.ExactReason(p.Condition(typ).Reason, "Unknown")
 }
 
-// Unhealthy reads a condition as its consumers do: Unknown is bad, except for Upgradeable.
-// Available=False before the first release says nothing about a fault.
+// Unhealthy reports whether a condition told of a fault. Unknown does not, and nor does Available=False before the first release.
 func (p *Previous) Unhealthy(typ configv1.ClusterStatusConditionType) bool {
 	was := p.Condition(typ)
-	if typ == configv1.OperatorAvailable {
+	switch {
+	case was.Status == configv1.ConditionUnknown:
+		return false
+	case typ == configv1.OperatorAvailable:
 		return was.Status != configv1.ConditionTrue && p.version() != ""
-	}
-	if typ == configv1.OperatorDegraded {
+	case typ == configv1.OperatorDegraded:
 		return was.Type != "" && was.Status != configv1.ConditionFalse
 	}
 	return was.Status == configv1.ConditionFalse
@@ -103,7 +104,7 @@ func withoutStale(timers timer.All, healed healings) timer.All {
 
 	fresh := make(timer.All, len(timers))
 	for i, owned := range timers {
-		fresh[i].Owner = owned.Owner
+		fresh[i].Owner, fresh[i].Names = owned.Owner, owned.Names
 		for _, t := range owned.Set {
 			if stale(t, healed.after(t), handedOver) {
 				continue

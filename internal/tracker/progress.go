@@ -106,6 +106,9 @@ func noteProgress(c *Component, t timer.Timer, in *Input) (timer.Timer, bool) {
 	return t, progressed
 }
 
+// InChange reports whether the wait is for a change that is under way, rather than for a mere hold of the version.
+func (w Wait) InChange() bool { return w.Kind == timer.Progress && w.Reason == reasonChanging }
+
 // hasMarks reports whether a timer knows how far a change has got.
 func hasMarks(t timer.Timer) bool { return t.Low > 0 || t.High > 0 }
 

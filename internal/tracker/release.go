@@ -23,6 +23,7 @@ func trackRelease(all []tracked, in *Input) Waits {
 	holders := slices.DeleteFunc(slices.Clone(all), func(c tracked) bool { return !c.HoldsVersion() })
 	anyHolder := func(is func(tracked) bool) bool { return slices.ContainsFunc(holders, is) }
 	t, sameRelease := in.releaseTimer()
+	t, fewerHolders := noteHolders(t, holders)
 	if sameRelease && lostMarks(all, in.Previous) {
 		t, _ = in.spend(t)
 	}
@@ -36,7 +37,7 @@ func trackRelease(all []tracked, in *Input) Waits {
 	for _, c := range holders {
 		t.Longest = max(t.Longest, min(c.Delays.Stall+c.Grace, timer.LongestDelay))
 	}
-	t = restartOnProgress(t, all, in)
+	t = restartOnProgress(t, all, fewerHolders, in)
 	t = in.afterGap(t, in.Delays.Due(t))
 	pauseUnseen := anyHolder(func(c tracked) bool { return c.Blind() }) && !anyHolder(func(c tracked) bool { return c.Paused })
 	switch {
@@ -50,10 +51,23 @@ func trackRelease(all []tracked, in *Input) Waits {
 	return Waits{run(t, causes, in.Delays.Due(t), in.Now)}
 }
 
+// noteHolders reports whether fewer sources hold the release than ever, which is progress. If the database is
+// done at 12:50 and only the web server is left, the release has an hour from then. Parts count as their
+// source, since there can be new ones for ever.
+func noteHolders(t timer.Timer, holders []tracked) (timer.Timer, bool) {
+	sources := map[string]bool{}
+	for _, c := range holders {
+		sources[c.Owner.Source] = true
+	}
+	fewer := len(sources) < t.Low
+	t.Low = lowest(t.Low, len(sources))
+	return t, fewer
+}
+
 // restartOnProgress starts the release's wait again if it has advanced, or its bound had been lifted.
 // A component that resumes from a pause has its whole Stall delay, which takes a fresh start if less is left.
-func restartOnProgress(t timer.Timer, all []tracked, in *Input) timer.Timer {
-	if t.Frozen() == timer.WhileAsked || slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
+func restartOnProgress(t timer.Timer, all []tracked, fewerHolders bool, in *Input) timer.Timer {
+	if fewerHolders || t.Frozen() == timer.WhileAsked || slices.ContainsFunc(all, func(c tracked) bool { return c.advanced }) {
 		return t.Restart(in.Now)
 	}
 	late := t.RanOut() || in.Delays.Due(t).Before(in.Now.Add(t.Longest))
@@ -81,7 +95,7 @@ func whatHolds(holders []tracked, release string) []message.Cause {
 	if len(causes) > 0 {
 		return causes
 	}
-	return []message.Cause{{Subject: "version " + message.Name(release), Reason: reasonStalled, Message: "it has made no progress for too long; Progressing says what holds it"}}
+	return []message.Cause{{Subject: "version " + message.Name(release), Reason: reasonStalled, Rank: message.Stall, Message: "it has made no progress for too long; Progressing says what holds it"}}
 }
 
 // releaseTimer returns the timer of the pending release, and whether it goes on from before. A
@@ -95,7 +109,7 @@ func (in *Input) releaseTimer() (t timer.Timer, goesOn bool) {
 	}
 	if !goesOn {
 		t = t.Restart(in.Now)
-		t.Longest = 0
+		t.Longest, t.Low = 0, 0
 	}
 	t.Release = wanted
 	if !t.Fired() {
@@ -117,7 +131,8 @@ func (in *Input) ReleaseChanged() bool {
 	})
 }
 
-// recordHold decides whether a component has advanced the pending release, and keeps its record.
+// recordHold decides whether a component has advanced the pending release, by getting further than ever for it.
+// When its rollout ends, a record takes over the marks of the progress timer.
 func recordHold(c tracked, in *Input) tracked {
 	if !in.Pending || in.Release == "" {
 		return c
@@ -135,14 +150,11 @@ func recordHold(c tracked, in *Input) tracked {
 	if newcomer && in.exhausted(release) { // too many have come and gone for its progress to count
 		record.Restarts, recorded = release.Restarts, true
 	}
-	counts := holds && c.Required && !c.Blind() && !in.exhausted(record)
-	firstHold := newcomer && !c.isPart() // there can be new parts for ever
-	gotFurther := !c.Paused && c.beats(best)
-	isProgress := firstHold || gotFurther
-	c.advanced = counts && isProgress
+	atWork := holds && c.Required && !c.Blind() && !c.Paused
+	c.advanced = atWork && !in.exhausted(record) && c.beats(best)
 
 	switch {
-	case held && !holds && worthARecord(c.Owner, best):
+	case held && !holds && hasMarks(best):
 		return c.with(Wait{Timer: best.Restart(in.Now)})
 	case recorded:
 		return c.with(Wait{Timer: record})
@@ -158,17 +170,11 @@ func withMarksOf(record, progress timer.Timer) timer.Timer {
 	return record
 }
 
-// worthARecord reports whether an owner could pass for progress again, if its timer were forgotten.
-func worthARecord(owner timer.Owner, t timer.Timer) bool { return hasMarks(t) || owner.Part == "" }
-
 // lostMarks reports whether a component that could advance the release has left, with all that is
 // known of it. If it returns, it can do so again.
 func lostMarks(all []tracked, was *Previous) bool {
 	present := owners(all)
 	return slices.ContainsFunc(was.Timers, func(owned timer.Owned) bool {
-		return !present[owned.Owner] && slices.ContainsFunc(owned.Set, func(t timer.Timer) bool {
-			keepsMarks := t.Kind == timer.Progress || t.Kind == timer.Held
-			return keepsMarks && worthARecord(owned.Owner, t)
-		})
+		return owned.Owner != timer.Operator() && !present[owned.Owner] && slices.ContainsFunc(owned.Set, hasMarks)
 	})
 }

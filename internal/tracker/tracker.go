@@ -50,6 +50,8 @@ type Component struct {
 	Failed      bool // it could not look, or its report has expired
 	SourceBlind bool // it is a part, and its source is blind
 
+	// MayStaySilent is whether its absence is no fault.
+	MayStaySilent bool
 	// Essential is whether its outage makes the operator unavailable.
 	Essential bool
 	// Required is whether it can hold the version, and so stall.
@@ -171,7 +173,7 @@ func step(c tracked, in *Input, inherited []conditionType) tracked {
 	c = trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
 	c.faults = mostUrgent(c, groupFaults(c, in))
 	c.waits = append(trackFaults(c, in), c.waits...)
-	if c.Absent {
+	if c.Absent && !c.MayStaySilent {
 		c.waits = append(c.waits, trackAbsence(c, in))
 	}
 	c = trackStreaks(c, in)
