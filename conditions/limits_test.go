@@ -78,7 +78,6 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 	}{
 		{"1,024 sources with seven timers each", many(1024, broken), "timers", false},
 		{"5,000 broken parts", []report{{Source: "a", Parts: many(5000, broken)}}, "1,024 sources and parts", false},
-		{"one healthy source too many", many(1025, healthy), "1,024 sources and parts", true},
 		{"one healthy part too many", []report{{Source: "a", Parts: many(1024, healthy)}}, "1,024 sources and parts", true},
 		{"20,000 related objects", []report{{Source: "a", RelatedObjects: many(20000, configMap)}}, "related objects", true},
 		{"30,000 versions", []report{{Source: "a", Versions: many(30000, func(name string) configv1.OperandVersion {
@@ -121,6 +120,11 @@ func TestPastALimitTheStatusSaysSo(t *testing.T) {
 			assert.Equal(t, steady, conditionstest.StateOf(evaluate(t, policy, mended, now.Add(time.Minute), quiet...).Status))
 		})
 	}
+	t.Run("one source too many", func(t *testing.T) {
+		names, reports := healthySources(1025)
+		got := evaluate(t, conditions.Policy{Release: "1", Sources: names}, inherited("True", "False", "False"), t0, reports...).Status
+		assert.Equal(t, conditions.ReasonLimitExceeded, find(got, "Degraded").Reason)
+	})
 	t.Run("further conditions with ever new types", func(t *testing.T) {
 		policy, last := conditions.Policy{Release: "1"}, inherited("True", "False", "False")
 		for i := range 400 {

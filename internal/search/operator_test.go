@@ -133,13 +133,13 @@ func (o operator) timers() string {
 
 // older returns the operator so many ticks later, with each time capped where no deadline is left.
 func (o operator) older(ticks int) operator {
-	started, counted := now.Add(-min(now.Sub(o.started)+time.Duration(ticks)*tick, never*tick)), false
+	started, counted := now.Add(-min(now.Sub(o.started.Add(-time.Duration(ticks)*tick)), never*tick)), false
 	age := func(t time.Time, oldest int, counts bool) time.Time {
 		limit := time.Duration(oldest) * tick
 		if !counts {
 			return now.Add(-limit)
 		}
-		t = now.Add(-min(now.Sub(t)+time.Duration(ticks)*tick, limit))
+		t = now.Add(-min(now.Sub(t.Add(-time.Duration(ticks)*tick)), limit))
 		counted = counted || t.Before(started)
 		return t
 	}

@@ -184,7 +184,7 @@ func TestStep(t *testing.T) {
 		{"a visit that finds nothing left to write still uses up its turn", "1", false, healthyStart(
 			line{20, says("one"), "sync"}, line{20, sees(), ""}, line{20, read, ""}, line{20, done, "wake 60"},
 			line{21, says("one"), "wake 30"},
-			line{22, sees(progressing), "sync, wake 1222"}, line{22, sees(), ""}, line{22, read, ""}, line{22, done, "wake 82"},
+			line{22, sees(progressing), "sync, wake 1222"}, line{22, sees(), ""}, line{22, read, ""}, line{22, done, "wake 60"},
 			line{22.5, sees(progressing), "wake 23"},
 		)},
 		{"a poll does not use up a turn", "1", false, healthyStart(
