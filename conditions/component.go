@@ -31,6 +31,8 @@ type component struct {
 	// requiredAlone is whether it is a part that can hold the version although its source cannot.
 	// Its timers remember that, for when its source fails without listing it.
 	requiredAlone bool
+	// ownOutageDelay is whether the caller has set an Unavailable delay for it.
+	ownOutageDelay bool
 	// listsRelated is whether its report or its source's has a list of related objects, even an empty one.
 	listsRelated bool
 	// waits are what the tracker decided.
@@ -55,8 +57,8 @@ type observer struct {
 	versions reportedVersions
 	delays   Delays // the policy's
 	clock    time.Time
-	// resource is whether reasons must pass the validation of a metav1.Condition.
-	resource bool
+	// resource is whether reasons must pass the validation of a metav1.Condition, and ready whether it keeps Ready.
+	resource, ready bool
 }
 
 // observe returns the components that have something to say, or had. The others change nothing.
@@ -68,7 +70,8 @@ func (o observer) observe(sources []source) []component {
 	components := make([]component, 0, len(timed))
 	for _, s := range sources {
 		quiet := s.report != nil && len(s.report.Parts) == 0 && o.healthy(s.report)
-		if quiet && (len(timed) == 0 || !timed[timer.SourceOwner(s.name).Source]) {
+		hadTimers := len(timed) > 0 && timed[timer.SourceOwner(s.name).Source]
+		if quiet && !hadTimers {
 			continue
 		}
 		c := o.source(s)
@@ -96,7 +99,7 @@ func newComponent(source, part string, role Role, delays Delays) component {
 	if part != "" {
 		owner = owner.OfPart(part)
 	}
-	return component{source: source, part: part, ignored: roleRules[role].ignored, Component: &tracker.Component{
+	return component{source: source, part: part, ignored: roleRules[role].ignored, ownOutageDelay: delays.Unavailable != 0, Component: &tracker.Component{
 		Owner: owner, Name: cmp.Or(message.Name(cmp.Or(part, source)), "source"), Delays: delays.resolve(),
 		Essential: roleRules[role].essential, Required: roleRules[role].required,
 	}}
@@ -150,20 +153,23 @@ func (o observer) unlistedParts(source component, listed []component) []componen
 
 // read fills in a new component from its report.
 func (o observer) read(r *Report, c component) component {
-	c.Delays.Recovery, c.OutageRecovery = max(c.Delays.Recovery, roundUp(r.MinRecovery)), roundUp(r.OutageRecovery)
 	c.listsRelated = c.listsRelated || r.RelatedObjects != nil
 	c.Remaining, c.Done = max(r.Remaining, 0), max(r.Completed, 0)
 	if r.Revision != "" {
 		c.Revision = timer.Hash(r.Revision)
 	}
 
-	c.findings = slices.Concat(r.Findings, o.versions.doubts(r))
-	for i, f := range c.findings {
+	for _, f := range slices.Concat(r.Findings, o.versions.doubts(r)) {
+		if f.Effect == Recovering {
+			c.Recoveries = append(c.Recoveries, f.recovery())
+			continue
+		}
 		f = o.clean(f, c.Name)
 		rule := effectRules[f.Effect]
-		c.findings[i], c.Faults = f, append(c.Faults, faultsOf(f, c.Component)...)
+		c.findings, c.Faults = append(c.findings, f), append(c.Faults, o.faultsOf(f, c)...)
 		c.Work, c.Paused = max(c.Work, rule.work), c.Paused || rule.pauses
-		c.Unbounded = c.Unbounded || rule.onlyWithDelay && roundUp(f.Delay) == Never
+		pausedForGood := rule.onlyWithDelay && roundUp(f.Delay) == Never
+		c.Unbounded = c.Unbounded || pausedForGood
 		if rule.work != tracker.Finished && len(rule.timers) == 0 {
 			c.Grace = max(c.Grace, f.grace(c.Delays))
 		}
@@ -196,82 +202,6 @@ func (o observer) read(r *Report, c component) component {
 // failure words the component's error.
 func (c component) failure() message.Cause {
 	return c.remark(ReasonSourceError, cmp.Or(strings.TrimSpace(c.err.Error()), "it failed without saying why"))
-}
-
-// faultsOf returns a fault for each timer that waits on the finding. The first waits the finding's
-// own delay, if it has one, and none fires before the one before it: an outage is not Degraded before
-// it is Unavailable. Only an essential component's outage makes the operator unavailable.
-func faultsOf(f Finding, c *tracker.Component) []tracker.Fault {
-	rule := effectRules[f.Effect]
-	if rule.onlyWithDelay && (f.Delay == 0 || roundUp(f.Delay) == Never) {
-		return nil
-	}
-	cause := f.cause()
-	cause.Rank = rule.asFault
-
-	var faults []tracker.Fault
-	var delay time.Duration
-	for i, kind := range rule.timers {
-		delay = max(delay, c.Delays.Of(kind.Usual()))
-		if i == 0 && f.Delay != 0 {
-			delay = roundUp(f.Delay)
-		}
-		id := c.Delays.ID(kind, sum(f.grace(c.Delays), delay))
-		if kind != timer.Outage || c.Essential {
-			faults = append(faults, tracker.Fault{
-				Timer: id, Cause: cause, Since: status.WholeSeconds(f.Since), NormalInRollout: f.NormalInRollout, NormalInPause: f.AfterStall,
-			})
-		}
-	}
-	return faults
-}
-
-func (f Finding) grace(delays timer.Delays) time.Duration {
-	if f.AfterStall {
-		return sum(roundUp(f.Grace), delays.Stall)
-	}
-	return roundUp(f.Grace)
-}
-
-// awaited returns the findings that best say what their component is waiting for.
-func awaited(findings []Finding) []message.Cause {
-	best := 1
-	for _, f := range findings {
-		best = max(best, effectRules[f.Effect].rank)
-	}
-	var causes []message.Cause
-	for _, f := range findings {
-		if effectRules[f.Effect].rank == best {
-			causes = append(causes, f.cause())
-		}
-	}
-	return causes
-}
-
-func (f Finding) cause() message.Cause {
-	return message.Cause{Subject: f.Subject, Reason: f.Reason, Message: f.Message}
-}
-
-// clean mends a finding rather than refuse it, since its text may come from a cluster. The reason
-// "no/such_type" becomes "NoSuchType", and control characters become spaces.
-func (o observer) clean(f Finding, subject string) Finding {
-	if _, known := effectRules[f.Effect]; !known {
-		f.Effect = Degraded
-	}
-	switch {
-	case f.ExactReason && o.resource:
-		f.Reason = text.Reason(f.Reason, string(f.Effect))
-	case f.ExactReason:
-		f.Reason = text.ExactReason(f.Reason, string(f.Effect))
-	default:
-		f.Reason = text.Token(f.Reason, string(f.Effect))
-	}
-	f.Message = cmp.Or(text.Clean(f.Message), f.Reason)
-	if effectRules[f.Effect].pauses {
-		f.Message = text.Line(f.Message)
-	}
-	f.Subject = cmp.Or(text.Line(f.Subject), subject)
-	return f
 }
 
 // expiredAt reports whether a report is too old. If a controller reports with Expires five minutes

@@ -95,7 +95,7 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 
 	sources, silenceEnds := withSilentSources(in.sources, p, clock)
 	versions := gatherVersions(cmp.Or(in.release, noRelease), reports)
-	components := observer{was, versions, p.Delays, clock, kind == resourceKind}.observe(sources)
+	components := observer{was, versions, p.Delays, clock, kind == resourceKind, kind == resourceKind && p.Ready}.observe(sources)
 	published := publish(was, components, versions, p)
 	e := evaluation{
 		Input: tracker.Input{

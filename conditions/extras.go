@@ -82,7 +82,8 @@ func gatherConditions(p *Policy, reports []*Report) ([]condition, error) {
 }
 
 func validateFurther(c condition, ready bool) error {
-	if status.IsCore(c.Type) || IsTimer(c.Type) || ready && isReadiness(c.Type) {
+	keptAsReadiness := ready && isReadiness(c.Type)
+	if status.IsCore(c.Type) || IsTimer(c.Type) || keptAsReadiness {
 		return errors.New("is computed by the library; give findings instead")
 	}
 	if problems := validation.IsQualifiedName(string(c.Type)); len(problems) > 0 {

@@ -86,7 +86,7 @@ func format3(path string) sample {
 		standing: []report{
 			sees("terminal", conditions.Terminal), slow("paused", conditions.Paused, time.Hour), slow("restarted", conditions.Degraded, 150*time.Second),
 			{Source: "optional", Role: conditions.Optional, Parts: []report{growing}}, slow("turns", conditions.Degraded, 2*time.Hour),
-			{Source: "crashing", OutageRecovery: 5 * time.Minute}, healthy("many"),
+			finds("crashing", conditions.Finding{Effect: conditions.Recovering, On: "Available", Delay: 5 * time.Minute}), healthy("many"),
 			with(failing("blind"), func(r *report) { r.Delays.Degraded = conditions.Never }),
 		},
 	}

@@ -84,10 +84,16 @@ func drawMember(t *rapid.T, name string, now time.Time, plain bool) report {
 		r.Delays = oneOf(t, conditions.Delays{}, conditions.Delays{}, conditions.Delays{Recovery: conditions.NoDelay}, conditions.Delays{Unavailable: 5 * time.Minute, Stall: time.Minute},
 			conditions.Delays{Degraded: conditions.Never}, conditions.Delays{Recovery: conditions.Never, Stall: conditions.Never})
 		r.Completed, r.Revision, r.OmitsHealthyParts = oneOf(t, 0, 0, 1, 2), oneOf(t, "", "", "x"), oneOf(t, false, false, true)
-		r.MinRecovery, r.OutageRecovery = oneOf(t, 0, 0, 5*time.Minute), oneOf(t, 0, 0, time.Minute)
 		for i := range r.Findings {
 			f := &r.Findings[i]
-			f.Effect = oneOf(t, f.Effect, f.Effect, f.Effect, f.Effect, conditions.Paused, conditions.Terminal)
+			f.Effect = oneOf(t, f.Effect, f.Effect, f.Effect, f.Effect, conditions.Paused, conditions.Terminal, conditions.Recovering)
+			f.Timing, f.Remedy = oneOf(t, "", "", conditions.TimingSeparate, conditions.TimingCumulative, conditions.TimingOnePod), oneOf(t, "", "mend\nit")
+			if f.Effect == conditions.Recovering {
+				f.On = oneOf(t, "", configv1.OperatorAvailable)
+			}
+			if f.Timing == conditions.TimingSeparate && f.Since.After(now) { // it would begin to count at that time, which no wake-up is for
+				f.Since = now
+			}
 			f.Delay, f.Grace = oneOf(t, f.Delay, f.Delay, f.Delay, conditions.Never), oneOf(t, 0, 0, 0, time.Minute, conditions.Never)
 			f.AfterStall = oneOf(t, false, false, false, true)
 		}

@@ -115,7 +115,8 @@ func (r *renderer) withErrors(c condition) condition {
 // shows no rollout yet and looks as it does while a pod restarts. So Ready stays True through
 // unfinished work, but does not turn True or move to a new generation until that is over.
 func (e *evaluation) stillUnfinished(g generations) bool {
-	return e.held && (g.stored != g.wanted || e.Previous.Condition(typeReady).Status != configv1.ConditionTrue)
+	wasReady := g.stored == g.wanted && e.Previous.Condition(typeReady).Status == configv1.ConditionTrue
+	return e.held && !wasReady
 }
 
 // chanceBegan keeps a new generation from being blamed for an old fault. The change may be the

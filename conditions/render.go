@@ -164,11 +164,12 @@ func (r *renderer) information() []message.Cause {
 	var causes []message.Cause
 	for _, comp := range r.components {
 		for _, f := range comp.findings {
-			if comp.ignored && f.Effect != Note {
+			if comp.ignored && f.Effect != Note && f.Timing != TimingCumulative {
 				causes = append(causes, f.cause())
 			}
 		}
-		if comp.Failed && (comp.ignored || r.kind == resourceKind) {
+		errorShows := comp.ignored || r.kind == resourceKind
+		if comp.Failed && errorShows {
 			causes = append(causes, comp.failure())
 		}
 	}
@@ -228,7 +229,8 @@ func (r *renderer) awaitingSources(c condition, activity string) string {
 	var failed []message.Cause
 	var absent []string
 	for _, comp := range r.components {
-		if comp.Failed && (comp.HoldsVersion() || holdsByPart[comp.Owner]) {
+		holds := comp.HoldsVersion() || holdsByPart[comp.Owner]
+		if comp.Failed && holds {
 			failed = append(failed, comp.failure())
 		}
 		if comp.Absent {
@@ -240,7 +242,8 @@ func (r *renderer) awaitingSources(c condition, activity string) string {
 		return message.Short(activity + message.Brief(failed))
 	}
 	kept, ok := r.keptWording(c)
-	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && (r.noReports || r.anyUnseenError()) {
+	nothingToAdd := r.noReports || r.anyUnseenError()
+	if ok && kept.Reason == ReasonAwaitingSources && strings.HasPrefix(kept.Message, activity) && nothingToAdd {
 		return kept.Message
 	}
 	return message.Short(activity + "waiting for " + text.List(absent, 3) + " to report")
@@ -259,7 +262,7 @@ func (r *renderer) anyWait(is func(tracker.Wait) bool) bool {
 
 // atVersion ends a message with the published version, unless there is none or it is only assumed.
 func (r *renderer) atVersion(start string) string {
-	if r.Release == "" || r.versionAssumed && r.held {
+	if !r.knowsVersion() {
 		return start
 	}
 	return start + " at version " + message.Name(r.published)
@@ -332,7 +335,8 @@ func (r *renderer) notes(typ conditionType) []message.Cause {
 	var notes []message.Cause
 	for _, comp := range r.components {
 		for _, f := range comp.findings {
-			shown := f.On == typ || f.On == "" && typ != configv1.OperatorUpgradeable
+			byDefault := f.On == "" && typ != configv1.OperatorUpgradeable
+			shown := f.On == typ || byDefault
 			if f.Effect == Note && shown {
 				notes = append(notes, f.cause())
 			}
@@ -374,14 +378,14 @@ func complaints(comp component, w tracker.Wait) []message.Cause {
 		return []message.Cause{cause}
 	}
 	lateness, isLate := latenesses[w.Kind]
-	if !isLate {
-		return w.Causes
-	}
-	late := make([]message.Cause, len(w.Causes))
+	causes := make([]message.Cause, len(w.Causes))
 	for i, c := range w.Causes {
-		late[i] = message.Cause{Subject: c.Subject, Reason: reason, Rank: message.Stall, Message: c.Message + " (" + comp.Name + lateness + ")"}
+		if isLate {
+			c.Reason, c.Rank, c.Message = reason, message.Stall, c.Message+" ("+comp.Name+lateness+")"
+		}
+		causes[i] = c.WithRemedy()
 	}
-	return late
+	return causes
 }
 
 // rememberedRank is that of a wait whose causes are not reported now.

@@ -50,12 +50,6 @@ type Report struct {
 	// When it differs, the Stall delay starts again and the best so far is forgotten, so that a
 	// second change can make progress too. That is done three times at most until the source has finished.
 	Revision string
-	// MinRecovery lengthens the Recovery delay, for a fault that is known to come and go slowly, such
-	// as a container that runs for minutes between crashes. The longer of the two counts.
-	MinRecovery time.Duration
-	// OutageRecovery is how long an outage must stay away before an Available that is False turns
-	// True again. By default it does so at once.
-	OutageRecovery time.Duration
 	// Expires, if set, is when this report becomes too old. From then on it counts as having an error.
 	Expires time.Time
 
@@ -118,16 +112,21 @@ type Finding struct {
 
 	// The fields from here on are rarely needed.
 
+	// Remedy is added to Message once the finding has made a condition unhealthy, also by a stall. It is for
+	// advice that would do harm while all is going well, such as to delete a pod.
+	Remedy string
 	// Since, if known, is when the fault began. A source's findings with the same delay share one
 	// wait, which counts from the first of them, even if that one has gone. To give each thing a
-	// wait of its own, make it a part. After a restart, Since also tells a new fault from the old one,
+	// wait of its own, make it a part or use [TimingSeparate]. After a restart, Since also tells a new fault from the old one,
 	// so give it only where the start of this very fault is recorded.
 	Since time.Time
 	// Delay, if not zero, replaces the source's delay for an Unavailable, Degraded or
 	// NotUpgradeable finding. A Paused finding is Degraded after it.
 	Delay time.Duration
-	// Grace is time that passes before the delay starts, such as a terminating pod's grace period.
-	// On a Progressing or Unfinished finding it is added to the Stall delay.
+	// Timing says how the delay is counted. The default suits most faults.
+	Timing Timing
+	// Grace is time that passes before the delay starts, such as a terminating pod's grace period. On a
+	// Progressing or Unfinished finding it is added to the Stall delay, but only for as long as it is reported.
 	Grace time.Duration
 	// AfterStall adds the source's Stall delay to Grace. It is for code that cannot see the policy,
 	// and must give a workload as long to start as a rollout would have. Like a stall, such a fault
@@ -141,7 +140,7 @@ type Finding struct {
 	// is, if it has at most 256 letters, digits and any of "_,:-.". On a custom resource it must also
 	// pass Kubernetes' validation. Otherwise a reason is made into one CamelCase word.
 	ExactReason bool
-	// On, for a Note, is the one condition to show it on. It can be any of the four.
+	// On, for a Note, is the one condition to show it on. It can be any of the four. See also [Recovering].
 	On configv1.ClusterStatusConditionType
 }
 
@@ -172,6 +171,29 @@ const (
 	NotUpgradeable Effect = "NotUpgradeable"
 	// Note is a reason and message to show on Available, Progressing and Degraded while they are healthy.
 	Note Effect = "Note"
+	// Recovering means that a fault is known to come and go slowly, as when a container runs for minutes between
+	// crashes. It is no fault itself. While it is reported, a fault with the usual delay counts as gone only once it has
+	// stayed away for this finding's Delay, or that long has passed from its Since. With On set to Available, that
+	// goes for an outage that has shown instead.
+	Recovering Effect = "Recovering"
+)
+
+// Timing is how the delay of a fault is counted.
+type Timing string
+
+const (
+	// TimingShared is the default. A source's faults with the same delay share one wait, and it goes on
+	// until they have stayed away for the Recovery delay.
+	TimingShared Timing = ""
+	// TimingSeparate keeps short faults of different things from adding up. The wait counts from no earlier
+	// than the Since of the oldest fault that is still reported. Since does not shorten it.
+	TimingSeparate Timing = "Separate"
+	// TimingCumulative is for a Degraded finding that matters if it is there more than half of the time. Its wait
+	// runs while it is reported, and runs backwards while it is not. It shows no sooner than an outage would.
+	TimingCumulative Timing = "Cumulative"
+	// TimingOnePod is for the Unavailable finding of a workload whose only pod may just be moving to another node.
+	// It waits 5 minutes, unless an Unavailable delay is set. A resource that keeps Ready is not Ready after the usual minute.
+	TimingOnePod Timing = "OnePod"
 )
 
 // effectRule is what an effect means.
@@ -199,6 +221,7 @@ var effectRules = map[Effect]effectRule{
 	Terminal:       {timers: []timer.Kind{timer.Terminal}, asFault: message.Terminal, work: tracker.Unfinished, pauses: true, rank: 4},
 	NotUpgradeable: {timers: []timer.Kind{timer.Blocker}},
 	Note:           {},
+	Recovering:     {},
 }
 
 // HoldsVersion reports whether r, or one of its parts, keeps a new version from being published.

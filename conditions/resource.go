@@ -132,19 +132,26 @@ func openResource(previous ResourceStatus, release string, now time.Time) (was *
 	installing := slices.ContainsFunc(was.Timers.Of(timer.Operator()), func(t timer.Timer) bool { return t.Kind == timer.Release || t.Kind == timer.Starting })
 	served := was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue || ready.Status == configv1.ConditionTrue ||
 		was.Behind(configv1.OperatorAvailable) > 0
+	installed := served && !installing
 	switch {
 	case previous.Version != "" && release != "":
 		return was, false
-	case previous.Version == "" && (!served || installing):
+	case previous.Version == "" && !installed:
 		return was, false
 	}
 	was.Status.Versions = []configv1.OperandVersion{{Name: status.OperatorEntry, Version: cmp.Or(release, noRelease)}}
 	return was, true
 }
 
+// knowsVersion reports whether there is a release, and the published one is more than assumed.
+func (e *evaluation) knowsVersion() bool {
+	onlyAssumed := e.versionAssumed && e.held
+	return e.Release != "" && !onlyAssumed
+}
+
 // storedVersion returns the version for a resource's status. One that is only assumed is not claimed.
 func (e *evaluation) storedVersion(previous ResourceStatus) string {
-	if e.Release == "" || e.versionAssumed && e.held {
+	if !e.knowsVersion() {
 		return previous.Version
 	}
 	return e.published
@@ -153,7 +160,10 @@ func (e *evaluation) storedVersion(previous ResourceStatus) string {
 // sawGeneration reports whether the generation may be stamped. While a source is absent, or has only
 // an error, the conditions keep the old one. One that cannot succeed, or is being deleted, needs nobody else to see it.
 func (e *evaluation) sawGeneration() bool {
-	unseen := func(c component) bool { return c.Absent || c.Failed && !c.ignored && !c.Paused && !c.has(Progressing) }
+	unseen := func(c component) bool {
+		onlyAnError := c.Failed && !c.ignored && !c.Paused && !c.has(Progressing)
+		return c.Absent || onlyAnError
+	}
 	return e.deleting || e.terminal() || !slices.ContainsFunc(e.components, unseen)
 }
 

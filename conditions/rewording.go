@@ -25,16 +25,18 @@ func (r *renderer) nothingNew(typ conditionType) bool {
 				continue
 			}
 			was, _ := r.Previous.Timers.Of(comp.Owner).Get(w.ID)
+			sameReason := w.Kind == timer.Progress || w.Reason == r.Previous.Reason(typ)
 			switch {
 			case r.pauseChanged(comp, was, w, typ):
 				return false
-			case w.Inherited && (w.Kind == timer.Progress || w.Reason == r.Previous.Reason(typ)):
+			case w.Inherited && sameReason:
 			case was.Behind(typ) && was.Reason == w.Reason:
 				continued++
 			default:
 				return false
 			}
-			remembered = remembered || len(w.Causes) == 0 && !r.overdue(comp)
+			outOfSight := len(w.Causes) == 0 && !r.overdue(comp)
+			remembered = remembered || outOfSight
 		}
 	}
 	return remembered && continued == r.Previous.Behind(typ)
@@ -59,7 +61,8 @@ func namedBlind(components []component) map[timer.Owner]bool {
 	named := map[timer.Owner]bool{}
 	for _, comp := range components {
 		for _, w := range comp.waits {
-			if stateOf(w) == StateShown && (w.Kind == timer.Absence || w.Kind == timer.Error) {
+			forBlindness := w.Kind == timer.Absence || w.Kind == timer.Error
+			if stateOf(w) == StateShown && forBlindness {
 				named[comp.Owner] = true
 			}
 		}

@@ -179,10 +179,6 @@ func (s *scenario) report(words []string) report {
 			var err error
 			r.Completed, err = strconv.Atoi(value)
 			require.NoError(s.t, err)
-		case key == "minrecovery":
-			r.MinRecovery = s.duration(value)
-		case key == "outagerecovery":
-			r.OutageRecovery = s.duration(value)
 		case key == "revision":
 			r.Revision = value
 		case key == "expires":
@@ -210,6 +206,10 @@ func (s *scenario) finding(word string) conditions.Finding {
 			f.AfterStall = true
 		case "since":
 			f.Since = t0.Add(s.duration(value))
+		case "timing":
+			f.Timing = conditions.Timing(value)
+		case "remedy":
+			f.Remedy = value
 		case "exact":
 			f.ExactReason = true
 		case "on":

@@ -64,7 +64,8 @@ func publish(was *tracker.Previous, components []component, reported reportedVer
 		versions = reported.proven(was.Status.Versions)
 	}
 	published := operatorVersion(versions)
-	return publication{versions, published, published != "" || p.AvailableEarly && servesEarly(was, components), held}
+	early := p.AvailableEarly && servesEarly(was, components)
+	return publication{versions, published, published != "" || early, held}
 }
 
 // servesEarly reports whether an operator works before its install is done, as DNS does with one
@@ -73,7 +74,10 @@ func servesEarly(was *tracker.Previous, components []component) bool {
 	if was.Condition(configv1.OperatorAvailable).Status == configv1.ConditionTrue {
 		return true
 	}
-	return !slices.ContainsFunc(components, func(c component) bool { return c.Essential && (c.Blind() || c.Paused || c.has(Unavailable)) })
+	return !slices.ContainsFunc(components, func(c component) bool {
+		mayNotServe := c.Blind() || c.Paused || c.has(Unavailable)
+		return c.Essential && mayNotServe
+	})
 }
 
 // reportedVersions is the versions that the reports say are running.

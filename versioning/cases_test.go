@@ -53,6 +53,9 @@ func pod(image, waiting string, edit func(*corev1.Pod)) corev1.Pod {
 func summary(r conditions.Report) string {
 	var parts []string
 	for _, f := range r.Findings {
+		if f.Timing == conditions.TimingCumulative || f.Effect == conditions.Recovering { // only stories can test these
+			continue
+		}
 		part := string(f.Effect) + "/" + f.Reason
 		if f.Delay != 0 {
 			part += fmt.Sprintf("+%.0fm", f.Delay.Minutes())
@@ -102,7 +105,10 @@ func checkReports(t *testing.T, tests []reportCase) {
 			assert.Empty(t, cmp.Diff(tt.want, summary(tt.got)))
 			assert.Contains(t, fmt.Sprint(tt.got.Findings, tt.got.Err), tt.says)
 			for _, f := range tt.got.Findings {
-				assert.True(t, f.Since.IsZero() || f.Reason == versioning.ReasonJobFailed, "Kubernetes records the start of no other fault")
+				if f.Effect != conditions.Degraded {
+					assert.NotRegexp(t, `delete |--force`, f.Message, "such advice is a Remedy")
+				}
+				assert.True(t, f.Since.IsZero() || f.Reason == versioning.ReasonJobFailed || f.Timing == conditions.TimingSeparate || f.Effect == conditions.Recovering, "Kubernetes records the start of no other fault")
 			}
 		})
 	}

@@ -13,8 +13,7 @@ import (
 )
 
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
-// the namespace. Unlike pods, they are not optional: without them no failure shows, and every run
-// holds the version.
+// the namespace. Without them it goes by the CronJob's own status, and any run may be an old one.
 //
 // The version does not wait for a run, which may be a day away. It is proven once the CronJob has
 // the wanted template and no Job of an older one is still running. Such a Job is Degraded after
@@ -23,9 +22,11 @@ import (
 // Unless it is suspended, it is also Degraded in these cases:
 //
 //   - The last run has failed. That lasts until a run succeeds or the failed Job is deleted.
-//   - It keeps no failed Jobs, by its history limit or their time to live, and has not succeeded
-//     since its last schedule. That lasts until a run succeeds.
-//   - A run has had no ready pod for 30 minutes, or for ShortageDelay if that is longer.
+//   - It has no Job to show, or keeps no failed ones, and has not succeeded since its last schedule.
+//     That lasts until a run succeeds.
+//   - A run has had no ready pod for 30 minutes, or for ShortageDelay if that is longer. A suspended
+//     run counts under Forbid, where it keeps all others from starting.
+//   - Under Replace, where a run that hangs never fails, it has been active for 12 hours without a success.
 //
 // The schedule is not read, so a run whose Job is never created does not show.
 //
@@ -42,9 +43,10 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 	}
 	runs := jobsOf(w, jobs)
 	if old := o.oldJobs(cronJob, runs); applied && len(old) > 0 {
-		hold := w.finding(conditions.Unfinished, ReasonJobRunning, "job/"+slices.Min(old)+" may be of an older template and has not finished; delete it if it hangs")
+		hold := w.finding(conditions.Unfinished, ReasonJobRunning, "job/"+slices.Min(old)+" may be of an older template and has not finished")
+		hold.Remedy = "delete it if it hangs"
 		hangs := w.finding(conditions.Degraded, ReasonWorkloadStuck, hold.Message)
-		hangs.Delay = max(longestRun, o.patience(), o.Delays.Stall)
+		hangs.Delay, hangs.Remedy = o.longestRun(), hold.Remedy
 		findings = append(findings, hold, hangs)
 	}
 	if isSet(cronJob.Spec.Suspend) { // no later run could clear a failure
@@ -54,23 +56,28 @@ func (o Operand) CronJob(cronJob *batchv1.CronJob, jobs ...batchv1.Job) conditio
 	if message := lastFailure(cronJob, runs); message != "" {
 		findings = append(findings, w.finding(conditions.Degraded, ReasonJobFailed, message+". The next run that succeeds clears this"))
 	}
-	var minRecovery time.Duration
 	if idle := idleRun(cronJob, runs); idle != nil {
 		fault := w.finding(conditions.Degraded, ReasonJobNotStarted, "job/"+idle.Name+" does not run: "+whyUnfinished(idle))
 		fault.Delay = o.patience()
 		findings = append(findings, fault)
-	} else if mayFollowVanishedFailure(cronJob) {
-		minRecovery = longestRun
+	}
+	if mayFollowVanishedFailure(cronJob, runs) {
+		findings = append(findings, conditions.Finding{Effect: conditions.Recovering, Reason: ReasonJobFailed, Delay: o.longestRun()})
+	}
+	if cronJob.Spec.ConcurrencyPolicy == batchv1.ReplaceConcurrent && len(cronJob.Status.Active) > 0 {
+		hangs := w.finding(conditions.Degraded, ReasonWorkloadStuck, "no run succeeds before the next one replaces it; read the log of its pods")
+		hangs.Delay, hangs.Timing, hangs.Since = o.longestRun(), conditions.TimingSeparate, cmp.Or(cronJob.Status.LastSuccessfulTime, &metav1.Time{}).Time
+		findings = append(findings, hangs)
 	}
 	report := o.report(findings...)
 	// Every run begins without a running pod. If one begins each minute and takes 40 seconds to start, any
 	// Recovery would join those into one fault that never ends.
-	report.Delays.Recovery, report.MinRecovery = conditions.NoDelay, minRecovery
+	report.Delays.Recovery = conditions.NoDelay
 	return report
 }
 
 // longestRun is how long a Job that works may take.
-const longestRun = 12 * time.Hour
+func (o Operand) longestRun() time.Duration { return max(12*time.Hour, o.patience(), o.Delays.Stall) }
 
 // jobsOf picks the CronJob's Jobs, which include those started by hand with kubectl create job --from.
 func jobsOf(cronJob workload, jobs []batchv1.Job) []*batchv1.Job {
@@ -111,7 +118,8 @@ func (o Operand) oldJobs(cronJob *batchv1.CronJob, runs []*batchv1.Job) []string
 func idleRun(cronJob *batchv1.CronJob, runs []*batchv1.Job) *batchv1.Job {
 	active := without(runs, func(job *batchv1.Job) bool {
 		_, failed := failure(job)
-		return failed || finishedCondition(job).Type != "" || isSet(job.Spec.Suspend)
+		waitsAside := isSet(job.Spec.Suspend) && cronJob.Spec.ConcurrencyPolicy != batchv1.ForbidConcurrent
+		return failed || hasSucceeded(job) || waitsAside
 	})
 	if len(active) == 0 || slices.ContainsFunc(active, isWorking) {
 		return nil
@@ -141,9 +149,10 @@ func lastFailure(cronJob *batchv1.CronJob, runs []*batchv1.Job) string {
 		}
 	}
 	// The controller notes a success as it takes the Job off the active list (pkg/controller/cronjob/cronjob_controllerv2.go).
-	succeeded := status.LastScheduleTime == nil || status.LastSuccessfulTime != nil && !status.LastSuccessfulTime.Before(status.LastScheduleTime)
-	if failedJobsVanish(cronJob) && len(status.Active) == 0 && !succeeded {
-		return "its last run did not succeed, and its Job is gone; keep failed Jobs to read their logs"
+	succeeded := status.LastSuccessfulTime != nil && !status.LastSuccessfulTime.Before(status.LastScheduleTime)
+	lastRunEnded := status.LastScheduleTime != nil && len(status.Active) == 0
+	if failedJobsVanish(cronJob, runs) && lastRunEnded && !succeeded {
+		return "its last run did not succeed, and its Job was not found; keep failed Jobs to read their logs"
 	}
 	return ""
 }
@@ -156,17 +165,17 @@ func endOf(job *batchv1.Job) batchv1.JobCondition {
 	return finishedCondition(job)
 }
 
-// failedJobsVanish reports whether Kubernetes deletes failed Jobs. If it does not, one that is gone
-// was deleted by an admin who has dealt with it.
-func failedJobsVanish(cronJob *batchv1.CronJob) bool {
-	return countOr(cronJob.Spec.FailedJobsHistoryLimit, 1) == 0 || cronJob.Spec.JobTemplate.Spec.TTLSecondsAfterFinished != nil
+// failedJobsVanish reports whether a failed Job would not be among the runs: there are none, or Kubernetes deletes
+// failed ones. Otherwise one that is gone was deleted by an admin who has dealt with it.
+func failedJobsVanish(cronJob *batchv1.CronJob, runs []*batchv1.Job) bool {
+	return len(runs) == 0 || countOr(cronJob.Spec.FailedJobsHistoryLimit, 1) == 0 || cronJob.Spec.JobTemplate.Spec.TTLSecondsAfterFinished != nil
 }
 
 // mayFollowVanishedFailure reports whether a run is under way that hides how the last one ended. A failure must then
 // stay until this run is over. If the last success was within a minute of its start, no run has failed in between.
-func mayFollowVanishedFailure(cronJob *batchv1.CronJob) bool {
+func mayFollowVanishedFailure(cronJob *batchv1.CronJob, runs []*batchv1.Job) bool {
 	status := &cronJob.Status
-	if !failedJobsVanish(cronJob) || len(status.Active) == 0 || status.LastScheduleTime == nil {
+	if !failedJobsVanish(cronJob, runs) || len(status.Active) == 0 || status.LastScheduleTime == nil {
 		return false
 	}
 	return status.LastSuccessfulTime == nil || status.LastScheduleTime.Sub(status.LastSuccessfulTime.Time) > time.Minute

@@ -5,7 +5,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -14,12 +13,8 @@ import (
 // its controller has observed it, and has no available pod until then. Under OnDelete it is
 // Progressing while an old pod remains, and then stalls with the remedy in the message.
 //
-// Its status counts only the oldest pod of each node that it matches. So these show only if the pods are given:
-//
-//   - Old pods on nodes that it does not match any more.
-//   - With maxSurge, the younger of a node's two pods, which is the old one after a rollback. Without
-//     the pods, a rollback to pods that are all still draining has the status of an outage, and shows as one.
-//   - With maxSurge, an outage in a rollout. Without the pods, it waits for their grace period.
+// By default a version is published with a tenth of the pods missing, rounded down, if no pod has a fault and no old
+// one may be ready. Pods on dead nodes raise that to the tenth rounded up. Only the pods show that a node is dead.
 func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.Report {
 	const kind = "DaemonSet"
 	if d == nil || o.isMissing(&d.ObjectMeta, &d.Spec.Template) {
@@ -32,6 +27,7 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 		observedGeneration: d.Status.ObservedGeneration,
 		counts:             daemonSetCounts(&d.Status),
 		waitsForOldPods:    true,
+		onEveryNode:        true,
 		// Its controller, not its spec, says how many pods it wants.
 		wantedUnknown: d.Status.ObservedGeneration <= 0,
 		// To match no node is normal, as for a driver of hardware that the cluster lacks, so there is no note.
@@ -39,21 +35,20 @@ func (o Operand) DaemonSet(d *appsv1.DaemonSet, pods ...corev1.Pod) conditions.R
 	}
 	r.revision = daemonSetRevision(d, r.pods)
 	r.rolling = r.old > 0
-	r.mayBeFirst = r.looksNew()
+	r.mayHideTerminatingPods = r.old > 0
+	// A dead node gets a taint. Unless the pods tolerate that, the node is no longer desired and its pod counts
+	// as misscheduled (pkg/controller/daemon/daemon_controller.go). It is missing all the same.
+	r.wanted += min(max(int(d.Status.NumberMisscheduled), 0), len(filter(r.pods, isOnDeadNode)))
+	r.age = r.inferAge()
 
 	update := cmp.Or(d.Spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateDaemonSet{})
 	// Both round up, and one of them is at least 1 (pkg/controller/daemon/update.go).
-	maxUnavailable, maxSurge := scaled(update.MaxUnavailable, r.wanted), scaled(update.MaxSurge, r.wanted)
-	r.keepsAPod = (maxSurge > 0 || max(maxUnavailable, 1) < r.wanted) && !r.mayNeverHaveServed()
+	maxSurge := scaled(update.MaxSurge, r.wanted)
+	r.maxUnavailable = scaled(update.MaxUnavailable, r.wanted)
+	r.keepsAPod = maxSurge > 0 || max(r.maxUnavailable, 1) < r.wanted
 	// A surge goes on to the next node once the new pod is ready, so the old pods may all be draining at once.
 	r.mayHideReadyPods = r.old > 0 && maxSurge > 0
-
-	// Nodes reboot one after another for hours, so on a large cluster a few pods are always missing.
-	tenth := intstr.FromString("10%")
-	r.defaultTolerance = max(scaled(&tenth, r.wanted), maxUnavailable)
-	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling {
-		r.blockedBy = blockedByOnDelete
-	}
+	r.onDelete = d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && r.rolling
 	return o.reportRollout(r)
 }
 

@@ -15,14 +15,6 @@ import (
 
 // Deployment reports on an operand that runs as a Deployment. Its present revision is the one
 // that its updated pods share, if they have the wanted tag or were pinned to a digest.
-//
-// Its status leaves out some things, which show only if the pods are given:
-//
-//   - Old pods that are terminating, on servers that do not fill in status.terminatingReplicas.
-//     On those that do, any terminating pod holds the version unless it is given and is new.
-//   - An outage while its new ReplicaSet is refused, since the status then stands still.
-//   - Whether a rollout that takes every pod away is over. Without the pods, an upgrade
-//     excuses the outage of a Deployment that may be in one.
 func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions.Report {
 	const kind = "Deployment"
 	if d == nil || o.isMissing(&d.ObjectMeta, &d.Spec.Template) {
@@ -41,11 +33,13 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 	r.terminating = countOr(status.TerminatingReplicas, 0)
 	r.rolling = r.old > 0
 	r.waitsForOldPods = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-	r.keepsAPod = !r.waitsForOldPods && deploymentMaxUnavailable(d) < r.wanted && !neverAvailable(d)
+	r.age, r.keepsAPod = deploymentAge(d), !r.waitsForOldPods && deploymentMaxUnavailable(d) < r.wanted
+	r.mayHideTerminatingPods = status.TerminatingReplicas == nil && isRecreating(d)
+	lacksNewPods := r.updated == 0 && r.wanted > 0
 
 	for _, c := range status.Conditions {
 		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
-			r.blockedBy = c.Message
+			r.blockedBy, r.podsRefused = c.Message, true
 		}
 		if c.Type != appsv1.DeploymentProgressing {
 			continue
@@ -58,7 +52,7 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		case ReasonReplicaSetCreateError:
 			// The controller gives up before it notes the generation, unless Recreate has taken the old pods
 			// away first. After a rollback the reason stays until all is well (pkg/controller/deployment/sync.go).
-			if !r.isObserved() || r.updated == 0 && r.wanted > 0 {
+			if !r.isObserved() || lacksNewPods {
 				r.rolling, r.refused = true, cmp.Or(c.Message, "its new ReplicaSet cannot be created")
 			}
 		case "NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated":
@@ -68,7 +62,8 @@ func (o Operand) Deployment(d *appsv1.Deployment, pods ...corev1.Pod) conditions
 		}
 	}
 	// A paused Deployment is still scaled, but gets no new ReplicaSet (pkg/controller/deployment/sync.go).
-	r.paused = d.Spec.Paused && (r.rolling || r.updated == 0 && r.wanted > 0)
+	owesARollout := r.rolling || lacksNewPods
+	r.paused = d.Spec.Paused && owesARollout
 	return o.reportRollout(r)
 }
 
@@ -92,7 +87,7 @@ func isRecreating(d *appsv1.Deployment) bool {
 // it creates a ReplicaSet. A rollback creates none, and a conflict loses the write (pkg/controller/deployment/sync.go).
 // So any change that takes the old pods away first can run its course under the last rollout's reason.
 func mayHideRollout(r rollout) bool {
-	return !r.keepsAPod && r.meta.Generation > 1 && !slices.ContainsFunc(without(r.pods, isTerminating), hasBeenReady)
+	return r.mayLoseEveryPod() && r.meta.Generation > 1 && !slices.ContainsFunc(without(r.pods, isTerminating), hasBeenReady)
 }
 
 // deploymentMaxUnavailable is how many pods a rolling update may take away. A percentage rounds down, so 25% of
@@ -100,19 +95,9 @@ func mayHideRollout(r rollout) bool {
 func deploymentMaxUnavailable(d *appsv1.Deployment) int {
 	quarter, wanted := intstr.FromString("25%"), countOr(d.Spec.Replicas, 1)
 	update := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
-	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, &quarter), wanted, false) // nonsense is 0
+	unavailable := scaledDown(cmp.Or(update.MaxUnavailable, &quarter), wanted)
 	if scaled(cmp.Or(update.MaxSurge, &quarter), wanted) == 0 {
 		return max(unavailable, 1)
 	}
 	return unavailable
-}
-
-// neverAvailable reports whether the Deployment has been unavailable since it was created.
-func neverAvailable(d *appsv1.Deployment) bool {
-	for _, c := range d.Status.Conditions {
-		if c.Type == appsv1.DeploymentAvailable {
-			return c.Status == corev1.ConditionFalse && atCreation(c.LastTransitionTime, &d.ObjectMeta)
-		}
-	}
-	return d.Status.ObservedGeneration <= 1 // its controller has not said yet
 }

@@ -4,22 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/steadystate/steadystate/conditions"
 )
 
 // faults returns what is wrong in the workload's status: why its rollout has stopped, and which pods are missing.
-func (o Operand) faults(r rollout, phase phase) []conditions.Finding {
+func (o Operand) faults(r rollout, phase phase, t tolerance, problems podProblems) []conditions.Finding {
 	findings := r.stoppage(phase)
 	available, stopped := r.servingPods(), len(findings) > 0
 	switch {
 	case r.wanted <= 0 && !r.wantedUnknown:
 		return append(findings, o.wantsNoPods(r)...)
 	case available <= 0:
-		return append(findings, o.outage(r, stopped))
-	case r.wanted-available > o.allowedShortage(r):
+		return append(findings, o.outage(r, stopped, problems))
+	case r.wanted-available > t.forFault:
 		shortage := r.finding(conditions.Degraded, ReasonPodsUnavailable, fmt.Sprintf("only %d of %d pods are available", available, r.wanted))
-		shortage.Delay, shortage.Grace, shortage.NormalInRollout = cmp.Or(o.ShortageDelay, o.patience()), r.terminationGrace(), true
+		shortage.Delay, shortage.Grace, shortage.NormalInRollout = o.shortageDelay(), r.terminationGrace(), true
 		return append(findings, shortage)
 	}
 	return findings
@@ -53,25 +54,42 @@ func (r rollout) servingPods() int {
 
 // outage is the fault of a workload without an available pod. A rollout explains it only if it may take every
 // pod away, as Recreate does, or if there was none to keep. One that has stopped or ended explains nothing.
-func (o Operand) outage(r rollout, stopped bool) conditions.Finding {
+func (o Operand) outage(r rollout, stopped bool, problems podProblems) conditions.Finding {
 	ended := r.isObserved() && r.rolledOut && !r.rolling
 	outage := r.finding(conditions.Unavailable, ReasonNoPodsAvailable, "no pod is available")
-	outage.NormalInRollout = !r.keepsAPod && !stopped && !ended
+	outage.NormalInRollout = r.mayLoseEveryPod() && !stopped && !ended
 	if r.mayHideReadyPods && len(r.pods) == 0 {
 		outage.Grace = r.terminationGrace()
 	}
-	if r.mayBeFirst {
+	knownFault := stopped || r.podsRefused || r.meta.DeletionTimestamp != nil || problems.explainAnOutage()
+	if r.wanted == 1 && !knownFault {
+		outage.Timing = conditions.TimingOnePod
+	}
+	if r.age != established && !r.rolling && !r.rolledOut {
 		return o.whileStarting(outage)
 	}
 	return outage
 }
 
-// allowedShortage is how many pods may be missing for any time without a fault.
-func (o Operand) allowedShortage(r rollout) int {
-	if o.Tolerance == nil {
-		return r.defaultTolerance
+func (o Operand) shortageDelay() time.Duration { return cmp.Or(o.ShortageDelay, o.patience()) }
+
+// mostlyDown is for a workload that keeps coming back for just long enough to end each outage or shortage.
+func (o Operand) mostlyDown(r rollout, t tolerance) []conditions.Finding {
+	available := r.servingPods()
+	missing := r.wanted - available
+	tolerated := available > 0 && missing <= t.forFault
+	startingForLong := o.role() == conditions.Optional && r.age != established && available <= 0 // its outage waits for the Stall delay
+	if missing <= available || tolerated || startingForLong {
+		return nil
 	}
-	return scaled(o.Tolerance, r.wanted)
+	return []conditions.Finding{o.mostlyMissing(r.subject())}
+}
+
+func (o Operand) mostlyMissing(subject string) conditions.Finding {
+	return conditions.Finding{
+		Effect: conditions.Degraded, Subject: subject, Reason: ReasonPodsUnavailable, Message: "more than half of its pods are missing most of the time",
+		Timing: conditions.TimingCumulative, Delay: o.shortageDelay(), NormalInRollout: true,
+	}
 }
 
 func (o Operand) wantsNoPods(r rollout) []conditions.Finding {

@@ -49,7 +49,7 @@ func TestAContainerThatCannotStart(t *testing.T) {
 		c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"}
 	}
 	rebooted := web.DaemonSet(nodes(6, 0, 1), pod(image, "x", lostInReboot))
-	assert.Zero(t, rebooted.MinRecovery)
+	assert.Len(t, rebooted.Findings, 1, "nothing lengthens a recovery")
 	checkReports(t, append(tests,
 		reportCase{"a missing Secret is one too, once the rollout is over", web.DaemonSet(nodes(6, 0, 1), pod(image, "CreateContainerConfigError", nil)),
 			"Degraded/CreateContainerError? " + unfinished, ""},
@@ -177,7 +177,7 @@ func TestEachPodThatHoldsANodeCountsAsProgress(t *testing.T) {
 func TestAnInstallMakesProgressWhileNodesJoin(t *testing.T) {
 	story := conditionstest.NewStory(t, conditions.Policy{Release: "1", Sources: []string{"web"}})
 	for joined := int32(2); joined < 120; joined++ {
-		story.Report(web.DaemonSet(nodes(joined, 0, 1)))
+		story.Report(tolerating("0").DaemonSet(nodes(joined, 0, 1)))
 		story.Advance(time.Minute)
 		story.Expect(conditionstest.State{Progressing: true})
 	}

@@ -74,7 +74,7 @@ func TestAnOptionalOperandHasAsLongToStartAsASupportingOne(t *testing.T) {
 		report func(o *operand) conditions.Report
 	}{
 		{"a Deployment that is not created yet", func(o *operand) conditions.Report { return o.Deployment(nil) }},
-		{"a Job that is not", func(o *operand) conditions.Report { return o.Job(nil) }},
+		{"a CronJob that is not", func(o *operand) conditions.Report { return o.CronJob(nil) }},
 		{"plain pods that are not", func(o *operand) conditions.Report { return o.Pods() }},
 		{"a DaemonSet that is not observed yet", func(o *operand) conditions.Report { return o.DaemonSet(justCreated()) }},
 		{"one that may be in its first rollout", func(o *operand) conditions.Report { return o.DaemonSet(nodes(6, 0, 6)) }},

@@ -35,8 +35,9 @@ func withRegistry(repository string) string {
 	}
 	host, path, hasSlash := strings.Cut(repository, "/")
 	host = strings.ToLower(host)
+	isHost := strings.ContainsAny(host, ".:") || host == "localhost"
 	switch {
-	case !hasSlash || !strings.ContainsAny(host, ".:") && host != "localhost":
+	case !hasSlash || !isHost:
 		host, path = hub, repository
 	case host == "index."+hub || host == "registry-1."+hub:
 		host = hub
@@ -208,6 +209,13 @@ func (wanted images) checkContainers(spec *corev1.PodSpec) error {
 	return nil
 }
 
+// containers lists all that has an image. An image volume stands as a container of its name.
 func containers(spec *corev1.PodSpec) []corev1.Container {
-	return slices.Concat(spec.InitContainers, spec.Containers)
+	all := slices.Concat(spec.InitContainers, spec.Containers)
+	for _, volume := range spec.Volumes {
+		if volume.Image != nil {
+			all = append(all, corev1.Container{Name: volume.Name, Image: volume.Image.Reference})
+		}
+	}
+	return all
 }

@@ -21,20 +21,27 @@ func TestJob(t *testing.T) {
 	job := func(end batchv1.JobConditionType, edit func(*batchv1.Job), pods ...corev1.Pod) conditions.Report {
 		return web.Job(edited(fx.Job("web", image, end, fx.FailedAt), edit), pods...)
 	}
-	const running, gone = "Progressing/JobRunning", "Unfinished/WorkloadAbsent Degraded/WorkloadAbsent?"
+	const running, gone = "Progressing/JobRunning", "Unfinished/WorkloadAbsent"
 	checkReports(t, []reportCase{
 		{"a complete Job proves the version", job(batchv1.JobComplete, nil), done, ""},
 		{"the last release's does not", web.Job(fx.Job("web", oldImage, batchv1.JobComplete, fx.FailedAt)), notApplied, ""},
 		{"a running one is Progressing", job("", nil), running, ""},
 		{"also after a pod failed", job("", func(j *batchv1.Job) { j.Status.Failed = 2 }), running, ""},
-		{"and while its last pods stop", job(batchv1.JobSuccessCriteriaMet, nil), running, ""},
+		{"and while its last pods stop", job(batchv1.JobSuccessCriteriaMet, nil), running, "it has succeeded"},
+		{"and while a sidecar outlives its work", job("", pending, pod(image, "x", both(ownedBy("Job", "web"), func(p *corev1.Pod) {
+			p.Status.ContainerStatuses = []corev1.ContainerStatus{
+				{Name: "main", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}},
+				{Name: "proxy", Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
+			}
+		}))), running, "injected sidecar"},
+		{"a pod that is given is known not to have started", job("", pending, pod(image, "ContainerCreating", ownedBy("Job", "web"))), running, "its pod has not started"},
 		{"a condition that is False is no end", job(batchv1.JobFailed, func(j *batchv1.Job) { j.Status.Conditions[0].Status = "False" }), running, ""},
 		{"its pod cannot pull", job("", nil, pod(image, "ErrImagePull", ownedBy("Job", "web"))), "Degraded/ImagePullBackOff " + running, "of job/web"},
 		{"a failed one holds the version", job(batchv1.JobFailed, nil), "Unfinished/JobFailed Degraded/JobFailed", "failed (BackoffLimitExceeded)"},
 		{"so does one that is bound to fail", job(batchv1.JobFailureTarget, func(j *batchv1.Job) { j.Status.Conditions[0].Reason = "DeadlineExceeded" }),
 			"Unfinished/JobFailed Degraded/JobFailed", "failed (DeadlineExceeded)"},
 		{"one whose pods are all refused", job("", func(j *batchv1.Job) { j.Status.Active = 0 }), running, "it has no pod; if that lasts, kubectl describe job"},
-		{"one whose pod is pending", job("", pending), running, "its pod has not started"},
+		{"one whose pod is pending", job("", pending), running, "its pod is not ready"},
 		{"one between two attempts", job("", func(j *batchv1.Job) { j.Status.Active, j.Status.Failed = 0, 2 }), running, "its pods have failed so far"},
 		{"a suspended one says so", job("", func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }), "Paused/Suspended", "resume it"},
 		{"a nil Job is no outage", web.Job(nil), gone, "Job does not exist"},
@@ -77,12 +84,15 @@ func TestCronJob(t *testing.T) {
 		{"a later success does, in any order", cronJob(nil, run(10, image, batchv1.JobComplete), failed), done, ""},
 		{"also one that the history limit removed", cronJob(succeededAt(10), failed), done, ""},
 		{"a run that is bound to fail has", cronJob(nil, run(9, image, batchv1.JobFailureTarget)), degraded, ""},
-		{"a run whose pod never starts", cronJob(succeededAt(8), startedAt(9, pending)), idle, "job/web-9 does not run: its pod has not started"},
+		{"a run whose pod never starts", cronJob(succeededAt(8), startedAt(9, pending)), idle, "job/web-9 does not run: its pod is not ready"},
 		{"or is refused", cronJob(nil, startedAt(9, func(j *batchv1.Job) { j.Status.Active = 0 })), idle, "it has no pod"},
 		{"unless a later run works", cronJob(nil, startedAt(9, pending), startedAt(10, nil)), done, ""},
 		{"or has succeeded", cronJob(succeededAt(10), startedAt(9, pending)), done, ""},
 		{"or it is suspended", cronJob(nil, startedAt(9, both(pending, func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }))), done, ""},
-		{"a failed Job that was deleted by hand is dealt with", cronJob(both(succeededAt(8), scheduledAt(9))), done, ""},
+		{"but under Forbid that blocks every run", cronJob(func(c *cron) { c.Spec.ConcurrencyPolicy = batchv1.ForbidConcurrent },
+			startedAt(9, both(pending, func(j *batchv1.Job) { j.Spec.Suspend = ptr(true) }))), idle, "it is suspended: resume it"},
+		{"a failed Job that was deleted by hand is dealt with", cronJob(both(succeededAt(8), scheduledAt(9)), run(8, image, batchv1.JobComplete)), done, ""},
+		{"without any Job, its own status tells of the failure", cronJob(both(succeededAt(8), scheduledAt(9))), degraded, "its last run did not succeed"},
 		{"one that the history limit removed is not", cronJob(both(succeededAt(8), scheduledAt(9), keepsNoFailures)), degraded, "its last run did not succeed"},
 		{"nor one whose time to live is over", cronJob(both(scheduledAt(9), func(c *cron) { c.Spec.JobTemplate.Spec.TTLSecondsAfterFinished = ptr[int32](60) })), degraded, ""},
 		{"a success since the last schedule clears it", cronJob(both(succeededAt(9), scheduledAt(9), keepsNoFailures)), done, ""},

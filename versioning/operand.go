@@ -25,9 +25,9 @@ import (
 // If one of those is missing, two fields contradict each other or a container's name is wrong, its reports have an error.
 //
 // Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
-// exist. Pods are optional. Pass all of the workload's, or all of the namespace's: the selector
-// picks the right ones. With them, a crash loop or a pull failure shows without waiting for a
-// deadline, messages name the pod at fault, and an old pod that is terminating holds the version.
+// exist. Pass all of the workload's pods, or all of the namespace's: the selector
+// picks the right ones. Without the pods, some things cannot be known: the manual lists them
+// under its limits.
 // The Reason constants, such as [ReasonRollingOut], give the effect of each finding.
 //
 // # Rollouts
@@ -46,13 +46,18 @@ import (
 // starts the Stall delay again and forgets the earlier low, three times at most.
 //
 // A terminating pod first gets its grace period, so a router that may drain for an hour stalls
-// after 80 minutes. An outage does not wait for that.
+// after 80 minutes. Once the pod is gone, only the Stall delay is left.
 //
 // # Outages
 //
 // A rollout excuses an outage only if it may take every pod away, as Recreate or a rolling update
 // of one pod does, or if it is the workload's first. The outage then shows after the progress
 // deadline or the Stall delay.
+//
+// A workload that wants one pod, and has none for no known fault, gets 5 minutes to move it: see
+// [conditions.TimingOnePod]. Known faults are a pod's own, a recent crash loop, a stopped rollout, a refused pod
+// and deletion. A workload that lacks more than half of its pods more than half of the time is Degraded in
+// the end, however short each outage is.
 //
 // A Deployment says that it is in its first rollout. A new DaemonSet or StatefulSet has the counts
 // of one that has lost every pod, so one of these must show that it is new:
@@ -88,7 +93,7 @@ type Operand struct {
 	// a mirror or as name:tag@digest. A tag is matched by the same name and tag, also with a digest added,
 	// once the usual defaults are filled in: nginx is docker.io/library/nginx:latest.
 	Image string
-	// Container is the container or init container that should run Image. If empty, any may.
+	// Container is the container, init container or image volume that should run Image. If empty, any may.
 	Container string
 	// Images are further images that must run, by the name of their container.
 	Images map[string]string
@@ -120,15 +125,13 @@ type Operand struct {
 	// That is for a workload that does not exist, a DaemonSet or StatefulSet at generation 1 without
 	// an available pod, and plain pods of which none has been ready.
 	Role conditions.Role
-	// Tolerance is how many pods may be missing, as a number or as a percentage that rounds up.
-	// That many are no shortage and do not hold the version, though one that crashes or cannot start
-	// is still Degraded. An old pod that is ready always holds the version. So does an old pod on a
-	// dead node, unless the pods are given to show that it is not ready. Tolerated old pods prove no
-	// rollout: if more nodes go down later, that is a shortage and is not Progressing.
+	// Tolerance is how many pods may be missing, as a number or a percentage. A percentage rounds down for
+	// the version, and up for Degraded. A pod that crashes or cannot start is still Degraded, and an old
+	// pod that is ready always holds the version. Tolerated old pods prove no rollout: if more nodes go
+	// down later, that is a shortage and is not Progressing.
 	//
-	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. Only a
-	// DaemonSet is not Degraded for a tenth of its pods, rounded up, or for its maxUnavailable if that
-	// is more, because nodes reboot one after another for hours.
+	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. But a DaemonSet
+	// tolerates a tenth, as [Operand.DaemonSet] says, and is not Degraded for its maxUnavailable either.
 	Tolerance *intstr.IntOrString
 	// ShortageDelay is how long too many pods may be missing before that is Degraded.
 	// The default is 30 minutes, which outlasts a drain and a reboot, or Delays.Degraded if that is longer.
@@ -138,7 +141,7 @@ type Operand struct {
 	// NeedsPods makes zero replicas, or a DaemonSet that matches no node, an outage.
 	NeedsPods bool
 
-	// Delays override the policy's. Raise Unavailable where one node's reboot takes every pod away.
+	// Delays override the policy's.
 	Delays conditions.Delays
 
 	// mappingErr is set if the operand is from a Mapping that lacks its version.
@@ -204,7 +207,8 @@ func (o Operand) stuck(findings []conditions.Finding) []conditions.Finding {
 	}
 	fault := findings[i]
 	if slices.ContainsFunc(findings, func(f conditions.Finding) bool {
-		return f.Subject == fault.Subject && (f.Effect == conditions.Degraded || f.Effect == conditions.Unavailable)
+		isFault := f.Effect == conditions.Degraded || f.Effect == conditions.Unavailable
+		return f.Subject == fault.Subject && isFault
 	}) {
 		return nil
 	}
@@ -256,7 +260,7 @@ func (o Operand) whileStarting(fault conditions.Finding) conditions.Finding {
 	if o.role() != conditions.Optional {
 		return fault
 	}
-	fault.AfterStall, fault.NormalInRollout = true, false
+	fault.AfterStall, fault.NormalInRollout, fault.Timing = true, false, conditions.TimingShared
 	return fault
 }
 

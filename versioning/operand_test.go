@@ -89,9 +89,9 @@ func TestMissingPods(t *testing.T) {
 	}
 	const going = "Unfinished/WorkloadDeleted Degraded/WorkloadDeleted?"
 	checkReports(t, []reportCase{
-		{"a surge DaemonSet may miss a tenth", web.DaemonSet(nodes(100, 0, 10, surging)), unfinished, ""},
+		{"a surge DaemonSet may miss a tenth", web.DaemonSet(nodes(100, 0, 10, surging)), done, ""},
 		{"and no more", web.DaemonSet(nodes(100, 0, 11, surging)), short("30"), ""},
-		{"a pool may reboot two of sixty nodes", web.DaemonSet(nodes(60, 0, 2)), unfinished, ""},
+		{"a pool may reboot two of sixty nodes", web.DaemonSet(nodes(60, 0, 2)), done, ""},
 		{"a long Degraded delay lengthens the wait", with(func(o *operand) { o.Delays = slow }).DaemonSet(nodes(10, 0, 2)), short("60"), ""},
 		{"ShortageDelay shortens it regardless", with(func(o *operand) { o.Delays, o.ShortageDelay = slow, time.Minute }).DaemonSet(nodes(10, 0, 2)), short("1"), ""},
 		{"or lengthens it", with(func(o *operand) { o.ShortageDelay = 2 * time.Hour }).DaemonSet(nodes(10, 0, 2)), short("120"), ""},
@@ -127,7 +127,7 @@ func TestTolerance(t *testing.T) {
 	checkReports(t, []reportCase{
 		{"one missing pod in an install", one.DaemonSet(nodes(10, 0, 1)), done, ""},
 		{"two are too many", one.DaemonSet(nodes(10, 0, 2)), short, ""},
-		{"a percentage rounds up", tolerating("11%").DaemonSet(nodes(10, 0, 2)), done, ""},
+		{"a percentage rounds down for the version, and up for Degraded", tolerating("11%").DaemonSet(nodes(10, 0, 2)), unfinished, ""},
 		{"zero is stricter than a DaemonSet's tenth", tolerating("0").DaemonSet(nodes(100, 0, 1)), short, ""},
 		{"the last pod is never tolerated", tolerating("100%").DaemonSet(nodes(10, 0, 10)), unfinished + " " + noPods + "?", ""},
 		{"nor is an unobserved generation", one.DaemonSet(nodes(10, 0, 0, func(d *ds) { d.Generation = 2 })), lingering, ""},

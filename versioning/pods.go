@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,8 +20,7 @@ import (
 // the ready pods are old while a newer pod with another imageID is not ready yet. Ready pods may differ,
 // as on mixed architectures. A difference in imageID alone is Unfinished, never Progressing.
 //
-// A pod whose image is edited in place counts as new a moment before its container is: as soon as the
-// kubelet has seen the edit, or at once on servers that do not fill in a pod's status.observedGeneration.
+// A pod whose image is edited in place is old until its container's status has the new image.
 //
 // Nothing is applied for plain pods, so they need no [Operand.Applied], but an Image or Annotations.
 // Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation
@@ -40,13 +40,12 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	}
 
 	problems := findProblems(live, o.Name)
-	details := inParentheses(problems.causes) + podAdvice(live)
-	findings := problems.findings
+	var findings []conditions.Finding
 	if o.awaitsApply() && !o.applyFailed() {
 		findings = append(findings, conditions.Finding{Effect: conditions.Unfinished, Reason: ReasonNotApplied, Message: notAppliedYet})
 	}
 	holdVersion := func(pods []*corev1.Pod) bool {
-		return len(pods) > scaled(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isReady)
+		return len(pods) > scaledDown(o.Tolerance, len(live)) || slices.ContainsFunc(pods, isReady)
 	}
 	behind, remaining := slices.Concat(old, oldImageID), 0
 	if holdVersion(behind) {
@@ -57,20 +56,33 @@ func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 			hold.Effect = conditions.Unfinished
 			hold.Message += ": pods with the same tag differ in their imageID"
 		}
-		hold.Message += details
 		if o.WaitsFor != "" && len(old) == len(live) {
 			hold = o.waiting()
 		}
 		findings = append(findings, hold)
 	}
+	var more []conditions.Finding
 	if !slices.ContainsFunc(live, isServing) {
-		outage := conditions.Finding{Effect: conditions.Unavailable, Reason: ReasonNoPodsAvailable, Message: "no pod is ready" + details, NormalInRollout: true}
-		if !slices.ContainsFunc(live, hasBeenReady) {
-			outage = o.whileStarting(outage)
-		}
+		outage := o.plainOutage(live, problems)
 		findings = append(findings, outage)
+		if !outage.AfterStall {
+			more = append(more, o.mostlyMissing(""))
+		}
 	}
-	return withRemaining(problems.withRecovery(o.report(findings...)), remaining, 0, o.wantedPodHash)
+	report := o.report(slices.Concat(problems.findings, podDetails(problems.causes, live).addTo(findings), more, problems.recoveries)...)
+	return withRemaining(report, remaining, 0, o.wantedPodHash)
+}
+
+// plainOutage takes an owner that has at most one pod left for one that wants one.
+func (o Operand) plainOutage(live []*corev1.Pod, problems podProblems) conditions.Finding {
+	outage := conditions.Finding{Effect: conditions.Unavailable, Reason: ReasonNoPodsAvailable, Message: "no pod is ready", NormalInRollout: true}
+	if len(without(live, isTerminating)) <= 1 && len(filter(live, isTerminating)) <= 1 && !problems.explainAnOutage() {
+		outage.Timing = conditions.TimingOnePod
+	}
+	if slices.ContainsFunc(live, hasBeenReady) {
+		return outage
+	}
+	return o.whileStarting(outage)
 }
 
 // oldPlainPods returns the pods that are not as wanted, and apart from them those that are behind in their imageID alone.
@@ -79,7 +91,7 @@ func (o Operand) oldPlainPods(live []*corev1.Pod) (old, oldImageID []*corev1.Pod
 	var updated, otherImage []*corev1.Pod
 	for _, pod := range live {
 		switch {
-		case firstLacking(pod.Annotations, o.Annotations) != "" || editPending(pod):
+		case firstLacking(pod.Annotations, o.Annotations) != "" || awaitsEdit(pod):
 			old = append(old, pod)
 		case wanted.inPod(pod) == identical:
 			updated = append(updated, pod)
@@ -151,9 +163,35 @@ func (o Operand) checkPods(live, old []*corev1.Pod) error {
 	return nil
 }
 
-// editPending reports whether the kubelet has yet to act on an edit in place. The pod stays ready meanwhile.
-func editPending(pod *corev1.Pod) bool {
-	return pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation && !isTerminating(pod)
+// awaitsEdit reports whether the pod's image was edited in place, and the old one still runs.
+func awaitsEdit(pod *corev1.Pod) bool {
+	statuses := containerStatuses(pod)
+	if len(statuses) == 0 {
+		return hasUnseenEdit(pod)
+	}
+	return slices.ContainsFunc(statuses, container.runsEarlierImage)
+}
+
+func hasUnseenEdit(pod *corev1.Pod) bool {
+	return 0 < pod.Status.ObservedGeneration && pod.Status.ObservedGeneration < pod.Generation && !isTerminating(pod)
+}
+
+// runsEarlierImage reports whether the container has yet to follow an edit of its pod. Other
+// edits, such as a resize, raise its generation too. And a runtime may name an image by any of its tags, or by its ID, so a
+// pod that was never edited is believed.
+func (c container) runsEarlierImage() bool {
+	pod, wanted := c.pod, c.wantedImage()
+	have, want := parseReference(c.Image), parseReference(wanted)
+	hasDigest := want.digest != "" && strings.HasSuffix(c.ImageID, want.digest)
+	switch {
+	case pod.Generation == 1, hasDigest, c.State.Terminated != nil:
+		return false
+	case c.Image == "" || strings.HasPrefix(c.Image, "sha256:"): // the status does not name it
+		return hasUnseenEdit(pod)
+	case pod.Generation == 0 && have.repository != want.repository: // an older server does not count edits
+		return false
+	}
+	return compareImages(c.Image, wanted) < rewritten
 }
 
 // wantedPodHash stands in for the hash of the template that plain pods lack.

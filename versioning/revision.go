@@ -57,12 +57,13 @@ func (r rollout) oldPods(wanted images) []*corev1.Pod {
 	}
 	return filter(r.pods, func(pod *corev1.Pod) bool {
 		revision, image := revisionOf(pod), wanted.inPod(pod)
+		countedAsUpdated := metav1.GetControllerOfNoCopy(pod) != nil && r.old <= 0
 		switch {
 		case revision != "" && revision != current:
 			return true
 		case revision != "" && r.revision != "":
 			return image == otherDigest
-		case revision != "" || metav1.GetControllerOfNoCopy(pod) != nil && r.old <= 0:
+		case revision != "" || countedAsUpdated:
 			return image < rewritten
 		}
 		return image != identical // nothing but its image speaks for this pod
@@ -82,7 +83,8 @@ func (r rollout) inferRevision(wanted images) string {
 	}
 	var candidates []string
 	for revision, size := range sizes {
-		if len(sizes) == 1 || r.old > 0 && size >= r.updated {
+		fitsTheCounts := r.old > 0 && size >= r.updated
+		if len(sizes) == 1 || fitsTheCounts {
 			candidates = append(candidates, revision)
 		}
 	}

@@ -49,12 +49,12 @@ func TestMessagesNameThePodAndTheWayOut(t *testing.T) {
 		stuck[i].DeletionTimestamp.Time = fx.FailedAt
 	}
 	tests := []reportCase{
-		{"an old pod that stays Terminating", deployment(nil, stuck[1]), lingering, "pod/web-a-1 is Terminating: if it stays, check its node and finalizers, or delete it with --force"},
+		{"an old pod that stays Terminating", deployment(nil, stuck[1]), lingering, "pod/web-a-1 is Terminating check the node and finalizers of the terminating pod, or delete it with --force"},
 		{"of several, the one that began first", deployment(nil, stuck...), lingering, "pod/web-a-1, like 2 more, is Terminating"},
 		{"a plain pod that does", web.Pods(stuck[0], pod(image, "", nil)), rolling, "pod/web-a-0 is Terminating"},
 		{"a new pod that is never created", deployment(oneShort, pod(image, "ContainerCreating", nil)), short, "pod/web-0 is in ContainerCreating: if it stays, kubectl describe pod"},
 		{"one with init containers", deployment(oneShort, pod(image, "PodInitializing", initializing)), short, "pod/web-0 is in ContainerCreating"},
-		{"a StatefulSet rolled back over a broken pod", statefulSet(rolledBack, made(1, "StatefulSet", "b", oldImage, unready)...), rolling + " Degraded/PodsUnavailable+30m?", "pod/web-b-0 is old and not ready: delete it"},
+		{"a StatefulSet rolled back over a broken pod", statefulSet(rolledBack, made(1, "StatefulSet", "b", oldImage, unready)...), rolling + " Degraded/PodsUnavailable+30m?", "pod/web-b-0 is old and not ready delete that old pod"},
 		{"the same without the pods", statefulSet(rolledBack), short, "if a rollback left a broken pod, delete it"},
 	}
 	for _, reason := range []string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"} {

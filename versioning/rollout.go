@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -27,16 +26,19 @@ type rollout struct {
 	observedGeneration int64
 	// wantedUnknown is whether wanted is zero only because the controller has not counted yet.
 	wantedUnknown bool
-	// defaultTolerance is how many pods may be missing without a fault if the operand has no Tolerance.
-	defaultTolerance int
+	// onEveryNode is whether its pods come and go with the nodes, so that a few are always missing on a large cluster.
+	// maxUnavailable is then how many its rollout may take away.
+	onEveryNode    bool
+	maxUnavailable int
 
 	// rolling is proof that a rollout is under way, and rolledOut that the last one has ended. Both
 	// may be false: "2 of 3 pods updated" is also what a new node or an eviction looks like.
 	rolling, rolledOut bool
-	// mayBeFirst is whether the status cannot tell a first rollout from the loss of every pod.
-	mayBeFirst bool
-	// keepsAPod is whether the workload has been available, and its strategy never takes every pod away.
+	age                age
+	// keepsAPod is whether its strategy never takes every pod away.
 	keepsAPod bool
+	// mayHideTerminatingPods is whether the counts fit a rollout that waits for a pod to terminate.
+	mayHideTerminatingPods bool
 	// mayHideReadyPods is whether the counts may show no available pod only because the old ones are terminating.
 	mayHideReadyPods bool
 	// waitsForOldPods is whether the rollout goes on only once a terminating pod is gone.
@@ -50,15 +52,14 @@ type rollout struct {
 
 	// blockedBy is what keeps the rollout from finishing, such as the controller's words about a quota.
 	blockedBy string
-	// unreadyOldPodAdvice is set if the controller does not replace an old pod that is not ready.
-	// It follows "pod/web-0 is".
-	unreadyOldPodAdvice string
-	// adviceWithoutPods is for when the counts hint at a stuck pod, and no pods were given to name it.
-	adviceWithoutPods string
-	noPodsWanted      noPodsWording
+	// podsRefused is whether the controller says that it cannot create pods.
+	podsRefused bool
+	// onDelete is whether old pods stay until someone deletes them.
+	onDelete bool
+	// keepsUnreadyOldPods is whether the controller does not replace an old pod that is not ready.
+	keepsUnreadyOldPods bool
+	noPodsWanted        noPodsWording
 }
-
-const blockedByOnDelete = "its strategy is OnDelete: delete the old pods"
 
 // noPodsWording is what to say of a workload that wants no pod: outage if the operand has
 // NeedsPods, and otherwise note, unless that is empty.
@@ -125,33 +126,28 @@ func (o Operand) reportRollout(r rollout) conditions.Report {
 	pods := r.groupPods(o.imagesOf(&r.template.Spec))
 	// terminatingReplicas also counts an evicted new pod (pkg/controller/replicaset/replica_set.go), which holds nothing.
 	r.terminating = max(r.terminating-len(pods.evicted), 0)
-	phase := o.phaseOf(r, pods)
+	problems := findProblems(r.pods, r.subject())
+	tolerance := o.toleranceOf(r, problems)
+	phase := r.phase(tolerance, pods)
 
 	applied, holds, err := o.checkSpec(r.workload, phase == rollingOut) // a mistake in the operand must not hide an outage, so go on
 	if applied {
 		holds = r.holds(pods, phase)
 	}
-	problems := findProblems(r.pods, r.subject())
-	findings := slices.Concat(problems.findings, withDetails(slices.Concat(holds, o.faults(r, phase)), r.details(problems, pods)))
+	faults := o.faults(r, phase, tolerance, problems)
+	findings := slices.Concat(problems.findings, r.details(problems, pods).addTo(slices.Concat(holds, faults)))
 
 	// Any other counts describe an earlier rollout, and a low figure from it would hide this one's progress.
 	current := applied && r.isObserved()
-	// A DaemonSet's tenth holds a new version, but may be missing for any time.
-	if tolerated := current && o.Tolerance == nil && r.isWithin(r.defaultTolerance, pods); !tolerated {
+	mayLast := current && r.isWithin(tolerance.forFault, pods) // it may hold a new version all the same
+	if !mayLast {
 		findings = append(findings, o.stuck(findings)...)
 	}
-	report := problems.withRecovery(o.reportAsIs(findings, err))
+	report := o.reportAsIs(slices.Concat(findings, o.mostlyDown(r, tolerance), problems.recoveries), err)
 	if current && len(holds) > 0 {
 		report = withRemaining(report, r.remaining(pods), r.done(), r.templateHash)
 	}
 	return report
-}
-
-func withDetails(findings []conditions.Finding, details string) []conditions.Finding {
-	for i := range findings {
-		findings[i].Message += details
-	}
-	return findings
 }
 
 // phase is how far a rollout has come.
@@ -162,114 +158,39 @@ const (
 	rollingOut phase = iota
 	// notRollingOut shows no rollout, though pods may be missing or terminating.
 	notRollingOut
-	// withinTolerance is over but for what Tolerance allows.
+	// withinTolerance is over but for the pods that may be missing.
 	withinTolerance
 )
 
-func (o Operand) phaseOf(r rollout, pods podGroups) phase {
-	tolerance := scaled(o.Tolerance, r.wanted)
+func (r rollout) phase(t tolerance, pods podGroups) phase {
 	switch {
-	case r.isWithin(tolerance, pods):
+	case r.isWithin(t.forVersion, pods):
 		return withinTolerance
-	case r.rolling && !r.onlyToleratedOldPods(tolerance, pods), r.isFirst():
+	case r.rolling && !r.onlyToleratedOldPods(t.forFault, pods), r.age == provenNew:
 		return rollingOut
 	}
 	return notRollingOut
 }
 
-// isWithin reports whether the rollout is over but for that many missing pods, and that many old or
-// terminating ones that are seen not to be ready. With a tolerance of 1, 99 new pods and an old one on a dead node are.
-func (r rollout) isWithin(tolerance int, pods podGroups) bool {
-	switch {
-	case tolerance == 0 || r.wanted-r.available > tolerance || len(pods.outgoing) > tolerance:
-		return false
-	case r.available <= 0 || r.available > r.updated || slices.ContainsFunc(pods.outgoing, isReady):
-		return false
-	}
-	// A pod that the status counts as old, surplus or terminating may be ready unless it was given.
-	return pods.accountFor(r.old) && r.terminating <= len(pods.outgoing) && r.surplus <= len(pods.outgoing)+len(pods.evicted)
-}
-
-// onlyToleratedOldPods reports whether the rollout has replaced every pod but those that it may leave behind.
-// An old pod stays for as long as its node is dead, so it proves no rollout when another node reboots a day later.
-func (r rollout) onlyToleratedOldPods(tolerance int, pods podGroups) bool {
-	switch {
-	case tolerance == 0 || len(pods.old) > tolerance || slices.ContainsFunc(pods.old, isReady):
-		return false
-	case r.updated <= 0 || r.available <= 0 && len(pods.old) == 0: // the rollout has only begun
-		return false
-	}
-	return pods.accountFor(r.old)
-}
-
-// looksNew reports whether the counts fit a first rollout that has no available pod yet.
-// They also fit a workload that was never changed and has lost every pod.
-func (r rollout) looksNew() bool { return r.meta.Generation <= 1 && r.old <= 0 && r.available <= 0 }
-
-// youth is how long a new workload may take to get its first pod, while its operator changes its template again and again.
-const youth = time.Hour
-
-// mayNeverHaveServed is for a workload whose status does not record that it has been available. None of its pods
-// has been ready, and it was never changed, or all that is known of it dates from its youth.
-func (r rollout) mayNeverHaveServed() bool {
-	if slices.ContainsFunc(r.pods, hasBeenReady) {
-		return false
-	}
-	latest := lastStatusWrite(r.meta)
-	for _, pod := range r.pods {
-		if latest.Before(&pod.CreationTimestamp) {
-			latest = pod.CreationTimestamp
-		}
-	}
-	young := !latest.IsZero() && latest.Sub(r.meta.CreationTimestamp.Time) < youth
-	return r.observedGeneration <= 0 || r.meta.Generation <= 1 && r.old <= 0 || young
-}
-
-// terminationGrace is how long the pods that are terminating, or that the counts may hide as such, can take.
+// terminationGrace is how long the pods that are terminating can take. Without the pods, it goes by the counts and the template.
 func (r rollout) terminationGrace() time.Duration {
 	grace := longestGrace(r.pods)
-	if r.terminating > 0 || r.waitsForOldPods && r.old > 0 && len(r.pods) == 0 {
+	mayBeHidden := r.mayHideTerminatingPods && len(r.pods) == 0
+	if r.terminating > 0 || mayBeHidden {
 		return max(grace, gracePeriod(r.template.Spec.TerminationGracePeriodSeconds))
 	}
 	return grace
 }
 
-// rolloutGrace also counts between one terminating pod and the next. Otherwise a rollout would stall in
-// the moment when a pod that took an hour is gone, and its successor is not ready yet.
-func (r rollout) rolloutGrace() time.Duration {
-	if r.waitsForOldPods && r.meta.Generation > 1 {
-		return max(r.terminationGrace(), gracePeriod(r.template.Spec.TerminationGracePeriodSeconds))
-	}
-	return r.terminationGrace()
-}
-
-// isFirst reports whether timestamps prove a first rollout: the status has not changed since the
-// workload was created, or its pods were created with it and none has been ready.
-func (r rollout) isFirst() bool {
-	if !r.mayBeFirst || r.wanted <= 0 {
-		return false
-	}
-	laterOrWasReady := func(pod *corev1.Pod) bool { return !atCreation(pod.CreationTimestamp, r.meta) || hasBeenReady(pod) }
-	return atCreation(lastStatusWrite(r.meta), r.meta) || len(r.pods) > 0 && !slices.ContainsFunc(r.pods, laterOrWasReady)
-}
-
-// lastStatusWrite is zero if a cache has dropped the managed fields.
-func lastStatusWrite(meta *metav1.ObjectMeta) metav1.Time {
-	var last metav1.Time
-	for _, entry := range meta.ManagedFields {
-		if entry.Subresource == "status" && last.Before(entry.Time) {
-			last = *entry.Time
-		}
-	}
-	return last
-}
+// mayLoseEveryPod reports whether a healthy rollout can pass through a time without an available pod.
+func (r rollout) mayLoseEveryPod() bool { return !r.keepsAPod || r.age != established }
 
 // holds returns what holds the version of a workload whose spec is as wanted. Only a proven rollout is
 // Progressing. What scaling or an eviction could also cause, such as a missing pod, is Unfinished.
 func (r rollout) holds(pods podGroups, phase phase) []conditions.Finding {
 	hold := func(effect conditions.Effect, reason, message string) []conditions.Finding {
 		finding := r.finding(effect, reason, message)
-		finding.Grace = r.rolloutGrace()
+		finding.Grace = r.terminationGrace()
 		return []conditions.Finding{finding}
 	}
 	switch {
@@ -283,42 +204,10 @@ func (r rollout) holds(pods podGroups, phase phase) []conditions.Finding {
 		return hold(conditions.Paused, ReasonDeploymentPaused, "it is paused with "+r.summary()+": resume it")
 	case phase == rollingOut:
 		return hold(conditions.Progressing, ReasonRollingOut, r.summary())
-	case r.hasExtraPods() || r.complete() && len(pods.outgoing) > 0:
+	case r.hasExtraPods(), r.complete() && len(pods.outgoing) > 0:
 		return hold(conditions.Unfinished, ReasonRollingOut, "waiting for old pods to go")
 	case !r.complete():
 		return hold(conditions.Unfinished, ReasonPodsUnavailable, r.summary())
 	}
 	return nil
-}
-
-// details ends the workload's messages: why its pods do not run, which pod to look at, and the way out.
-// For example " (Unschedulable); pod/web-0 is Terminating: if it stays, ...".
-func (r rollout) details(problems podProblems, pods podGroups) string {
-	if !r.isObserved() { // the status describes an earlier spec
-		return inParentheses(problems.causes) + podAdvice(r.pods)
-	}
-	causes := problems.causes
-	switch {
-	case r.blockedBy != "":
-		causes = append(slices.Clone(causes), r.blockedBy)
-	case r.waitsForOldPods && r.updated+r.old <= r.available && r.available < r.wanted:
-		// A StatefulSet or DaemonSet tells of a refused pod only in an event.
-		causes = append(slices.Clone(causes), "pods are yet to be created: if that lasts, kubectl describe shows what refuses them")
-	}
-	return inParentheses(causes) + r.oldPodAdvice(pods) + podAdvice(r.pods)
-}
-
-// oldPodAdvice names an old pod that its controller will not replace.
-func (r rollout) oldPodAdvice(pods podGroups) string {
-	staying := without(pods.old, isTerminating)
-	unready := without(staying, isReady)
-	switch {
-	case r.unreadyOldPodAdvice != "" && len(unready) > 0:
-		return advise(unready, r.unreadyOldPodAdvice)
-	case r.adviceWithoutPods != "" && len(r.pods) == 0:
-		return "; " + r.adviceWithoutPods
-	case r.complete():
-		return advise(staying, "not of the present revision: delete it if it stays")
-	}
-	return ""
 }

@@ -118,7 +118,7 @@ func TestReports(t *testing.T) {
 			pod(oldImage, "", ownedBy("ReplicaSet", "web-canary-5d")), pod(oldImage, "", func(p *corev1.Pod) { p.Namespace = "other" })), done, ""},
 
 		{"a DaemonSet that matches no node", web.DaemonSet(fx.DaemonSet("web", image, 0)), done, ""},
-		{"a new node", daemonSet(func(d *ds) { d.Status.DesiredNumberScheduled = 11 }), unfinished, ""},
+		{"a new node", daemonSet(func(d *ds) { d.Status.DesiredNumberScheduled = 11 }), done, ""},
 		{"a misscheduled pod", daemonSet(func(d *ds) { d.Status.NumberMisscheduled = 1 }), done, ""},
 		{"more nodes down than maxUnavailable", daemonSet(func(d *ds) { d.Status.NumberAvailable = 8 }), short, ""},
 		{"a percentage rounds up", daemonSet(func(d *ds) {
@@ -126,7 +126,7 @@ func TestReports(t *testing.T) {
 		}), unfinished, ""},
 		{"maxUnavailable 0 still allows a reboot", daemonSet(func(d *ds) {
 			d.Status.NumberAvailable, d.Spec.UpdateStrategy.RollingUpdate = 9, &appsv1.RollingUpdateDaemonSet{MaxUnavailable: ptr(intstr.FromInt32(0))}
-		}), unfinished, ""},
+		}), done, ""},
 		{"an OnDelete DaemonSet with old pods", daemonSet(func(d *ds) { d.Spec.UpdateStrategy.Type, d.Status.UpdatedNumberScheduled = "OnDelete", 3 }), rolling, "delete the old pods"},
 
 		{"an evicted StatefulSet pod", statefulSet(func(s *sts) { s.Status.UpdatedReplicas = 2 }), unfinished + inTheEnd, ""},
@@ -134,7 +134,7 @@ func TestReports(t *testing.T) {
 			unfinished + " " + noPods, ""},
 		{"OnDelete with pods on a revision in between", statefulSet(onDeleteWithNoneUpdated), rolling, "OnDelete"},
 		{"OnDelete with two such pods", statefulSet(func(s *sts) { onDeleteWithNoneUpdated(s); s.Status.AvailableReplicas = 2 }), rolling + " Degraded/PodsUnavailable+30m?", ""},
-		{"OnDelete with one may be a single pod that is evicted", web.StatefulSet(edited(fx.StatefulSet("web", image, 1), onDeleteWithNoneUpdated)), unfinished + inTheEnd, ""},
+		{"so it is with a single pod, although an eviction looks the same", web.StatefulSet(edited(fx.StatefulSet("web", image, 1), onDeleteWithNoneUpdated)), rolling, ""},
 		{"a partition never finishes", statefulSet(func(s *sts) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr[int32](1)}
 			s.Status.UpdateRevision, s.Status.UpdatedReplicas = "b", 2

@@ -55,7 +55,6 @@ func TestACrashLoopIsSteady(t *testing.T) {
 				}
 			}
 			running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
-			degraded := conditionstest.State{Available: true, Degraded: true, Version: "1"}
 			for range 10 {
 				report(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}, false)
 				story.Advance(3 * time.Minute)
@@ -83,7 +82,11 @@ func TestOnlyRepeatedCrashesLengthenTheRecovery(t *testing.T) {
 		p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", Ready: true, RestartCount: restarts, LastTerminationState: killed}}
 		report := web.Pods(p)
 		assert.Zero(t, report.Delays, "the policy's Recovery counts if it is longer")
-		return report.MinRecovery
+		var longest time.Duration
+		for _, f := range report.Findings {
+			longest = max(longest, f.Delay)
+		}
+		return longest
 	}
 	assert.Zero(t, recovery(2))
 	assert.Equal(t, 10*time.Minute, recovery(3))
@@ -207,7 +210,6 @@ func TestFailed(t *testing.T) {
 }
 
 func TestRoles(t *testing.T) {
-	type state = conditionstest.State
 	tests := []struct {
 		name string
 		role conditions.Role

@@ -3,13 +3,11 @@ package versioning
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/steadystate/steadystate/conditions"
 )
@@ -23,8 +21,8 @@ const (
 	ReasonApplyFailed = "ApplyFailed"
 	// ReasonWaitingForTurn is for a workload that is not created or applied yet, if the operand has WaitsFor. It is Paused.
 	ReasonWaitingForTurn = "WaitingForTurn"
-	// ReasonWorkloadAbsent is for a workload that does not exist. It is Unavailable, but a Job or CronJob is
-	// Unfinished and Degraded. An install or upgrade has until the Stall delay to create it.
+	// ReasonWorkloadAbsent is for a workload that does not exist. It is Unavailable, but a Job is
+	// Unfinished, and a CronJob Degraded too. An install or upgrade has until the Stall delay to create it.
 	ReasonWorkloadAbsent = "WorkloadAbsent"
 	// ReasonWorkloadDeleted is for a workload that is being deleted. It is Unfinished and Degraded.
 	ReasonWorkloadDeleted = "WorkloadDeleted"
@@ -43,7 +41,7 @@ const (
 	// It is Degraded, by default after 30 minutes.
 	ReasonWorkloadStuck = "WorkloadStuck"
 	// ReasonPodsUnavailable is for a workload with fewer available pods than it wants.
-	// It is Unfinished, and Degraded after ShortageDelay.
+	// It is Unfinished, and Degraded after ShortageDelay. It is also for one that is mostly down.
 	ReasonPodsUnavailable = "PodsUnavailable"
 	// ReasonNoPodsAvailable is for an operand without any available pod. It is Unavailable.
 	ReasonNoPodsAvailable = "NoPodsAvailable"
@@ -61,7 +59,7 @@ const (
 	// Once the pod is replaced, neither waits.
 	ReasonCrashLoopBackOff = "CrashLoopBackOff"
 	// ReasonImagePullBackOff is for a container that cannot pull its image, for whatever cause. It is Degraded,
-	// also beside healthy pods. The message has the kubelet's word, such as InvalidImageName.
+	// also beside healthy pods. Short failures of different pods do not add up. The message has the kubelet's word, such as InvalidImageName.
 	ReasonImagePullBackOff = "ImagePullBackOff"
 	// ReasonCreateContainerError is for a container that cannot be created or started, for whatever cause. It is
 	// Degraded, also beside healthy pods. A rollout excuses a configuration error, such as a missing Secret.
@@ -135,20 +133,6 @@ func (w workload) ownPods(pods []corev1.Pod, isController func(*metav1.OwnerRefe
 // isOwner reports whether the reference names this workload.
 func (w workload) isOwner(owner *metav1.OwnerReference) bool {
 	return owner.Kind == w.kind && owner.Name == w.meta.Name
-}
-
-// atCreation reports whether t is known to be within the object's first minute.
-func atCreation(t metav1.Time, meta *metav1.ObjectMeta) bool {
-	return !t.IsZero() && !meta.CreationTimestamp.IsZero() && t.Sub(meta.CreationTimestamp.Time) < time.Minute
-}
-
-// scaled returns a number or percentage of total pods, rounded up. Nil or nonsense is 0.
-func scaled(amount *intstr.IntOrString, total int) int {
-	n, err := intstr.GetScaledValueFromIntOrPercent(amount, total, true)
-	if err != nil {
-		return 0
-	}
-	return max(n, 0)
 }
 
 func countOr(count *int32, unset int) int {

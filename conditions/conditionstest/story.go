@@ -103,7 +103,8 @@ func checkFindings(t T, owner string, findings []conditions.Finding) {
 	t.Helper()
 	for _, f := range findings {
 		switch f.Effect {
-		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note, conditions.Paused, conditions.Terminal:
+		case "", conditions.Unavailable, conditions.Degraded, conditions.Progressing, conditions.Unfinished, conditions.NotUpgradeable, conditions.Note,
+			conditions.Paused, conditions.Terminal, conditions.Recovering:
 		default:
 			t.Errorf("%s has a finding with the unknown effect %q", owner, f.Effect)
 		}

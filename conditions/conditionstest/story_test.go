@@ -10,6 +10,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -179,5 +180,20 @@ func TestStory(t *testing.T) {
 			s.Report(a, b)
 			play(t, s)
 		})
+	}
+}
+
+func TestADeploymentHasItsControllersConditions(t *testing.T) {
+	d := conditionstest.Workload[appsv1.Deployment]("web", "web:1")
+	for want, d := range map[string]*appsv1.Deployment{
+		"Available=True MinimumReplicasAvailable Progressing=True NewReplicaSetAvailable ":    conditionstest.Healthy(d),
+		"Available=True MinimumReplicasAvailable Progressing=True ReplicaSetUpdated ":         conditionstest.RollingOut(d),
+		"Available=False MinimumReplicasUnavailable Progressing=True NewReplicaSetAvailable ": conditionstest.Down(d),
+	} {
+		got := ""
+		for _, c := range d.Status.Conditions {
+			got += fmt.Sprintf("%s=%s %s ", c.Type, c.Status, c.Reason)
+		}
+		assert.Equal(t, want, got)
 	}
 }

@@ -2,12 +2,15 @@ package conditionstest
 
 import (
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	internalstatus "github.com/steadystate/steadystate/internal/status"
 )
 
 type workload interface {
@@ -66,7 +69,7 @@ func withStatus[W workload](original *W, state workloadState) *W {
 	switch w := copied.(type) {
 	case *appsv1.Deployment:
 		w.Generation = max(w.Generation, 1) // a fake client sets none
-		w.Status = deploymentStatus(w.Generation, countPods(w.Spec.Replicas, state), state)
+		w.Status = deploymentStatus(w, countPods(w.Spec.Replicas, state), state)
 	case *appsv1.StatefulSet:
 		w.Generation = max(w.Generation, 1)
 		w.Status = statefulSetStatus(w, countPods(w.Spec.Replicas, state), state)
@@ -101,15 +104,23 @@ func countPods(replicas *int32, state workloadState) podCounts {
 	}
 }
 
-func deploymentStatus(generation int64, p podCounts, state workloadState) appsv1.DeploymentStatus {
-	progressing := appsv1.DeploymentCondition{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"}
-	if state == rollingOut {
-		progressing.Reason = "ReplicaSetUpdated"
+func deploymentStatus(d *appsv1.Deployment, p podCounts, state workloadState) appsv1.DeploymentStatus {
+	at := metav1.NewTime(internalstatus.Latest(d.CreationTimestamp.Add(time.Hour), storyStart)) // long after its first rollout
+	condition := func(typ appsv1.DeploymentConditionType, is corev1.ConditionStatus, reason, message string) appsv1.DeploymentCondition {
+		return appsv1.DeploymentCondition{Type: typ, Status: is, Reason: reason, Message: message, LastUpdateTime: at, LastTransitionTime: at}
+	}
+	available := condition(appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "Deployment has minimum availability.")
+	progressing := condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "NewReplicaSetAvailable", "Its ReplicaSet has successfully progressed.")
+	switch {
+	case state == rollingOut:
+		progressing = condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", "Its ReplicaSet is progressing.")
+	case p.available < p.all:
+		available = condition(appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
 	}
 	return appsv1.DeploymentStatus{
-		ObservedGeneration: generation, Replicas: p.all, UpdatedReplicas: p.updated,
+		ObservedGeneration: d.Generation, Replicas: p.all, UpdatedReplicas: p.updated,
 		ReadyReplicas: p.available, AvailableReplicas: p.available, UnavailableReplicas: p.all - p.available,
-		Conditions: []appsv1.DeploymentCondition{progressing},
+		Conditions: []appsv1.DeploymentCondition{available, progressing},
 	}
 }
 
@@ -137,9 +148,10 @@ func jobStatus(job *batchv1.Job, state workloadState) batchv1.JobStatus {
 		}
 		return list
 	}
+	one := int32(1)
 	switch state {
 	case rollingOut:
-		return batchv1.JobStatus{StartTime: &at, Active: 1}
+		return batchv1.JobStatus{StartTime: &at, Active: 1, Ready: &one}
 	case down:
 		return batchv1.JobStatus{StartTime: &at, Failed: 1, Conditions: reached(batchv1.JobReasonBackoffLimitExceeded, batchv1.JobFailureTarget, batchv1.JobFailed)}
 	default:

@@ -85,7 +85,7 @@ func awaitingWorkload(w conditions.Report) conditions.Finding {
 		return conditions.Report{Findings: []conditions.Finding{f}}.HoldsVersion()
 	})
 	if i >= 0 {
-		awaited.Message, awaited.Grace = w.Findings[i].Message, w.Findings[i].Grace
+		awaited.Message, awaited.Remedy, awaited.Grace = w.Findings[i].Message, w.Findings[i].Remedy, w.Findings[i].Grace
 	}
 	return awaited
 }

@@ -100,7 +100,7 @@ func TestScenarios(t *testing.T) {
 		{"node-resolver never makes DNS unavailable", []step{installed, {first, running(first, resolverPods(0)), time.Hour, degraded}}},
 		{"but it holds the version", []step{installed,
 			{newCLI, running(first), time.Minute, progressing},
-			{newCLI, running(newCLI, resolverPods(99)), time.Minute, progressing},
+			{newCLI, running(newCLI, resolverPods(80)), time.Minute, progressing},
 			{newCLI, running(newCLI), 0, upgraded},
 		}},
 		{"so does the second image alone", []step{installed,

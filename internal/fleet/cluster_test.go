@@ -16,11 +16,24 @@ const (
 type fault int
 
 const (
-	noFault      fault = iota
-	importFails        // the registry lacks the stream's image
-	pullFails          // the Deployment's new pods cannot pull
-	catalogHangs       // the new catalog never gets ready, and nothing says why
-	webCrashes         // every pod of the Deployment stops serving, some time after its upgrade
+	noFault       fault = iota
+	importFails         // the registry lacks the stream's image
+	pullFails           // the Deployment's new pods cannot pull
+	catalogHangs        // the new catalog never gets ready, and nothing says why
+	webCrashes          // every pod of the Deployment stops serving, some time after its upgrade
+	agentHangs          // the DaemonSet's pods may take a week to stop, and its first new one never gets ready
+	webMostlyDown       // after its upgrade, the Deployment has no pod for 55 seconds of every 90
+)
+
+// habit is something that a healthy cluster does beside its upgrade.
+type habit int
+
+const (
+	noHabit     habit = iota
+	deadNode          // it has a dead node, with an old pod of the DaemonSet
+	joiningNode       // a node is always joining it
+	autoscaling       // after the upgrade, the Deployment gets a pod every 8 minutes; another was in a crash loop last week
+	rollouts          // after the upgrade, good rollouts of the Deployment follow each other
 )
 
 type importState int
@@ -38,7 +51,11 @@ type truth struct {
 	webOld, webNew, webDown          int32 // webDown of those pods are not available
 	webRolling, webStuck, webCrashed bool
 
-	nodes, agentsNew, agentsDown int32
+	webAdded, webChanges              int32 // by the autoscaler, and by later rollouts
+	webAdding, webUnseen, webFlapping bool
+
+	nodes, agentsNew, agentsDown int32 // none of these counts a dead or joining node
+	agentStopping                bool
 
 	catalogOld, catalogNew, catalogReady bool // catalogReady is about the new pod
 
@@ -66,14 +83,13 @@ type cluster struct {
 	fault      fault
 	mendedAt   time.Time
 	configOnly bool // the Deployment's image stays, and only its configuration changes
-	// longestMove is how many seconds the catalog's one pod may take to move to another node.
-	longestMove int
+	habit      habit
 	// restartOperator is how a drain reaches the operator.
 	restartOperator func()
 }
 
-func newCluster(random *rand.Rand, longestMove int) *cluster {
-	c := &cluster{now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC), random: random, longestMove: longestMove, configOnly: random.IntN(3) == 0}
+func newCluster(random *rand.Rand) *cluster {
+	c := &cluster{now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC), random: random, configOnly: random.IntN(3) == 0}
 	c.truth = truth{webOld: webReplicas, nodes: masters + 2 + random.Int32N(5), catalogOld: true}
 	c.mendedAt = c.now.Add(c.seconds(35*60, 60*60))
 	switch n := random.IntN(100); {
@@ -85,6 +101,18 @@ func newCluster(random *rand.Rand, longestMove int) *cluster {
 		c.fault = catalogHangs
 	case n < 12:
 		c.fault = webCrashes
+	case n < 14:
+		c.fault = agentHangs
+	case n < 15:
+		c.fault = webMostlyDown
+	case n < 23:
+		c.habit = deadNode
+	case n < 28:
+		c.habit, c.nodes = joiningNode, 10
+	case n < 33:
+		c.habit = autoscaling
+	case n < 35:
+		c.habit = rollouts
 	}
 
 	c.after(c.seconds(5, 60), func() {
@@ -142,12 +170,14 @@ func (c *cluster) rollWeb() {
 }
 
 func (c *cluster) rollAgent() {
-	c.agentsDown = 1
-	c.agentsNew++
-	c.after(c.seconds(20, 90), func() {
-		if c.agentsDown = 0; c.agentsNew < c.nodes {
-			c.rollAgent()
-		}
+	c.agentsDown, c.agentStopping = 1, true
+	c.after(10*time.Second, func() {
+		c.agentsNew, c.agentStopping = c.agentsNew+1, false
+		c.after(c.takes(c.seconds(10, 80), agentHangs), func() {
+			if c.agentsDown = 0; c.agentsNew < c.nodes {
+				c.rollAgent()
+			}
+		})
 	})
 }
 
@@ -159,6 +189,48 @@ func (c *cluster) rollCatalog() {
 	}
 	c.catalogNew, c.catalogOld = true, c.random.IntN(4) > 0
 	c.after(c.takes(start, catalogHangs), func() { c.catalogReady, c.catalogOld = true, false })
+}
+
+// afterUpgrade is the rest of the cluster's life.
+func (c *cluster) afterUpgrade() {
+	switch {
+	case c.fault == webMostlyDown:
+		c.webFlapping = true
+		c.flapWeb(140)
+	case c.habit == rollouts:
+		c.changeWeb(40)
+	case c.habit == autoscaling:
+		c.addWebPod(8)
+		c.rebootNodes()
+	default:
+		c.rebootNodes()
+	}
+}
+
+func (c *cluster) flapWeb(times int) {
+	c.webCrashed, c.webFlapping = times > 0, times > 0
+	if times > 0 {
+		c.after(55*time.Second, func() { c.webCrashed = false })
+		c.after(90*time.Second, func() { c.flapWeb(times - 1) })
+	}
+}
+
+// changeWeb lets the operator see each change a second before the Deployment's controller does.
+func (c *cluster) changeWeb(times int) {
+	c.webChanges, c.webUnseen = c.webChanges+1, true
+	c.after(time.Second, func() { c.webUnseen, c.webRolling, c.webOld, c.webNew, c.webDown = false, true, webReplicas, 1, 1 })
+	c.after(160*time.Second, func() { c.webRolling, c.webOld, c.webNew, c.webDown = false, 0, webReplicas, 0 })
+	if times > 1 {
+		c.after(180*time.Second, func() { c.changeWeb(times - 1) })
+	}
+}
+
+func (c *cluster) addWebPod(times int) {
+	c.webAdded, c.webAdding = c.webAdded+1, true
+	c.after(20*time.Second, func() { c.webAdding = false })
+	if times > 1 {
+		c.after(8*time.Minute, func() { c.addWebPod(times - 1) })
+	}
 }
 
 // rebootNodes drains and reboots the masters and the workers, the two pools at once.
@@ -182,7 +254,7 @@ func (c *cluster) rebootNodes() {
 	c.reboot(c.nodes-masters, func(node int32) (back func()) {
 		if node == 1 { // the catalog's one pod moves to another node
 			c.catalogReady = false
-			c.after(c.seconds(15, c.longestMove), func() { c.catalogReady = true })
+			c.after(c.seconds(15, 4*60), func() { c.catalogReady = true })
 		}
 		return func() {}
 	})

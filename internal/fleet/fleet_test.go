@@ -11,9 +11,6 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// usualMove is the most seconds that the catalog's one pod takes to move, unless a test varies it.
-const usualMove = 40
-
 type measure int
 
 const (
@@ -22,11 +19,16 @@ const (
 	silentHang
 	hiddenOutage
 	lateFault
+	mostlyDownUnseen
 	falseAlarm
 	progressingInReboots
 	notConverged
 	// What the simulation did.
 	lastingFaults
+	deadNodes
+	joiningNodes
+	autoscalers
+	seriesOfRollouts
 	restarts
 	apiOutages
 	refusals
@@ -40,9 +42,10 @@ const (
 
 func (m measure) String() string {
 	return [measures]string{
-		"said done early", "hung without Degraded", "had an outage without Available=False", "showed a fault late or never",
+		"said done early", "hung without Degraded", "had an outage without Available=False", "showed a fault late or never", "were mostly down without Degraded",
 		"unavailable or Degraded in a normal upgrade", "Progressing while nodes rebooted", "never converged",
-		"lasting faults", "operator restarts", "API outages", "refused requests", "conflicts", "lost replies", "stale reads", "stale caches", "writes",
+		"lasting faults", "dead nodes", "nodes always joining", "autoscalers after an old crash", "series of rollouts",
+		"operator restarts", "API outages", "refused requests", "conflicts", "lost replies", "stale reads", "stale caches", "writes",
 	}[m]
 }
 
@@ -50,9 +53,8 @@ type tally [measures]int
 
 // fleet is the first size clusters, each of which has its own seed and its own virtual clock.
 type fleet struct {
-	size        int
-	operator    operator
-	longestMove int
+	size     int
+	operator operator
 }
 
 // upgrade spreads the clusters over the processors.
@@ -80,10 +82,8 @@ func (f fleet) upgrade(t *testing.T) (total tally) {
 	return total
 }
 
-var defaults conditions.Delays
-
 func TestFleet(t *testing.T) {
-	total := fleet{fleetSize, steadystate(defaults, defaults), usualMove}.upgrade(t)
+	total := fleet{fleetSize, steadystate(conditions.Delays{})}.upgrade(t)
 	for m := range measures {
 		t.Logf("%-45s %6d", m, total[m])
 		if m <= notConverged {
@@ -102,15 +102,15 @@ func TestTheJudgeCatches(t *testing.T) {
 		operator operator
 		want     []measure
 	}{
-		{"fault timers that are off", steadystate(conditions.Delays{Unavailable: never, Degraded: never}, defaults), []measure{hiddenOutage, lateFault}},
-		{"fault timers that are a minute slow", steadystate(conditions.Delays{Unavailable: 2 * time.Minute, Degraded: 3 * time.Minute}, defaults), []measure{hiddenOutage, lateFault}},
-		{"a stall timer that is off", steadystate(conditions.Delays{Stall: never}, defaults), []measure{silentHang}},
-		{"no delays at all", steadystate(conditions.Delays{Unavailable: conditions.NoDelay, Degraded: conditions.NoDelay}, defaults), []measure{falseAlarm}},
-		{"a naive operator", naive, []measure{doneEarly, silentHang, hiddenOutage, lateFault, progressingInReboots, notConverged}},
+		{"fault timers that are off", steadystate(conditions.Delays{Unavailable: never, Degraded: never}), []measure{hiddenOutage, lateFault, mostlyDownUnseen}},
+		{"fault timers that are a minute slow, and too quick for a lone pod", steadystate(conditions.Delays{Unavailable: 2 * time.Minute, Degraded: 3 * time.Minute}), []measure{hiddenOutage, lateFault, falseAlarm}},
+		{"a stall timer that is off", steadystate(conditions.Delays{Stall: never}), []measure{silentHang}},
+		{"no delays at all", steadystate(conditions.Delays{Unavailable: conditions.NoDelay, Degraded: conditions.NoDelay}), []measure{falseAlarm}},
+		{"a naive operator", naive, []measure{doneEarly, silentHang, hiddenOutage, lateFault, mostlyDownUnseen, progressingInReboots, notConverged}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			total := fleet{sampleSize, tt.operator, usualMove}.upgrade(t)
+			total := fleet{sampleSize, tt.operator}.upgrade(t)
 			var found []measure
 			for m := range notConverged + 1 {
 				if total[m] > 0 {
@@ -121,23 +121,4 @@ func TestTheJudgeCatches(t *testing.T) {
 			assert.Equal(t, tt.want, found)
 		})
 	}
-}
-
-func TestFalseAlarmsGrowAsALonePodTakesLongerToMove(t *testing.T) {
-	alarms := func(t *testing.T, seconds int, catalog conditions.Delays) int {
-		total := fleet{sampleSize, steadystate(defaults, catalog), seconds}.upgrade(t)
-		t.Logf("a move of 15 to %3d seconds: %3d false alarms in %d clusters without a fault", seconds, total[falseAlarm], sampleSize-total[lastingFaults])
-		return total[falseAlarm]
-	}
-	t.Run("with the default delay of a minute", func(t *testing.T) {
-		var counts []int
-		for _, seconds := range []int{50, 70, 90, 120, 240} {
-			counts = append(counts, alarms(t, seconds, defaults))
-		}
-		assert.Zero(t, counts[0])
-		assert.IsIncreasing(t, counts)
-	})
-	t.Run("and are gone with a delay that outlasts the move", func(t *testing.T) {
-		assert.Zero(t, alarms(t, 240, conditions.Delays{Unavailable: 5 * time.Minute}))
-	})
 }

@@ -17,6 +17,8 @@ var (
 	faultLimit  = limit{2 * time.Minute, slack}
 	// hangLimit counts from the start of the upgrade, and allows five minutes for what hangs to begin.
 	hangLimit = limit{20 * time.Minute, 5 * time.Minute}
+	// flappingLimit is 30 minutes at a net 20 seconds in 90. A restart in its first half hour may lose what has counted.
+	flappingLimit = limit{135 * time.Minute, 30 * time.Minute}
 )
 
 // trouble is how long something has been wrong.
@@ -55,8 +57,8 @@ const (
 
 // judge holds what is stored against what really runs.
 type judge struct {
-	found                    *tally
-	outage, fault, upgrading trouble
+	found                              *tally
+	outage, fault, upgrading, flapping trouble
 	// last is the truth of the last span in which the operator worked.
 	last truth
 	// upgradedOnce and rebooting never go back.
@@ -68,6 +70,7 @@ func (j *judge) watch(span time.Duration, s sight, t truth, stored status) {
 	resumed := j.upgrading.late(hangLimit) && t != j.last // what hung has moved, so Degraded may clear
 	j.outage = j.outage.after(span, t.webCrashed, s, outageLimit)
 	j.fault = j.fault.after(span, t.webCrashed || t.webStuck || t.stream == importFailed, s, faultLimit)
+	j.flapping = j.flapping.after(span, t.webFlapping, s, flappingLimit)
 	j.upgrading = j.upgrading.after(span, !j.upgradedOnce && !resumed, s, hangLimit)
 	if s != working {
 		return
@@ -77,15 +80,16 @@ func (j *judge) watch(span time.Duration, s sight, t truth, stored status) {
 	said := conditionstest.StateOf(stored)
 	j.flag(hiddenOutage, j.outage.late(outageLimit) && said.Available)
 	j.flag(lateFault, j.fault.late(faultLimit) && !said.Degraded)
+	j.flag(mostlyDownUnseen, j.flapping.late(flappingLimit) && !said.Degraded)
 	j.flag(silentHang, j.upgrading.late(hangLimit) && !said.Degraded)
 }
 
 // stored judges a status that was just written.
-func (j *judge) stored(s status, f fault) {
+func (j *judge) stored(s status, f fault, h habit) {
 	said := conditionstest.StateOf(s)
 	j.flag(doneEarly, said.Version == newRelease && !j.upgradedOnce)
 	j.flag(falseAlarm, f == noFault && (!said.Available || said.Degraded))
-	j.flag(progressingInReboots, j.rebooting && said.Progressing)
+	j.flag(progressingInReboots, j.rebooting && h != rollouts && said.Progressing)
 }
 
 // ended judges the status that is left when all is over.

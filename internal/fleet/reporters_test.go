@@ -23,13 +23,13 @@ type process func(seen *objects) (time.Time, error)
 // operator starts a process.
 type operator func(*cluster, *flakyAPI) process
 
-// steadystate is an operator built on the library, with those delays in its policy and for its catalog.
-func steadystate(delays, catalogDelays conditions.Delays) operator {
+// steadystate is an operator built on the library, with those delays in its policy.
+func steadystate(delays conditions.Delays) operator {
 	return func(c *cluster, api *flakyAPI) process {
 		marker := map[string]string{versionAnnotation: newRelease}
 		web := versioning.Operand{Name: "web", Version: newRelease, Image: c.webImage(newRelease), Annotations: marker}
 		agent := versioning.Operand{Name: "agent", Version: newRelease, Image: "agent:" + newRelease, Generation: 2}
-		catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease, Delays: catalogDelays}
+		catalog := versioning.Operand{Name: "catalog", Version: newRelease, Image: "catalog:" + newRelease}
 		imports := imageimport.Source{Wanted: []imagev1.ImageStream{fx.Stream("sample", fx.Annotated(versionAnnotation, newRelease))}, Retries: &imageimport.Retries{}}
 
 		policy := conditions.Policy{Release: newRelease, Sources: []string{"web", "agent", "catalog", "imports"}, Delays: delays}
@@ -40,7 +40,7 @@ func steadystate(delays, catalogDelays conditions.Delays) operator {
 			if seen != nil {
 				last = seen
 				in.Reports = []conditions.Report{
-					web.Deployment(seen.web, seen.webPods...), agent.DaemonSet(seen.agent), catalog.Pods(seen.catalogPods...), imports.Report(seen.streams),
+					web.Deployment(seen.web, seen.webPods...), agent.DaemonSet(seen.agent, seen.agentPods...), catalog.Pods(seen.catalogPods...), imports.Report(seen.streams),
 				}
 			}
 			if last != nil {

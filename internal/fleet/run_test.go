@@ -13,8 +13,8 @@ import (
 
 const (
 	seed = 7897
-	// settleTime is how long a run goes on after its last event.
-	settleTime = 3 * time.Minute
+	// settleTime is how long a run goes on after its last event. It outlasts the longest recovery.
+	settleTime = 11 * time.Minute
 	// longestRun ends one whose events never do.
 	longestRun = 6 * time.Hour
 )
@@ -34,7 +34,7 @@ type run struct {
 }
 
 func upgrade(id uint64, f fleet) (tally, error) {
-	r := &run{cluster: newCluster(rand.New(rand.NewPCG(seed, id)), f.longestMove), operator: f.operator}
+	r := &run{cluster: newCluster(rand.New(rand.NewPCG(seed, id))), operator: f.operator}
 	r.judge.found = &r.result
 	// The operator's troubles have their own stream, so that every operator meets the same clusters.
 	r.api = &flakyAPI{random: rand.New(rand.NewPCG(seed+1, id)), injected: &r.result, onStore: r.onStore}
@@ -59,6 +59,9 @@ func upgrade(id uint64, f fleet) (tally, error) {
 func (r *run) planTroubles() {
 	if r.fault != noFault {
 		r.result[lastingFaults]++
+	}
+	if r.habit != noHabit {
+		r.result[deadNodes+measure(r.habit-deadNode)]++
 	}
 	r.restartOperator = func() {
 		if r.process != nil {
@@ -123,7 +126,7 @@ func (r *run) rebootIfPassed() {
 	expected := []configv1.OperandVersion{{Name: "operator", Version: newRelease}}
 	if contract.Judge(&configv1.ClusterOperator{Status: r.api.live.status}, expected, contract.ModeUpdate).Outcome == contract.OutcomeReady {
 		r.judge.rebooting = true
-		r.after(time.Minute, r.rebootNodes)
+		r.after(time.Minute, r.afterUpgrade)
 	}
 }
 
@@ -144,7 +147,7 @@ func (r *run) look(moved bool) *objects {
 }
 
 func (r *run) onStore() {
-	r.judge.stored(r.api.live.status, r.fault)
+	r.judge.stored(r.api.live.status, r.fault, r.habit)
 	if !r.judge.rebooting && conditions.Version(r.api.live.status) == newRelease {
 		r.after(time.Second, func() {}) // the cluster-version operator looks
 	}

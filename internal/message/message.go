@@ -14,8 +14,18 @@ import (
 // Cause is one thing to say. Its text is clean already.
 type Cause struct {
 	Subject, Reason, Message string
+	// Remedy is told only by [Cause.WithRemedy].
+	Remedy string
 	// Rank decides whose reason a condition gets: the highest.
 	Rank Rank
+}
+
+// WithRemedy returns the cause as it is told once it has made a condition unhealthy.
+func (c Cause) WithRemedy() Cause {
+	if c.Remedy != "" {
+		c.Message += "; " + c.Remedy
+	}
+	return c
 }
 
 // Rank says how well a cause explains a condition.

@@ -117,8 +117,9 @@ func (s schedule) allows(n urgency, now time.Time) bool {
 func (s schedule) plan(n urgency, now time.Time) (next schedule, begin bool, wake time.Time) {
 	pressing := n != upToDate && s.failures == 0
 	resyncDue := !s.resync.IsZero() && !s.resync.After(now)
+	wanted := pressing || resyncDue
 	switch {
-	case s.allows(n, now) && (pressing || resyncDue):
+	case s.allows(n, now) && wanted:
 		s.sync = activeSync{open: true, began: now, turn: n}
 	case resyncDue:
 		s.sync = activeSync{open: true, began: now}

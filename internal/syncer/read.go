@@ -47,7 +47,8 @@ func (m Memory) withOthersChanges(live operatorStatus, wiped bool) operatorStatu
 		merged.RelatedObjects = live.RelatedObjects
 	}
 	hasExtension := func(s operatorStatus) bool { return sameExtension(s, live) }
-	if (len(live.Extension.Raw) > 0 || !wiped) && !slices.ContainsFunc(expected, hasExtension) {
+	lostInWipe := wiped && len(live.Extension.Raw) == 0
+	if !lostInWipe && !slices.ContainsFunc(expected, hasExtension) {
 		merged.Extension = live.Extension
 	}
 	return merged
@@ -73,7 +74,9 @@ func mergeConditions(ours, live operatorStatus, expected []operatorStatus, wiped
 		}
 	}
 	for _, c := range otherConditions(ours) {
-		if _, there := liveTypes[c.Type]; !there && (wiped || untouched(c.Type)) {
+		_, there := liveTypes[c.Type]
+		removed := !wiped && !untouched(c.Type)
+		if !there && !removed {
 			merged = append(merged, c)
 		}
 	}

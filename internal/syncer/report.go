@@ -29,7 +29,7 @@ func Clone(r conditions.Report) conditions.Report {
 // Same reports whether two reports say the same. It allocates nothing.
 func Same(a, b *conditions.Report) bool {
 	same := a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
-		a.Completed == b.Completed && a.MinRecovery == b.MinRecovery && a.OutageRecovery == b.OutageRecovery &&
+		a.Completed == b.Completed &&
 		a.Revision == b.Revision && a.Expires.Equal(b.Expires) && sameError(a.Err, b.Err) &&
 		slices.Equal(a.Findings, b.Findings) && slices.Equal(a.Versions, b.Versions) && slices.Equal(a.Conditions, b.Conditions) &&
 		(a.RelatedObjects == nil) == (b.RelatedObjects == nil) && slices.Equal(a.RelatedObjects, b.RelatedObjects) &&
@@ -58,14 +58,15 @@ func replacesAll(a, b []conditions.Report, now time.Time) bool {
 // So does a report that is renewed 100 times, each time before it expires.
 func replaces(a, b conditions.Report, now time.Time) bool {
 	fresh := func(r conditions.Report) bool { return r.Expires.IsZero() || r.Expires.After(now) }
-	sameExpiry := a.Expires.Equal(b.Expires) || fresh(a) && fresh(b)
+	bothFresh := fresh(a) && fresh(b)
+	sameExpiry := a.Expires.Equal(b.Expires) || bothFresh
 	sameWait := func(f, g conditions.Finding) bool {
 		return f.Effect == g.Effect && f.Since.Equal(g.Since) && f.Delay == g.Delay && f.Grace == g.Grace && f.AfterStall == g.AfterStall &&
-			f.NormalInRollout == g.NormalInRollout
+			f.NormalInRollout == g.NormalInRollout && f.Timing == g.Timing && f.On == g.On
 	}
 	sameType := func(c, d condition) bool { return c.Type == d.Type }
 	return a.Source == b.Source && a.Role == b.Role && a.Delays == b.Delays && a.Remaining == b.Remaining &&
-		a.Completed == b.Completed && a.MinRecovery == b.MinRecovery && a.OutageRecovery == b.OutageRecovery &&
+		a.Completed == b.Completed &&
 		(a.Err == nil) == (b.Err == nil) && slices.EqualFunc(a.Findings, b.Findings, sameWait) &&
 		(a.Extension == nil) == (b.Extension == nil) && slices.EqualFunc(a.Conditions, b.Conditions, sameType) &&
 		a.Revision == b.Revision && sameExpiry && a.OmitsHealthyParts == b.OmitsHealthyParts && replacesAll(a.Parts, b.Parts, now)

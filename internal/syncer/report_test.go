@@ -25,11 +25,11 @@ func full() report {
 	one := func() report {
 		return report{
 			Source: "a", Versions: []configv1.OperandVersion{{Name: "web"}}, Delays: conditions.Delays{Stall: time.Hour},
-			Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Completed: 1, MinRecovery: time.Hour, OutageRecovery: time.Minute, Revision: "r", Expires: t0,
+			Err: &changing{"no access"}, Role: conditions.Optional, OmitsHealthyParts: true, Remaining: 3, Completed: 1, Revision: "r", Expires: t0,
 			RelatedObjects: named("o"), Conditions: []condition{{Type: "Further"}}, Extension: []byte("{}"),
 			Findings: []finding{{
 				Effect: conditions.Progressing, Subject: "web", Reason: "Reason", Message: "words", Since: t0, Delay: time.Minute, Grace: time.Second, AfterStall: true,
-				NormalInRollout: true, ExactReason: true, On: configv1.OperatorAvailable,
+				Remedy: "mend it", Timing: conditions.TimingSeparate, NormalInRollout: true, ExactReason: true, On: configv1.OperatorAvailable,
 			}},
 		}
 	}
@@ -52,8 +52,6 @@ var handlings = map[string]handling{
 	"Report.OmitsHealthyParts": {replayed: true},
 	"Report.Remaining":         {replayed: true},
 	"Report.Completed":         {replayed: true},
-	"Report.MinRecovery":       {replayed: true},
-	"Report.OutageRecovery":    {replayed: true},
 	"Report.Revision":          {replayed: true},
 	"Report.Expires":           {replayed: true},
 	"Report.RelatedObjects":    {carried: true},
@@ -70,7 +68,9 @@ var handlings = map[string]handling{
 	"Finding.Grace":           {replayed: true},
 	"Finding.NormalInRollout": {replayed: true},
 	"Finding.ExactReason":     {},
-	"Finding.On":              {},
+	"Finding.On":              {replayed: true},
+	"Finding.Timing":          {replayed: true},
+	"Finding.Remedy":          {},
 }
 
 const newField = `%s is new. In report.go and report_test.go:

@@ -56,11 +56,13 @@ func (m Memory) compare(in Input) (Memory, Plan) {
 		}
 	}
 	unsettled := len(next.differences) < len(found)
-	next.again = unsettled || m.stage == running && difference(m.live, m.status) != upToDate
+	hasMoved := m.stage == running && difference(m.live, m.status) != upToDate
+	next.again = unsettled || hasMoved
 
 	var plan Plan
 	changed := next.holders != last.holders || !slices.EqualFunc(last.differences, next.differences, sameButForMessage)
-	if changed || !last.announced && !unsettled {
+	firstResult := !last.announced && !unsettled
+	if changed || firstResult {
 		next.announced = true
 		plan = Plan{Announce: true, Changes: slices.Clone(next.differences)}
 		if next.holders != "" {

@@ -195,7 +195,8 @@ func (m Memory) advance(in Input) (Memory, error) {
 		m.reports = in.Reports
 	}
 	due := !m.next.IsZero() && !m.next.After(in.Now)
-	if m.stage == unread || in.Reports == nil && in.Event != Read && !due {
+	hasNews := in.Reports != nil || in.Event == Read || due
+	if m.stage == unread || !hasNews {
 		return m, nil
 	}
 	if in.Carried != nil {

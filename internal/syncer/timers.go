@@ -59,7 +59,8 @@ type partTimer struct {
 }
 
 func sameOrFrozen(was, is partTimer) bool {
-	return was == is || was.part == is.part && was.timer.ID == is.timer.ID && is.timer.Frozen() == timer.WhileBlind
+	onlyFrozen := was.part == is.part && was.timer.ID == is.timer.ID && is.timer.Frozen() == timer.WhileBlind
+	return was == is || onlyFrozen
 }
 
 func groupTimers(s operatorStatus, now time.Time) map[timerGroup][]partTimer {

@@ -91,7 +91,8 @@ func (w write) showsIn(live operatorStatus) bool {
 	if len(conditions.Diff(w.before, w.after)) > 0 {
 		return len(conditions.Diff(w.after, live)) == 0
 	}
-	return difference(live, w.after) == upToDate || !sameOwnPart(w.before, w.after) && sameOwnPart(live, w.after)
+	ownPartArrived := !sameOwnPart(w.before, w.after) && sameOwnPart(live, w.after)
+	return difference(live, w.after) == upToDate || ownPartArrived
 }
 
 // finish ends a sync that succeeded.

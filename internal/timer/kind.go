@@ -15,14 +15,15 @@ type Kind int
 const (
 	None Kind = iota
 
-	Outage    // Unavailable findings
-	Fault     // Degraded and Unavailable findings
-	Blocker   // NotUpgradeable findings
-	Terminal  // Terminal findings
-	LongPause // Paused findings that have a delay
-	Error     // a report's error
-	Progress  // a change or a release that has yet to finish
-	Absence   // a source that has yet to report
+	Outage     // Unavailable findings
+	Fault      // Degraded and Unavailable findings
+	Cumulative // Degraded findings that count if they are there most of the time
+	Blocker    // NotUpgradeable findings
+	Terminal   // Terminal findings
+	LongPause  // Paused findings that have a delay
+	Error      // a report's error
+	Progress   // a change or a release that has yet to finish
+	Absence    // a source that has yet to report
 
 	OutageStreak  // one outage after another
 	FaultStreak   // one fault or error after another
@@ -73,14 +74,15 @@ const (
 )
 
 var specs = [...]Spec{
-	Outage:    {Name: "unavailable", Wait: "Outage", Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, OnFault: true, PerDelay: true, Excusable: true},
-	Fault:     {Name: "degraded", Wait: "Fault", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
-	Blocker:   {Name: "notupgradeable", Wait: "NotUpgradeable", Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
-	Terminal:  {Name: "terminal", Wait: "Terminal", Turns: degraded, Streak: FaultStreak, OnFault: true, NoTakeover: true},
-	LongPause: {Name: "paused", Wait: "Fault", Turns: degraded, Streak: FaultStreak, OnFault: true, PerDelay: true, NoTakeover: true},
-	Error:     {Name: "error", Wait: "Error", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
-	Progress:  {Name: "progressing", Wait: "Progress", Turns: degraded, Delay: stallDelay, Span: 1, Streak: FaultStreak, Priority: 1},
-	Absence:   {Name: "absent", Wait: "Absence", Turns: degraded, Delay: stallDelay, Streak: FaultStreak},
+	Outage:     {Name: "unavailable", Wait: "Outage", Turns: available, Delay: unavailableDelay, Streak: OutageStreak, Priority: 3, OnFault: true, PerDelay: true, Excusable: true},
+	Fault:      {Name: "degraded", Wait: "Fault", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, PerDelay: true, Excusable: true, Recovers: true},
+	Cumulative: {Name: "cumulative", Wait: "Fault", Turns: degraded, OnFault: true, PerDelay: true, Excusable: true, Recovers: true, NoTakeover: true},
+	Blocker:    {Name: "notupgradeable", Wait: "NotUpgradeable", Turns: upgradeable, Streak: BlockerStreak, Priority: 2, OnFault: true, PerDelay: true},
+	Terminal:   {Name: "terminal", Wait: "Terminal", Turns: degraded, Streak: FaultStreak, OnFault: true, NoTakeover: true},
+	LongPause:  {Name: "paused", Wait: "Fault", Turns: degraded, Streak: FaultStreak, OnFault: true, PerDelay: true, NoTakeover: true},
+	Error:      {Name: "error", Wait: "Error", Turns: degraded, Delay: degradedDelay, Streak: FaultStreak, OnFault: true, Recovers: true},
+	Progress:   {Name: "progressing", Wait: "Progress", Turns: degraded, Delay: stallDelay, Span: 1, Streak: FaultStreak, Priority: 1},
+	Absence:    {Name: "absent", Wait: "Absence", Turns: degraded, Delay: stallDelay, Streak: FaultStreak},
 
 	OutageStreak:  {Name: "unavailable-streak", Wait: "Streak", Turns: available, Span: 1, Priority: 3},
 	FaultStreak:   {Name: "degraded-streak", Wait: "Streak", Turns: degraded, Span: 1, Recovers: true},

@@ -76,7 +76,7 @@ type Details struct {
 	// Revision is the [Hash] of the name of that change, if it has one.
 	Revision string
 	// Longest is the longest delay among the waits that the timer stands for. On a progress timer it
-	// is the longest grace.
+	// is the grace that it has been given, and on a cumulative one how long its fault must stay away once it has fired.
 	Longest time.Duration
 	// Release is the [Hash] of the release that the timer is about.
 	Release string
@@ -184,5 +184,6 @@ func (t Timer) Turned(typ configv1.ClusterStatusConditionType) bool {
 
 // Behind reports whether the timer makes that condition unhealthy or, for Progressing, keeps it True.
 func (t Timer) Behind(typ configv1.ClusterStatusConditionType) bool {
-	return t.Turned(typ) || t.Kind == Progress && typ == configv1.OperatorProgressing
+	keepsProgressing := t.Kind == Progress && typ == configv1.OperatorProgressing
+	return t.Turned(typ) || keepsProgressing
 }

@@ -10,7 +10,7 @@
 // The mechanisms keep three promises, which package search checks for histories of any length: nothing
 // lasting is hidden, nothing fires unseen, and fresh starts are counted. The times below are for the default delays.
 //
-// # Delay and recovery (faults.go)
+// # Delay and recovery (faults.go, recovery.go)
 //
 // Most faults pass by themselves, so each waits for its delay. A fault that comes and goes would restart
 // that wait for ever, so it must also stay away for a while to count as gone.
@@ -21,6 +21,13 @@
 //	12:02:00                     the timer fires: Degraded=True
 //	12:10:00  it is ready
 //	12:10:30                     the timer ends: Degraded=False
+//
+// A workload can also be down most of the time, and yet come back for long enough each time. The wait of a cumulative
+// fault therefore runs backwards while the fault is away.
+//
+//	12:00:00  no pod is ready     the timer starts
+//	12:00:55  one is              55 seconds have counted
+//	12:01:30  none is             it goes on from 20 seconds, and fires when that reaches its delay
 //
 // # Stall (progress.go)
 //

@@ -23,8 +23,8 @@ type faultGroup struct {
 	began time.Time
 	// excused is whether the rollout that is under way keeps their timer from running.
 	excused bool
-	// normalInPause is whether each of them is.
-	normalInPause bool
+	// separate and normalInPause are whether each of them is.
+	separate, normalInPause bool
 }
 
 // groupFaults lets faults with the same delay share a wait. If pod A crashes at 12:00, and at 12:01
@@ -46,7 +46,7 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 		if !known {
 			i = len(groups)
 			position[f.Timer] = i
-			groups = append(groups, faultGroup{id: f.Timer, since: in.Now, began: in.Now, normalInPause: true, excused: !pastExcusing(c.stored, f.Timer, changing)})
+			groups = append(groups, faultGroup{id: f.Timer, since: in.Now, began: in.Now, separate: true, normalInPause: true, excused: !pastExcusing(c.stored, f.Timer, changing)})
 		}
 		group := &groups[i]
 		group.causes = append(group.causes, f.Cause)
@@ -54,9 +54,12 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 		if f.Since.Before(group.began) { // also if it is zero
 			group.began = f.Since
 		}
+		dated := !f.Since.IsZero() && !f.Since.After(in.Now)
+		group.separate = group.separate && f.Separate && dated
 		excused := rolling && f.NormalInRollout && f.Timer.Kind.Spec().Excusable
-		if !excused {
-			group.excused, group.since = false, status.Earliest(group.since, f.Since)
+		group.excused = group.excused && excused
+		if !excused && !f.Separate {
+			group.since = status.Earliest(group.since, f.Since)
 		}
 	}
 	return slices.DeleteFunc(groups, func(g faultGroup) bool {
@@ -73,6 +76,29 @@ func pastExcusing(stored timer.Set, id timer.ID, changing bool) bool {
 	return t.RanOut() || predatesRelease
 }
 
+// firstSight is how long it may take until a rollout that has begun is also proven.
+const firstSight = 30 * time.Second
+
+// withoutFirstSight returns the stored timers without those that were only the first sight of a rollout that is proven now.
+// An operator sees its own apply before the workload's controller does, and that might be a workload that is stuck. It is not
+// a fault that has given way to a rollout, so it starts no streak and no last resort. A fault with the usual delay that
+// has gone by itself was a real one.
+func withoutFirstSight(c tracked, now time.Time) timer.Set {
+	before, _ := c.stored.Get(timer.Progress.Usual())
+	progress, _ := c.waits.find(timer.Progress.Usual())
+	if !progress.InChange() || before.Reason == reasonChanging {
+		return c.stored
+	}
+	return slices.DeleteFunc(slices.Clone(c.stored), func(t timer.Timer) bool {
+		young := t.Kind.Spec().Excusable && !t.RanOut() && now.Sub(t.Since()) < min(firstSight, c.Delays.Recovery)
+		i := slices.IndexFunc(c.faults, func(f faultGroup) bool { return f.id == t.ID })
+		if i >= 0 {
+			return young && c.faults[i].excused
+		}
+		return young && t.Delay != timer.UsualDelay && !c.Blind()
+	})
+}
+
 // trackFaults runs a timer for each group that is not excused, and clears the component's other fault timers.
 func trackFaults(c tracked, in *Input) Waits {
 	var waits, gone Waits
@@ -82,7 +108,7 @@ func trackFaults(c tracked, in *Input) Waits {
 		}
 	}
 	for _, t := range c.stored {
-		running := slices.ContainsFunc(c.faults, func(f faultGroup) bool { return f.id == t.ID && !f.excused })
+		_, running := waits.find(t.ID)
 		if t.Kind.Spec().OnFault && !running {
 			gone = append(gone, awaitRecovery(c.Component, t, in)...)
 		}
@@ -101,23 +127,12 @@ func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
 	case in.missed(t, c.Delays.Due(t)), beganAfterRestart(c, f, in.Previous):
 		t = in.freshStart(t, in.Now)
 	}
-	t = t.Backdate(f.since)
+	t = runBackwards(t, in.Now).Backdate(f.since)
+	if f.separate && !t.RanOut() { // pod A's pull is over, and pod B's began later
+		t = t.Restart(status.Latest(t.Since(), f.began))
+	}
 	t.Reason = message.Reason(f.causes, t.Reason, in.Previous.Reason(f.id.Kind.Turns()))
 	return run(t, f.causes, c.Delays.Due(t), in.Now)
-}
-
-// awaitRecovery returns the wait of a timer whose fault is not reported now, or none if it is over.
-// A fault must stay away to be gone: with a Recovery of 30 seconds, one that vanishes for 29 goes
-// on with its old wait. And blind is not healthy: if nobody saw the fault end, its timer stays.
-func awaitRecovery(c *Component, t timer.Timer, in *Input) Waits {
-	if c.Blind() {
-		return Waits{frozen(t, timer.WhileBlind)}
-	}
-	cleared := t.Clear(in.Now)
-	if c.recovered(cleared, in.Now) {
-		return nil
-	}
-	return Waits{{Timer: in.afterGap(t, c.Delays.Due(t)).Clear(cleared.Cleared()), Deadline: c.recoveredAt(cleared)}}
 }
 
 // timersPerKind bounds a component's timers, even if its findings have 1,000 different delays. It

@@ -1,6 +1,8 @@
 package tracker
 
 import (
+	"time"
+
 	"github.com/steadystate/steadystate/internal/message"
 	"github.com/steadystate/steadystate/internal/timer"
 )
@@ -77,12 +79,21 @@ func awaitStall(c *Component, t timer.Timer, in *Input) (Wait, bool) {
 
 	t, progressed := noteProgress(c, t, in)
 	t.Longest = max(t.Longest, c.Grace)
-	t = in.afterGap(t, c.Delays.Due(t))
+	t = withoutUnusedTime(in.afterGap(t, c.Delays.Due(t)), c.Grace, in.Now)
 	w := run(t, c.Awaited, c.Delays.Due(t), in.Now)
 	if w.Fired() && !c.Required {
 		w.Timer = t.Resume().Suppress()
 	}
 	return w, progressed
+}
+
+// withoutUnusedTime ends an extension of the timer when its cause ends, but for the part that has passed. If a pod that
+// may drain for a week is gone after a minute, the rollout stalls 20 minutes later. needed is the extension that is still called for.
+func withoutUnusedTime(t timer.Timer, needed time.Duration, now time.Time) timer.Timer {
+	if !t.RanOut() {
+		t.Longest = max(needed, min(t.Longest, now.Sub(t.Since())))
+	}
+	return t
 }
 
 // noteProgress starts the Stall delay again each time that less remains, or more is done, than ever

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -34,11 +35,13 @@ func trackRelease(all []tracked, in *Input) Waits {
 		return Waits{frozen(t, timer.WhileAsked)}
 	}
 
+	var longest time.Duration
 	for _, c := range holders {
-		t.Longest = max(t.Longest, min(c.Delays.Stall+c.Grace, timer.LongestDelay))
+		longest = max(longest, min(c.Delays.Stall+c.Grace, timer.LongestDelay))
 	}
+	t.Longest = max(t.Longest, longest)
 	t = restartOnProgress(t, all, fewerHolders, in)
-	t = in.afterGap(t, in.Delays.Due(t))
+	t = withoutUnusedTime(in.afterGap(t, in.Delays.Due(t)), longest, in.Now)
 	pauseUnseen := anyHolder(func(c tracked) bool { return c.Blind() }) && !anyHolder(func(c tracked) bool { return c.Paused })
 	switch {
 	case !t.Fired() && anyHolder(func(c tracked) bool { return c.waits.Turned(configv1.OperatorDegraded) }):

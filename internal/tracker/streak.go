@@ -58,7 +58,7 @@ func carryOver(c tracked, kind timer.Kind, now time.Time) (timer.Timer, bool) {
 
 // cutShort reports whether a stored wait has stopped running, although the component is not known to be well.
 func (c tracked) cutShort(t timer.Timer, now time.Time) bool {
-	if t.Fired() || c.recovered(t, now) || c.Delays.Of(t.ID) == timer.Never {
+	if t.Fired() || t.Kind == timer.Cumulative || c.recovered(t, now) || c.Delays.Of(t.ID) == timer.Never {
 		return false
 	}
 	w, found := c.waits.find(t.ID)
@@ -83,9 +83,10 @@ func (c tracked) hasFault(typ conditionType) bool {
 	return slices.ContainsFunc(c.faults, func(f faultGroup) bool { return c.canTurn(f, typ) })
 }
 
+// canTurn leaves out cumulative faults, which keep a count of their own.
 func (c tracked) canTurn(f faultGroup, typ conditionType) bool {
 	excusedForEver := f.excused && c.Delays.Stall == timer.Never
-	return f.id.Kind.Turns() == typ && !excusedForEver
+	return f.id.Kind.Turns() == typ && f.id.Kind != timer.Cumulative && !excusedForEver
 }
 
 // runStreak returns the streak's wait or, if it has run out, the waits that it fires.
@@ -118,7 +119,7 @@ func runStreak(c tracked, streak timer.Timer, in *Input) Waits {
 // their way to turning it. A stall is not among them, since a rollout is no fault.
 func (waits Waits) firedByStreak(typ conditionType) Waits {
 	return slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool {
-		return !w.counting() || w.Deadline.IsZero() || w.Kind.Turns() != typ || w.Kind == timer.Progress
+		return !w.counting() || w.Deadline.IsZero() || w.Kind.Turns() != typ || w.Kind == timer.Progress || w.Kind == timer.Cumulative
 	})
 }
 

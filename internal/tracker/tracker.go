@@ -57,9 +57,8 @@ type Component struct {
 	// Required is whether it can hold the version, and so stall.
 	Required bool
 
-	Faults []Fault
-	// OutageRecovery is how long an outage that is shown must stay away.
-	OutageRecovery time.Duration
+	Faults     []Fault
+	Recoveries []Recovery
 
 	Work Work
 	// Paused is whether it cannot go on for now, so that it does not stall. Unbounded is whether
@@ -104,6 +103,8 @@ type Fault struct {
 	Cause message.Cause
 	// Since is when it began, if that is known.
 	Since time.Time
+	// Separate is whether its wait counts from no earlier than Since, rather than from no later.
+	Separate bool
 	// NormalInRollout is whether a healthy change causes it too.
 	NormalInRollout bool
 	// NormalInPause is whether it is no fault while its component is paused in a pending release.
@@ -172,6 +173,7 @@ type tracked struct {
 func step(c tracked, in *Input, inherited []conditionType) tracked {
 	c = trackProgress(c, in, slices.Contains(inherited, configv1.OperatorProgressing))
 	c.faults = mostUrgent(c, groupFaults(c, in))
+	c.stored = withoutFirstSight(c, in.Now)
 	c.waits = append(trackFaults(c, in), c.waits...)
 	if c.Absent && !c.MayStaySilent {
 		c.waits = append(c.waits, trackAbsence(c, in))
@@ -214,22 +216,6 @@ func (c tracked) timer(kind timer.Kind, now time.Time) (t timer.Timer, stored bo
 		t = timer.Start(kind.Usual(), now)
 	}
 	return t, stored
-}
-
-// recoveredAt returns when the timer's fault will have stayed away for long enough to be gone.
-// It is zero while the fault is there, or if that is never.
-func (c *Component) recoveredAt(t timer.Timer) time.Time {
-	switch {
-	case t.Kind.Spec().Recovers:
-		return timer.After(t.Cleared(), c.Delays.Recovery)
-	case t.Kind == timer.Outage && t.Fired():
-		return timer.After(t.Cleared(), c.OutageRecovery)
-	}
-	return t.Cleared()
-}
-
-func (c *Component) recovered(t timer.Timer, now time.Time) bool {
-	return reached(c.recoveredAt(t), now)
 }
 
 // reached reports whether a deadline has come. A zero one never does.

@@ -77,13 +77,13 @@ func (c tracked) canStall() bool {
 func (c tracked) tookTurns(now time.Time) bool {
 	ended := func(t timer.Timer) bool {
 		_, found := c.waits.find(t.ID)
-		return !found && !t.Fired() && !c.recovered(t, now)
+		return !found && t.Kind != timer.Cumulative && !t.Fired() && !c.recovered(t, now)
 	}
 	if c.hasFault(configv1.OperatorDegraded) {
 		before, moved := c.stored.Get(timer.Progress.Usual())
 		return moved && ended(before)
 	}
-	clearing := slices.ContainsFunc(c.waits, func(w Wait) bool { return w.State() == timer.Clearing })
+	clearing := slices.ContainsFunc(c.waits, func(w Wait) bool { return w.State() == timer.Clearing && w.Kind != timer.Cumulative })
 	faultEnded := clearing || slices.ContainsFunc(c.stored, func(t timer.Timer) bool { return t.Kind.Spec().Recovers && ended(t) })
 	return c.canStall() && faultEnded
 }

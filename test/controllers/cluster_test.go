@@ -41,7 +41,9 @@ func startCluster(t *testing.T) client.Client {
 	require.NoError(t, os.WriteFile(kubeconfig, env.KubeConfig, 0o600))
 	manager := exec.Command(filepath.Join(assets, "kube-controller-manager"), "--kubeconfig="+kubeconfig,
 		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000", "--feature-gates="+featureGates,
-		"--controllers=deployment,replicaset,daemonset,statefulset,job,cronjob")
+		"--controllers=deployment,replicaset,daemonset,statefulset,job,cronjob,nodelifecycle",
+		// A node that never posts a status stays alive. One that posts it once is dead a second later.
+		"--node-monitor-period=200ms", "--node-monitor-grace-period=1s", "--node-startup-grace-period=24h")
 	manager.Env = []string{"TZ=UTC"} // for the CronJobs' schedules
 	require.NoError(t, manager.Start())
 	t.Cleanup(func() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,8 @@ type operator struct {
 	// broke has, for each rule that it has broken, the first time.
 	broke map[rule]string
 	last  string
+	// alarmed is whether it has ever been Degraded, or unavailable after its install.
+	alarmed bool
 }
 
 func (o *operator) upgrade(release string) {
@@ -62,9 +65,17 @@ func (o *operator) advance(d time.Duration, t truth, now time.Time) {
 	o.check(t, now)
 }
 
+var advice = regexp.MustCompile(`delete |--force`)
+
 func (o *operator) check(t truth, now time.Time) {
 	status := o.story.Status()
-	for _, r := range o.judge.check(conditionstest.StateOf(status), t, now) {
+	state := conditionstest.StateOf(status)
+	broken := o.judge.check(state, t, now)
+	if state.Available && !state.Degraded && advice.MatchString(fmt.Sprint(status.Conditions)) {
+		broken = append(broken, badAdvice)
+	}
+	o.alarmed = o.alarmed || state.Degraded || !state.Available && state.Version != ""
+	for _, r := range broken {
 		if o.broke[r] == "" {
 			o.broke[r] = fmt.Sprintf("at %s\ntruth: %+v\n%s\nstatus: %+v", now.Format("Jan 2 15:04:05"), t, o.last, status)
 		}
@@ -97,7 +108,8 @@ var mistakes = map[rule]func(*conditions.Report){
 			f.Effect = conditions.Progressing
 		}
 	}),
-	notSettled: func(r *conditions.Report) { r.MinRecovery = time.Hour },
+	badAdvice:  changing(func(f *conditions.Finding) { f.Message += f.Remedy }),
+	notSettled: func(r *conditions.Report) { r.Delays.Recovery = time.Hour },
 }
 
 // counter counts what happened in all scenarios.
@@ -128,12 +140,19 @@ func TestAgainstTheRealControllers(t *testing.T) {
 				})
 			}
 		}
+		for i, life := range healthyLives {
+			t.Run(life.name, func(t *testing.T) {
+				t.Parallel()
+				playHealthyLife(newWorld(t, c, life.shape, life.seed, len(shapes)+i), life.live)
+			})
+		}
 	})
 	t.Run("every event happened, and the judge caught every mistake", func(t *testing.T) {
 		for _, e := range slices.Concat(harmless, harmful) {
 			assert.Positive(t, tally.counts[e.name], e.name)
 		}
 		assert.Positive(t, tally.counts[unrecordedRollout], unrecordedRollout)
+		assert.Positive(t, tally.counts[realMarks], realMarks)
 		for r := range mistakes {
 			assert.Positive(t, tally.counts["caught: "+string(r)], r)
 		}
@@ -146,7 +165,7 @@ func TestAgainstTheRealControllers(t *testing.T) {
 func newWorld(t *testing.T, c client.Client, s shape, seed, index int) *world {
 	w := &world{
 		t: t, client: c, shape: s, random: rand.New(rand.NewPCG(uint64(seed), uint64(index))), namespace: fmt.Sprintf("s%d-%d", seed, index),
-		shutdown: 20 * time.Second, grace: 30 * time.Second, wanted: template{"web:0", "0"}, changes: 1,
+		toleratesAll: seed%2 == 1, startup: usualStartup, shutdown: 20 * time.Second, grace: 30 * time.Second, wanted: template{"web:0", "0"}, changes: 1,
 		firstRun: time.Now().UTC().Add(-12 * time.Hour).Truncate(time.Minute), stamps: map[string]stamp{},
 	}
 	if seed%3 == 0 && s.strategy != recreate && !s.isBatch() { // as a router drains its connections

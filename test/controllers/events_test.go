@@ -31,7 +31,7 @@ var harmless = []event{
 }
 
 var harmful = []event{
-	{"a dead node", nil, func(w *world) { w.busyNode().dead = true }},
+	{"a dead node", nil, func(w *world) { w.kill(w.busyNode()) }},
 	{"a crash loop", nil, func(w *world) { w.breakContainers(crashing) }},
 	{"a failed pull", nil, func(w *world) { w.breakContainers(cannotPull) }},
 	{"a container that cannot be created", nil, func(w *world) { w.breakContainers(cannotCreate) }},
@@ -156,7 +156,7 @@ func (w *world) setQuota(name corev1.ResourceName) {
 func (w *world) repair() {
 	w.note("EVENT: repair")
 	for _, n := range w.nodes {
-		n.dead = false
+		w.revive(n)
 	}
 	if w.quota != "" {
 		w.must(w.client.Delete(w.t.Context(), w.quotaObject()))

@@ -21,6 +21,9 @@ type truth struct {
 	// failing is whether a container crashes or cannot start, and runFailed whether the last run has failed.
 	failing, runFailed bool
 
+	// wantsOne is whether the status wants one pod, and lone whether that also has no fault of its own.
+	wantsOne, lone bool
+
 	mayTakeEveryPod bool
 	grace           time.Duration
 	lastMove        time.Time
@@ -40,6 +43,8 @@ type blindSpots struct {
 	twoSlowPods bool
 	// frozen is whether a refused ReplicaSet may keep the Deployment's status from being written.
 	frozen bool
+	// shunsANode is whether a DaemonSet has stopped counting a dead node.
+	shunsANode bool
 	// noPodExists makes passing the pods the same as passing none.
 	noPodExists bool
 }
@@ -59,7 +64,7 @@ func count(pods []*pod, is func(*pod) bool) (n int32) {
 	return n
 }
 
-// countedPods leaves out a DaemonSet's pods but for the oldest on each node.
+// countedPods leaves out a DaemonSet's pods but for the oldest on each node that it wants.
 func (w *world) countedPods() []*pod {
 	taken := map[string]bool{}
 	return slices.DeleteFunc(w.livePods(), func(p *pod) bool {
@@ -68,7 +73,7 @@ func (w *world) countedPods() []*pod {
 		}
 		second := taken[daemonNode(p.object)]
 		taken[daemonNode(p.object)] = true
-		return second
+		return second || w.isShunned(daemonNode(p.object))
 	})
 }
 
@@ -76,7 +81,8 @@ func (w *world) truth() truth {
 	pods := w.livePods()
 	t := truth{
 		release: w.wanted.release(), broken: w.broken(), runFailed: w.run.state == failed,
-		failing:         w.kind != cronJob && count(pods, (*pod).failing) > 0, // a CronJob's report takes no pods
+		failing:  w.kind != cronJob && count(pods, (*pod).failing) > 0, // a CronJob's report takes no pods
+		wantsOne: w.replicas == 1 || w.isDaemonSet() && w.desiredNodes() == 1, lone: w.replicas == 1 && count(pods, (*pod).failing) == 0,
 		mayTakeEveryPod: w.mayTakeEveryPod(), grace: w.grace, lastMove: w.lastMove,
 	}
 	servesOld := func(p *pod) bool { return w.isOld(p) && isReady(p) }
@@ -92,7 +98,8 @@ func (w *world) truth() truth {
 	t.noPod, t.noStayingPod = count(pods, isReady) == 0, available == 0
 	switch w.kind {
 	case daemonSet:
-		t.tolerated = !anyOld && available > 0 && available >= w.replicas-1
+		oldOnLiveNode := count(pods, func(p *pod) bool { return w.isOld(p) && p.state != lost }) > 0
+		t.tolerated = !oldOnLiveNode && available > 0 && available >= w.replicas-(w.replicas+9)/10
 	case deployment: // an evicted pod that has been replaced does no harm
 		t.tolerated = !anyOld && available == w.replicas
 	default:
@@ -102,7 +109,7 @@ func (w *world) truth() truth {
 		uncounted: w.isDaemonSet() && count(counted, servesOld) == 0, noCountedPod: count(counted, isReady) == 0,
 		noCountedOldPod: w.isDaemonSet() && count(counted, w.isOld) == 0,
 		twoSlowPods:     w.isDaemonSet() && w.shutdown > stallDelay && count(pods, w.isOld) > count(counted, w.isOld),
-		frozen:          w.quota == replicaSetQuota, noPodExists: len(pods) == 0,
+		frozen:          w.quota == replicaSetQuota, noPodExists: len(pods) == 0, shunsANode: w.isDaemonSet() && w.desiredNodes() < w.replicas,
 	}
 	return t
 }
@@ -116,6 +123,7 @@ const (
 	falseAlarm      rule = "Degraded is True although nothing broke"
 	falseOutage     rule = "Available is False although pods served"
 	falseProgress   rule = "Progressing is True although no template changed"
+	badAdvice       rule = "a message says to delete something although nothing has gone wrong"
 	notSettled      rule = "the status does not settle although all is well"
 )
 
@@ -123,6 +131,7 @@ const (
 	slack           = 30 * time.Second
 	longestRecovery = 10*time.Minute + slack
 	outageDelay     = time.Minute
+	moveDelay       = 5 * time.Minute
 	faultDelay      = 2 * time.Minute
 	stallDelay      = 20 * time.Minute
 	longestShortage = 30 * time.Minute
@@ -159,9 +168,16 @@ type judge struct {
 // rolloutExcuses reports whether it is normal for now to have no pod. An outage gets its delay from when that ends.
 func (j *judge) rolloutExcuses(t truth) bool { return j.changing && t.mayTakeEveryPod }
 
+// blindTo reports whether the operator misses something that only the pods would show.
+func (j *judge) blindTo(blindSpot bool, t truth) bool {
+	hasPods := j.withPods && !t.withoutPods.noPodExists
+	return blindSpot && !hasPods
+}
+
 // observe takes in the truth from now on.
 func (j *judge) observe(t truth, now time.Time) {
-	frozen := t.withoutPods.frozen && (!j.withPods || t.withoutPods.noPodExists)
+	statusIsBlind := t.withoutPods.frozen || t.withoutPods.shunsANode
+	frozen := j.blindTo(statusIsBlind, t)
 	looksDown := t.withoutPods.noCountedPod && (t.broken || t.withoutPods.noCountedOldPod && !t.noPod)
 	hidden := frozen || !j.withPods && looksDown
 	// A release that was rolled back excuses nothing, and the status may never show that rollout. So its outage may show.
@@ -174,7 +190,11 @@ func (j *judge) observe(t truth, now time.Time) {
 	j.unwanted.observe(!t.asWanted, now)
 	j.well.observe(t.asWanted && !t.broken, now)
 
-	j.mayBeUnavailable = j.mayBeUnavailable || j.lackOfPods.lasted(outageDelay, now)
+	earliest := outageDelay
+	if t.lone && !t.broken {
+		earliest = moveDelay
+	}
+	j.mayBeUnavailable = j.mayBeUnavailable || j.lackOfPods.lasted(earliest, now)
 	j.mayBeDegraded = j.mayBeDegraded || j.mayBeUnavailable || t.broken || !j.withPods && t.withoutPods.twoSlowPods ||
 		!j.changing && j.unwanted.lasted(longestShortage+t.grace, now)
 	if j.well.lasted(longestRecovery, now) {
@@ -196,6 +216,10 @@ func (j *judge) check(s conditionstest.State, t truth, now time.Time) (broken []
 	breaks(versionTooEarly, s.Version != j.published && (s.Version != t.release || unproven))
 	j.published = s.Version
 
+	outageDelay := outageDelay
+	if t.lone || t.wantsOne && !j.withPods {
+		outageDelay = moveDelay
+	}
 	outageDue := j.unexcusedOutage.lasted(outageDelay+slack, now)
 	switch {
 	case j.rolloutExcuses(t):
@@ -206,6 +230,7 @@ func (j *judge) check(s conditionstest.State, t truth, now time.Time) (broken []
 	breaks(outageHidden, outageDue && s.Available)
 
 	stuck := !t.asWanted && !t.tolerated && quietFor(longestShortage+t.grace+slack)
+	stuck = stuck && !j.blindTo(t.withoutPods.shunsANode, t)
 	breaks(faultHidden, !s.Degraded && (stuck || j.failing.lasted(faultDelay+slack, now) || j.runFailed.lasted(faultDelay+slack, now)))
 
 	breaks(falseAlarm, s.Degraded && !j.mayBeDegraded)

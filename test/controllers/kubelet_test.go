@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	startup    = 90 * time.Second // longer than the delay of Available, so that a rollout must excuse it
-	runTime    = 3 * time.Minute
-	rebootTime = 5 * time.Minute
+	usualStartup = 90 * time.Second // longer than the delay of Available, so that a rollout must excuse it
+	runTime      = 3 * time.Minute
+	rebootTime   = 5 * time.Minute
 	// evictionDelay is how long pods tolerate a node that is unreachable.
 	evictionDelay = 5 * time.Minute
 )
@@ -152,7 +152,7 @@ func (w *world) move(p *pod) (time.Time, func()) {
 	case outcome == crashing && w.isBatch() && p.state != creating:
 		return w.now, become(failed)
 	case p.state == creating:
-		return p.since.Add(startup), become(outcome)
+		return p.since.Add(w.startup), become(outcome)
 	case p.state == restarting:
 		return p.since.Add(20 * time.Second), become(outcome)
 	case p.state != outcome:
@@ -288,7 +288,7 @@ func (p *pod) status() corev1.PodStatus {
 	case p.state == succeeded || p.state == failed:
 		status.Phase = corev1.PodPhase(p.state)
 		container.State.Terminated = &corev1.ContainerStateTerminated{ExitCode: map[podState]int32{failed: 1}[p.state]}
-	case p.state == lost: // nobody writes the container's status any more
+	case p.state == lost: // as the node controller leaves it: see kill
 		container.Ready, container.State = true, running
 	case p.state == stopping, p.state == restarting, p.state == creating && p.restarts > 0:
 		container.State = running

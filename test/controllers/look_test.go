@@ -47,6 +47,7 @@ func (w *world) look() sight {
 	seen := sight{pods: list.Items}
 	for i := range seen.pods {
 		w.restampMeta(&seen.pods[i])
+		w.restampReadiness(&seen.pods[i])
 	}
 	w.restampMeta(object)
 	pods, observed := w.livePods(), func(generation int64) bool { return generation == object.GetGeneration() }
@@ -69,7 +70,7 @@ func (w *world) look() sight {
 		status, seen.report = s, func(op versioning.Operand, pods ...corev1.Pod) conditions.Report { return op.Deployment(o, pods...) }
 	case *appsv1.DaemonSet:
 		s, oldest := o.Status, w.countedPods()
-		seen.upToDate = observed(s.ObservedGeneration) && s.DesiredNumberScheduled == w.replicas && s.CurrentNumberScheduled == int32(len(oldest)) &&
+		seen.upToDate = observed(s.ObservedGeneration) && s.DesiredNumberScheduled == w.desiredNodes() && s.CurrentNumberScheduled == int32(len(oldest)) &&
 			s.UpdatedNumberScheduled == count(oldest, func(p *pod) bool { return p.template == w.wanted }) && s.NumberAvailable == count(oldest, isReady)
 		status, seen.report = s, func(op versioning.Operand, pods ...corev1.Pod) conditions.Report { return op.DaemonSet(o, pods...) }
 	case *appsv1.StatefulSet:
@@ -147,6 +148,16 @@ func (w *world) restampMeta(object client.Object) {
 	w.restamp(string(object.GetUID()), "", &created)
 	object.SetCreationTimestamp(created)
 	object.SetManagedFields(nil)
+}
+
+// restampReadiness dates the node controller's mark, which has the real time.
+func (w *world) restampReadiness(object *corev1.Pod) {
+	p := w.pods[object.UID]
+	for i, c := range object.Status.Conditions {
+		if p != nil && c.Type == corev1.PodReady {
+			object.Status.Conditions[i].LastTransitionTime.Time = p.readinessChanged
+		}
+	}
 }
 
 func (w *world) restampJob(j *batchv1.Job) {

@@ -35,6 +35,8 @@ const (
 	recreate
 	// noSurge is for a Deployment that stops a pod before it starts the next.
 	noSurge
+	// quick is for a DaemonSet that replaces several pods at once, so that a dead node does not stop it.
+	quick
 	partitioned
 	onDelete
 	// forgetful is for a CronJob that keeps no failed Job.
@@ -84,6 +86,9 @@ func (w *world) object() client.Object {
 			NodeSelector: map[string]string{"scenario": w.namespace}, TerminationGracePeriodSeconds: ptr.To(int64(w.grace.Seconds())),
 		},
 	}
+	if w.toleratesAll {
+		pods.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}
 	none, one := ptr.To(intstr.FromInt32(0)), ptr.To(intstr.FromInt32(1))
 
 	switch w.kind {
@@ -99,6 +104,7 @@ func (w *world) object() client.Object {
 		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
 			Selector: selector, Template: pods, UpdateStrategy: map[strategy]appsv1.DaemonSetUpdateStrategy{
 				surge: {RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: one, MaxUnavailable: none}},
+				quick: {RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: ptr.To(intstr.FromString("40%"))}},
 			}[w.strategy],
 		}}
 	case statefulSet:

@@ -32,6 +32,10 @@ type world struct {
 	namespace string
 	// namespaceLabels is losesWrites in every other scenario.
 	namespaceLabels map[string]string
+	// toleratesAll is whether the pods tolerate every taint, as most of OpenShift's DaemonSets do.
+	toleratesAll bool
+	// startup is how long a pod takes to get ready.
+	startup time.Duration
 	// shutdown is how long a pod takes to stop, and grace how long it may.
 	shutdown, grace time.Duration
 
