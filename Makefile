@@ -43,7 +43,7 @@ COUNT ?= 1
 bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -run '^$$' -bench . -benchtime 1x -count $(COUNT) -timeout 60m .
-	go test ./imageimport ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
+	go test ./imageimport ./conditions/update ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
 
 # The search over all histories, for the sets that are too large for go test.
 search:

@@ -31,6 +31,8 @@ type component struct {
 	// requiredAlone is whether it is a part that can hold the version although its source cannot.
 	// Its timers remember that, for when its source fails without listing it.
 	requiredAlone bool
+	// unreached is whether it is absent because a resource's reconcile has stopped at another source.
+	unreached bool
 	// ownOutageDelay is whether the caller has set an Unavailable delay for it.
 	ownOutageDelay bool
 	// listsRelated is whether its report or its source's has a list of related objects, even an empty one.

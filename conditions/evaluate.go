@@ -108,8 +108,8 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 		expiry:      status.Earliest(nextExpiry(in.reports, clock), silenceEnds),
 		noReports:   len(reports) == 0,
 	}
-	if kind == resourceKind && e.terminal() {
-		e.components = withoutDeadlinesToReport(e.components)
+	if kind == resourceKind {
+		e.components = withUnreachedSources(e.components)
 	}
 	e.extras = keepRelated(in.extras, was, slices.ContainsFunc(e.components, component.mayOmitRelated))
 	return enforceLimits(e.withWaits(), &in), nil

@@ -48,7 +48,7 @@ func ExamplePolicy_EvaluateResource() {
 		live.Status.Conditions, live.Status.Version = result.Status.Conditions, result.Status.Version
 		live.Status.ObservedGeneration, requeueAfter = result.ObservedGeneration, result.RequeueAfter
 		return err
-	}, update.SameUID(reconciled))
+	})
 	if err != nil {
 		panic(err)
 	}

@@ -81,9 +81,14 @@ func gatherConditions(p *Policy, reports []*Report) ([]condition, error) {
 	return list, nil
 }
 
+// isKept reports whether the library computes conditions of that type.
+func isKept(typ conditionType, ready bool) bool {
+	keptAsReadiness := ready && status.IsReadiness(typ)
+	return status.IsCore(typ) || IsTimer(typ) || keptAsReadiness
+}
+
 func validateFurther(c condition, ready bool) error {
-	keptAsReadiness := ready && isReadiness(c.Type)
-	if status.IsCore(c.Type) || IsTimer(c.Type) || keptAsReadiness {
+	if isKept(c.Type, ready) {
 		return errors.New("is computed by the library; give findings instead")
 	}
 	if problems := validation.IsQualifiedName(string(c.Type)); len(problems) > 0 {

@@ -57,7 +57,7 @@ func pace(previous ResourceStatus, e evaluation, build func(evaluation) Resource
 
 // hasNews reports whether any report has text of its own: a finding, an error or a further condition.
 func (e *evaluation) hasNews() bool {
-	further := slices.ContainsFunc(e.extras.conditions, func(c condition) bool { return !isReadiness(c.Type) })
+	further := slices.ContainsFunc(e.extras.conditions, func(c condition) bool { return !status.IsReadiness(c.Type) })
 	return further || slices.ContainsFunc(e.components, func(c component) bool { return c.Failed || len(c.findings) > 0 })
 }
 
@@ -123,7 +123,7 @@ func sameWait(was, is timer.Timer) bool {
 func (e *evaluation) lastWrite() time.Time {
 	var times []time.Time
 	for _, c := range e.Previous.Status.Conditions {
-		if !isOthers(c) || isReadiness(c.Type) {
+		if !isOthers(c) || status.IsReadiness(c.Type) {
 			times = append(times, status.WholeSeconds(c.LastTransitionTime.Time))
 		}
 	}

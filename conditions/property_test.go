@@ -330,8 +330,11 @@ func TestResourceConditionsAreAlwaysValid(t *testing.T) {
 			require.Empty(t, cmp.Diff(resource, again.Status), "its own output changed")
 			require.Empty(t, metavalidation.ValidateConditions(resource.Conditions, field.NewPath("conditions")))
 			require.Equal(t, conditions.Version(w.status), resource.Version)
-			// Beside a terminal fault, only a resource's absent sources have no deadline.
-			alike = alike && (len(w.reports) == len(sourceNames) || !strings.Contains(fmt.Sprint(resource.Conditions), ": terminal "))
+			// While another source holds the version, only a resource's absent sources have no deadline.
+			someAbsent := len(w.reports) < len(sourceNames)
+			holds := func(r report) bool { return r.HoldsVersion() || !r.Expires.IsZero() || len(r.Versions) > 0 }
+			unreached := someAbsent && slices.ContainsFunc(w.list(), holds)
+			alike = alike && !unreached
 			if !alike {
 				return
 			}

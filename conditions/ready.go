@@ -21,10 +21,6 @@ const (
 	typeStalled     conditionType = "Stalled"
 )
 
-func isReadiness(typ conditionType) bool {
-	return typ == typeReady || typ == typeReconciling || typ == typeStalled
-}
-
 func onlyTrue(holding conditionType, why condition) []condition {
 	var list []condition
 	for _, typ := range []conditionType{typeReady, typeReconciling, typeStalled} {
@@ -41,18 +37,15 @@ func onlyTrue(holding conditionType, why condition) []condition {
 // the new ones will, and the one that the reports were computed from.
 type generations struct{ stored, observed, wanted int64 }
 
-func (g generations) moved() bool { return g.observed != g.stored }
-
-// readiness sums up the four conditions in Ready, Reconciling and Stalled. Exactly one of the three conditions is True,
-// and all three say why. The time, unless it is zero, is when they change by themselves.
-func (r *renderer) readiness(four [4]condition, g generations) ([]condition, time.Time) {
+// readiness sums up the four conditions. It returns which of Ready, Reconciling and Stalled is True, and why.
+func (r *renderer) readiness(four [4]condition, g generations, chance chance) (holding conditionType, why condition) {
 	available, progressing, degraded := four[0], four[1], four[2]
-	why := condition{Type: typeReady}
+	why = condition{Type: typeReady}
 	switch {
 	case r.deleting:
-		return onlyTrue(typeReconciling, r.withErrors(progressing)), time.Time{}
+		return typeReconciling, r.withErrors(progressing)
 	case r.terminal():
-		return onlyTrue(typeStalled, degraded), time.Time{}
+		return typeStalled, degraded
 	case progressing.Status == configv1.ConditionTrue && slices.ContainsFunc(r.components, component.pausesUnshown):
 		why = r.unfinished(why)
 	case progressing.Status == configv1.ConditionTrue:
@@ -64,19 +57,30 @@ func (r *renderer) readiness(four [4]condition, g generations) ([]condition, tim
 	case r.stillUnfinished(g), slices.ContainsFunc(r.components, component.failsForLong):
 		why = r.unfinished(why)
 	default:
-		return onlyTrue(typeReady, available), time.Time{}
+		return typeReady, available
 	}
 
-	if degraded.Status != configv1.ConditionTrue {
-		return onlyTrue(typeReconciling, r.withErrors(why)), time.Time{}
+	if r.failing() && !chance.running {
+		return typeStalled, r.withErrors(degraded)
 	}
-	began, hasChance := r.chanceBegan(g)
-	end := timer.After(began, r.Delays.Stall)
-	inTime := end.IsZero() || end.After(r.Now)
-	if hasChance && inTime {
-		return onlyTrue(typeReconciling, r.withErrors(why)), end
-	}
-	return onlyTrue(typeStalled, r.withErrors(degraded)), time.Time{}
+	return typeReconciling, r.withErrors(why)
+}
+
+// canStall reports whether its faults count for Stalled. An Optional source's only make Degraded True.
+func (c component) canStall() bool { return c.Required || c.Owner == timer.Operator() }
+
+// failing reports whether Degraded is True for something that the resource needs.
+func (e *evaluation) failing() bool {
+	return slices.ContainsFunc(e.components, func(c component) bool { return c.canStall() && c.waits.Turned(configv1.OperatorDegraded) })
+}
+
+// wasFailing is failing for the previous status. If other code made that Degraded, no timer tells why.
+func (e *evaluation) wasFailing() bool {
+	fired := func(t timer.Timer) bool { return t.Turned(configv1.OperatorDegraded) }
+	byOthers := e.Previous.Unhealthy(configv1.OperatorDegraded) && e.Previous.Behind(configv1.OperatorDegraded) == 0
+	return byOthers || slices.ContainsFunc(e.components, func(c component) bool {
+		return c.canStall() && slices.ContainsFunc(e.Previous.Timers.Of(c.Owner), fired)
+	})
 }
 
 // terminal reports whether the resource cannot succeed until someone changes something.
@@ -119,16 +123,42 @@ func (e *evaluation) stillUnfinished(g generations) bool {
 	return e.held && !wasReady
 }
 
-// chanceBegan keeps a new generation from being blamed for an old fault. The change may be the
-// remedy, and a client that saw Stalled would give up on it. So a generation that finds Degraded
-// True is Reconciling for the policy's Stall delay. It returns since when, and whether there is such a chance.
-func (e *evaluation) chanceBegan(g generations) (time.Time, bool) {
-	reconciling := e.Previous.Condition(typeReconciling)
-	switch {
-	case !e.Previous.Unhealthy(configv1.OperatorDegraded):
-		return time.Time{}, false
-	case reconciling.Status == configv1.ConditionTrue: // beside Degraded, so the chance has begun
-		return status.Earliest(transitionTime(reconciling, configv1.ConditionTrue, e.Now).Time, e.Now), true
+// chance keeps a new generation from being blamed for an old fault. The edit may be the remedy, and a client
+// that saw Stalled would give up on it. So a generation that finds the resource failing is Reconciling for the
+// policy's Stall delay. Each chance is a fresh start, or an edit every minute would hide an outage for ever.
+type chance struct {
+	running bool
+	// end is when it runs out, if it does.
+	end time.Time
+	// count is the timer that counts the chances. It lasts as long as the resource is failing.
+	count tracker.Waits
+}
+
+func (e *evaluation) chance(g generations) chance {
+	if !e.failing() || !e.wasFailing() {
+		return chance{}
 	}
-	return e.Now, g.moved()
+	count, counted := e.Previous.Timers.Of(timer.Operator()).Get(timer.Chance.Usual())
+	if !counted {
+		count = timer.Start(timer.Chance.Usual(), e.Now)
+	}
+	var began time.Time
+	switch reconciling := e.Previous.Condition(typeReconciling); {
+	case reconciling.Status == configv1.ConditionTrue: // although it was failing, so a chance has begun
+		began = status.Earliest(transitionTime(reconciling, configv1.ConditionTrue, e.Now).Time, e.Now)
+	case g.wanted != g.stored && count.Restarts < e.FreshStarts && !e.terminal():
+		began = e.Now
+		count.Restarts++
+	}
+
+	var c chance
+	if count.Restarts > 0 {
+		c.count = tracker.Waits{{Timer: count}}
+	}
+	end := timer.After(began, e.Delays.Stall)
+	inTime := end.IsZero() || end.After(e.Now)
+	if !began.IsZero() && inTime {
+		c.running, c.end = true, end
+	}
+	return c
 }

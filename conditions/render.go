@@ -74,6 +74,8 @@ func (r *renderer) available() condition {
 	switch {
 	case r.turned(c.Type):
 		return r.unhealthy(c)
+	case r.deleting && r.Previous.Unhealthy(c.Type): // a finalizer that ends an outage by removing the workload has mended nothing
+		return saying(c, ReasonDeleting, "It is being deleted")
 	case r.staysUnknown(c.Type, r.mayBeDown):
 		return r.unknown(c)
 	case !r.installed && r.Release == "":
@@ -131,7 +133,7 @@ func (r *renderer) unfinished(c condition) condition {
 	var causes []message.Cause
 	for _, comp := range r.components {
 		switch {
-		case !comp.HoldsVersion():
+		case !comp.HoldsVersion(), comp.unreached:
 		case comp.Work != tracker.Finished:
 			causes = append(causes, comp.ranked(comp.Awaited)...)
 		default:

@@ -25,8 +25,8 @@ type ResourceResult struct {
 	// status.observedGeneration, which Flux and Helm read.
 	ObservedGeneration int64
 	// RequeueAfter is how long a controller may wait before it reconciles again. Zero means no need.
-	// It ends at Next, or sooner while a source has an error: that is tried again after a second
-	// at first, and at least once a minute.
+	// It ends at Next, and is at most 30 seconds while anything is not as wanted, unless that is Terminal.
+	// A source's error is tried again after a second at first.
 	RequeueAfter time.Duration
 }
 
@@ -38,8 +38,9 @@ type ResourceResult struct {
 //
 // Pass the generation that the reports were computed from, not that of the live object, which may
 // be newer. It becomes the observedGeneration of the library's conditions once every source has
-// seen it, or one finds it Terminal. A source has not seen it while it is absent, or has an error and
-// no Progressing or Paused finding.
+// seen it, or the resource is Stalled. A source has not seen it while it is absent, or has an error and
+// no Progressing or Paused finding. While another source holds the version, an absent one was only not
+// reached: it is blind, but nothing waits for it.
 //
 // Each write wakes a reconciler, so an error with a new request id each time would keep it busy.
 // Messages and progress alone therefore change at most once in 10 seconds, and RequeueAfter ends when they are due.
@@ -68,8 +69,16 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	words, next := newRenderer(&e, &p), e.next()
 	four := words.render()
 	if p.Ready {
-		three, deadline := words.readiness(four, g)
-		e.extras.conditions, next = slices.Concat(three, e.extras.conditions), status.Earliest(next, deadline)
+		chance := e.chance(g)
+		holding, why := words.readiness(four, g, chance)
+		if holding == typeStalled { // clients ignore a status that is behind its generation
+			g.observed = generation
+		}
+		if holding == typeReconciling {
+			next = status.Earliest(next, chance.end)
+		}
+		e = e.withOperatorWaits(chance.count)
+		e.extras.conditions = slices.Concat(onlyTrue(holding, why), e.extras.conditions)
 	}
 
 	build := func(e evaluation) ResourceStatus {
@@ -94,7 +103,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 		Next:    next,
 
 		ObservedGeneration: g.observed,
-		RequeueAfter:       requeueAfter(status.Earliest(next, nextRetry(&e, now)), now),
+		RequeueAfter:       requeueAfter(status.Earliest(next, e.nextLook(now)), now),
 	}, nil
 }
 
@@ -157,34 +166,44 @@ func (e *evaluation) storedVersion(previous ResourceStatus) string {
 	return e.published
 }
 
-// sawGeneration reports whether the generation may be stamped. While a source is absent, or has only
-// an error, the conditions keep the old one. One that cannot succeed, or is being deleted, needs nobody else to see it.
+// sawGeneration reports whether the generation may be stamped. While a source that is needed has not reported, or has
+// only an error, the conditions keep the old one. One that cannot succeed, or is being deleted, needs nobody else to see it.
 func (e *evaluation) sawGeneration() bool {
 	unseen := func(c component) bool {
-		onlyAnError := c.Failed && !c.ignored && !c.Paused && !c.has(Progressing)
-		return c.Absent || onlyAnError
+		onlyAnError := c.Failed && c.Required && !c.Paused && !c.has(Progressing)
+		missing := c.Absent && !c.unreached
+		return missing || onlyAnError
 	}
 	return e.deleting || e.terminal() || !slices.ContainsFunc(e.components, unseen)
 }
 
-// nextRetry returns when to try an error again: after as long as its timer has been
-// waiting or shown, within bounds. The result is zero if there is none that trying again could mend.
-func nextRetry(e *evaluation, clock time.Time) time.Time {
-	const soonest, slowest = time.Second, time.Minute
+// longestRequeue is how soon a reconciler sees a change in what it does not watch, such as a pod's failed pull.
+const longestRequeue = 30 * time.Second
+
+// nextLook returns when to reconcile again although no delay runs out. An error is tried again after as long as its timer
+// has been waiting or shown, within bounds. The result is zero if all is as wanted, or trying again cannot help.
+func (e *evaluation) nextLook(clock time.Time) time.Time {
 	var next time.Time
 	for _, c := range e.components {
-		if !c.Failed || c.has(Terminal) {
-			continue
+		hasFinding := slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Effect != Note })
+		unsettled := hasFinding || c.Absent
+		if unsettled && !e.terminal() {
+			next = status.Earliest(next, clock.Add(longestRequeue))
 		}
-		wait := slowest
-		for _, w := range c.waits {
-			if w.Kind == timer.Error {
-				wait = min(max(e.Now.Sub(w.Since()), soonest), slowest)
-			}
+		if c.Failed && !c.has(Terminal) {
+			next = status.Earliest(next, clock.Add(c.retryAfter(e.Now)))
 		}
-		next = status.Earliest(next, clock.Add(wait))
 	}
 	return next
+}
+
+func (c component) retryAfter(now time.Time) time.Duration {
+	for _, w := range c.waits {
+		if w.Kind == timer.Error {
+			return min(max(now.Sub(w.Since()), time.Second), longestRequeue)
+		}
+	}
+	return longestRequeue
 }
 
 func requeueAfter(next, clock time.Time) time.Duration {
@@ -194,15 +213,16 @@ func requeueAfter(next, clock time.Time) time.Duration {
 	return next.Sub(clock)
 }
 
-// withoutDeadlinesToReport lets absent sources be so for any time. A reconciler that finds the spec
-// invalid may stop there, and trying again would not help.
-func withoutDeadlinesToReport(components []component) []component {
+// withUnreachedSources lets sources be absent for any time while another holds the version. A reconciler
+// returns early at a pause, at an invalid spec, and at a step that must finish before the next begins.
+func withUnreachedSources(components []component) []component {
+	stopped := slices.ContainsFunc(components, func(c component) bool { return c.HoldsVersion() && !c.Absent && !c.SourceBlind })
 	components = slices.Clone(components)
 	for i, c := range components {
-		if c.Absent {
-			patient := *c.Component
-			patient.Delays.Stall = Never
-			components[i].Component = &patient
+		if stopped && c.Absent {
+			excused := *c.Component
+			excused.MayStaySilent = true
+			components[i].Component, components[i].unreached = &excused, true
 		}
 	}
 	return components

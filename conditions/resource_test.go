@@ -90,6 +90,11 @@ func TestResourceLife(t *testing.T) {
 	}
 	errorInChange := sees("a", conditions.Progressing)
 	errorInChange.Err = errors.New("no access")
+	besideOptionalFault := func(part report) report {
+		optional := sees("p", conditions.Degraded)
+		optional.Role = conditions.Optional
+		return report{Source: "a", Parts: []report{optional, part}}
+	}
 	installed := step{0, 1, healthy("a"), "Available Ready (AsExpected) at 1"}
 	tests := map[string][]step{
 		"an install is Reconciling, then Stalled, and Ready once it is done": {
@@ -115,9 +120,9 @@ func TestResourceLife(t *testing.T) {
 			{time.Minute, 2, sees("a", conditions.Unavailable, conditions.Progressing), "Progressing Degraded Stalled (IsUnavailable) at 2"},
 			{0, 2, sees("a", conditions.Progressing), "Available Progressing Degraded Stalled (IsUnavailable) at 2"},
 		},
-		"a generation that a source could not see is not stamped": {
+		"a generation that a source could not see is stamped only once it is Stalled": {
 			installed, {0, 2, failing("a"), "Available Reconciling (GenerationNotSeen) at 1"},
-			{2 * time.Minute, 2, failing("a"), "Available Degraded Stalled (SourceError) at 1"},
+			{2 * time.Minute, 2, failing("a"), "Available Degraded Stalled (SourceError) at 2"},
 			{0, 2, healthy("a"), "Available Degraded Ready (AsExpected) at 2"},
 		},
 		"nor is one that a part could not see": {
@@ -175,6 +180,16 @@ func TestResourceLife(t *testing.T) {
 		"a rollout gives the reason, beside another part's pause": {
 			installed, {0, 2, report{Source: "a", Parts: []report{sees("p", conditions.Paused), sees("q", conditions.Progressing)}}, "Available Progressing Reconciling (IsProgressing) at 2"},
 		},
+		"an optional part's fault stalls no rollout, and gives no other fault a grace": {
+			installed, {0, 1, besideOptionalFault(healthy("q")), "Available Ready (AsExpected) at 1"},
+			{2 * time.Minute, 1, besideOptionalFault(healthy("q")), "Available Degraded Ready (AsExpected) at 1"},
+			{0, 1, besideOptionalFault(sees("q", conditions.Progressing)), "Available Progressing Degraded Reconciling (IsProgressing) at 1"},
+			{0, 2, besideOptionalFault(sees("q", conditions.Unavailable)), "Available Progressing Degraded Reconciling (IsUnavailable) at 2"},
+			{2 * time.Minute, 2, besideOptionalFault(sees("q", conditions.Unavailable)), "Progressing Degraded Stalled (IsUnavailable) at 2"},
+		},
+		"an optional source's error keeps no generation waiting": {
+			installed, {0, 2, report{Source: "a", Role: conditions.Optional, Err: errorInChange.Err}, "Available Ready (AsExpected) at 2"},
+		},
 		"an informational source's error keeps no generation waiting": {
 			installed, {0, 2, report{Source: "a", Role: conditions.Informational, Err: errorInChange.Err}, "Available Ready (AsExpected) at 2"},
 		},
@@ -221,10 +236,11 @@ func TestResourceRequeue(t *testing.T) {
 		want       time.Duration
 	}
 	tests := map[string][]step{
-		"a healthy resource needs none": {{0, 1, healthy("a"), 0}},
-		"a fault is looked at when its delay ends, and not after": {
-			{time.Second / 4, 1, sees("a", conditions.Degraded), 2*time.Minute - time.Second/4},
-			{2 * time.Minute, 1, sees("a", conditions.Degraded), 0},
+		"a healthy resource needs none": {{0, 1, healthy("a"), 0}, {time.Hour, 1, sees("a", conditions.Note), 0}},
+		"a fault is looked at twice a minute, and when its delay ends": {
+			{0, 1, sees("a", conditions.Degraded), 30 * time.Second},
+			{110*time.Second + time.Second/4, 1, sees("a", conditions.Degraded), 10*time.Second - time.Second/4},
+			{2 * time.Minute, 1, sees("a", conditions.Degraded), 30 * time.Second},
 		},
 		"an error is tried ever less often, afresh from its deadline, and for as long as it lasts": {
 			{0, 1, failing("a"), time.Second},
@@ -232,16 +248,15 @@ func TestResourceRequeue(t *testing.T) {
 			{110 * time.Second, 1, failing("a"), 10 * time.Second},
 			{2 * time.Minute, 1, failing("a"), time.Second},
 			{150 * time.Second, 1, failing("a"), 30 * time.Second},
-			{time.Hour, 1, failing("a"), time.Minute},
+			{time.Hour, 1, failing("a"), 30 * time.Second},
 		},
 		"a terminal fault needs none": {{0, 2, sees("a", conditions.Terminal), 0}},
 		"so is the error of a part":   {{0, 1, report{Source: "a", Parts: []report{failing("p")}}, time.Second}},
 		"a generation that found a fault is looked at when its own time ends": {
-			{0, 1, sees("a", conditions.Progressing), 20 * time.Minute},
-			{20 * time.Minute, 1, sees("a", conditions.Progressing), 0},
-			{time.Hour, 2, sees("a", conditions.Progressing), 20 * time.Minute},
-			{65 * time.Minute, 2, sees("a", conditions.Progressing), 15 * time.Minute},
-			{80 * time.Minute, 2, sees("a", conditions.Progressing), 0},
+			{0, 1, sees("a", conditions.Progressing), 30 * time.Second},
+			{20 * time.Minute, 1, sees("a", conditions.Progressing), 30 * time.Second},
+			{time.Hour, 2, sees("a", conditions.Progressing), 30 * time.Second},
+			{80*time.Minute - 5*time.Second, 2, sees("a", conditions.Progressing), 5 * time.Second},
 		},
 	}
 	for name, steps := range tests {
@@ -278,12 +293,14 @@ func TestReadinessInAnyLife(t *testing.T) {
 			again, err := policy.EvaluateResource(stored, generation, now, r)
 			require.NoError(t, err)
 			require.Empty(t, cmp.Diff(stored.Conditions, again.Status.Conditions), "its own output changes")
-			require.Equal(t, r.Err != nil || !got.Next.IsZero(), got.RequeueAfter > 0)
+			require.Equal(t, r.Err != nil || len(r.Findings) > 0 || !got.Next.IsZero(), got.RequeueAfter > 0)
 
 			holding := slices.DeleteFunc([]string{"Ready", "Reconciling", "Stalled"}, func(typ string) bool { return !meta.IsStatusConditionTrue(stored.Conditions, typ) })
 			require.Len(t, holding, 1)
-			if holding[0] == "Ready" {
+			if holding[0] != "Reconciling" {
 				require.Equal(t, generation, got.ObservedGeneration)
+			}
+			if holding[0] == "Ready" {
 				require.False(t, generation != lastReady && r.HoldsVersion(), "a generation is Ready that was never finished")
 				lastReady = generation
 			}

@@ -48,6 +48,11 @@ func validate(p *Policy, kind objectKind, reports []Report) (input, error) {
 			return input{}, fmt.Errorf("source %q is in MayStaySilent, so add it to Sources too", name)
 		}
 	}
+	for _, typ := range p.Retire {
+		if isKept(typ, p.Ready) {
+			return input{}, fmt.Errorf("the condition %q is kept by the library, so remove it from Retire", typ)
+		}
+	}
 	all := withParts(reports)
 	for _, r := range all {
 		if err := validateReport(r); err != nil {

@@ -176,16 +176,6 @@ func TestRacesThroughEachClient(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, 3, runs, "recreated by another, then deleted, then stored")
 			assert.Len(t, c.status(t, name).Conditions, 1)
-
-			seen, err := clientset.Get(t.Context(), name, metav1.GetOptions{})
-			require.NoError(t, err)
-			_, err = update.Status(t.Context(), through, name, func(obj *co) error {
-				require.NoError(t, clientset.Delete(t.Context(), name, metav1.DeleteOptions{}))
-				require.NoError(t, c.client.Create(t.Context(), &co{ObjectMeta: metav1.ObjectMeta{Name: name}}))
-				return say("Stale", "")(obj)
-			}, update.SameUID(seen))
-			require.ErrorIs(t, err, update.ErrReplaced)
-			assert.Empty(t, c.status(t, name).Conditions, "the old object's status is not the new one's")
 		})
 	}
 }

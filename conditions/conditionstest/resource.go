@@ -1,6 +1,8 @@
 package conditionstest
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,29 +11,52 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/conditions/update"
 	"github.com/steadystate/steadystate/internal/syncer"
 )
 
-// ResourceStory is one custom resource's life in virtual time. It plays a reconciler that stores
-// every result of Policy.EvaluateResource, and comes back when RequeueAfter ends. Such a reconciler
-// remembers nothing, so a restart would change nothing.
+// ResourceStory is one custom resource's life in virtual time. It plays a reconciler that ends with
+// [update.Reconcile.End], and comes back when that asks for it or returns an error.
 type ResourceStory struct {
 	t            T
 	policy       conditions.Policy
 	now, requeue time.Time
-	generation   int64
-	// last is what the latest reconcile went by. It is nil before the first.
-	last   *reconcile
-	stored conditions.ResourceResult
+	// backoff is how long the reconciler waits after an error.
+	backoff time.Duration
+	// status is nil until the operator's first reconcile.
+	status *update.Resource[*resource]
+	// stored is the object as the reconciler knows it, and edited is what the user has made of it since.
+	stored, edited *resource
+	// reports and failure are the outcome of the latest reconcile.
+	reports []conditions.Report
+	failure error
 }
 
-// reconcile is what a reconciler saw of one generation.
-type reconcile struct {
-	policy     conditions.Policy
-	generation int64
-	reports    []conditions.Report
+type resource struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Release string `json:"spec"`
+	Status  struct {
+		Conditions         []metav1.Condition `json:"conditions"`
+		ObservedGeneration int64              `json:"observedGeneration"`
+		Version            string             `json:"version"`
+	} `json:"status"`
+}
+
+func (r *resource) DeepCopyObject() runtime.Object {
+	copied := *r
+	copied.ObjectMeta, copied.Status.Conditions = *r.DeepCopy(), slices.Clone(r.Status.Conditions)
+	return &copied
+}
+
+func (r *resource) fields() update.Fields {
+	s := &r.Status
+	return update.Fields{Conditions: &s.Conditions, ObservedGeneration: &s.ObservedGeneration, Version: &s.Version, Release: r.Release}
 }
 
 // ResourceState is the gist of a custom resource's status.
@@ -45,39 +70,50 @@ type ResourceState struct {
 	Version string
 }
 
-// NewResourceStory creates a resource at generation 1, on 1 January 2030. It sets Policy.Ready.
-// The resource has no status, unless you give it conditions, such as those that your old code wrote.
+// NewResourceStory creates a resource at generation 1, on 1 January 2030. If the policy has no Sources, they are those of the
+// first reconcile. The resource has no status, unless you give it conditions, such as those that your old code wrote.
 func NewResourceStory(t T, policy conditions.Policy, stored ...metav1.Condition) *ResourceStory {
-	policy.Ready = true
-	s := &ResourceStory{t: t, policy: policy, now: storyStart, generation: 1}
+	created := resource{ObjectMeta: metav1.ObjectMeta{Name: "story", ResourceVersion: "1", Generation: 1}}
+	s := &ResourceStory{t: t, policy: policy, now: storyStart, stored: &resource{}, edited: &created}
 	s.stored.Status.Conditions = slices.Clone(stored)
 	return s
 }
 
-// Report is one reconcile of the present generation, with all of its reports. They stand until the
+// Report is one reconcile of the present generation, with all of its reports. It repeats until the
 // next call. It fails the test for the same slips as [Story.Report].
 func (s *ResourceStory) Report(reports ...conditions.Report) {
 	s.t.Helper()
-	checkReports(s.t, reports)
-	s.last = &reconcile{policy: s.policy, generation: s.generation}
-	for _, r := range reports {
-		s.last.reports = append(s.last.reports, syncer.Clone(r))
-	}
-	s.evaluate()
+	s.Fail(nil, reports...)
 }
 
+// Fail is a reconcile that gives these reports, and then returns the error.
+func (s *ResourceStory) Fail(err error, reports ...conditions.Report) {
+	s.t.Helper()
+	checkReports(s.t, reports)
+	s.reports, s.failure = nil, err
+	for _, r := range reports {
+		s.reports = append(s.reports, syncer.Clone(r))
+		s.reports[len(s.reports)-1].Err = r.Err // End tells a conflict by its type
+	}
+	s.stored.ObjectMeta, s.stored.Release = s.edited.ObjectMeta, s.edited.Release
+	s.reconcile()
+}
+
+// Restart stops the operator. It is down until the next Report or Fail.
+func (s *ResourceStory) Restart() { s.status, s.requeue, s.backoff = nil, time.Time{}, 0 }
+
 // Edit changes the spec, which raises the generation. The status knows nothing of it until the next Report.
-func (s *ResourceStory) Edit() { s.generation++ }
+func (s *ResourceStory) Edit() { s.edited.Generation++ }
 
 // Upgrade is an Edit that asks for another release, as a new spec.version does.
 func (s *ResourceStory) Upgrade(release string) {
-	s.policy.Release = release
+	s.edited.Release = release
 	s.Edit()
 }
 
 // Delete deletes a resource that a finalizer keeps. As on a real server, that is an Edit too.
 func (s *ResourceStory) Delete() {
-	s.policy.Deleting = true
+	s.edited.DeletionTimestamp = &metav1.Time{Time: s.now}
 	s.Edit()
 }
 
@@ -91,7 +127,7 @@ func (s *ResourceStory) Advance(d time.Duration) {
 	end := s.now.Add(d)
 	for !s.requeue.IsZero() && !s.requeue.After(end) {
 		s.now = s.requeue
-		s.evaluate()
+		s.reconcile()
 	}
 	s.now = end
 }
@@ -104,7 +140,7 @@ func (s *ResourceStory) Expect(want ResourceState) {
 		Ready:              meta.IsStatusConditionTrue(list, "Ready"),
 		Reconciling:        meta.IsStatusConditionTrue(list, "Reconciling"),
 		Stalled:            meta.IsStatusConditionTrue(list, "Stalled"),
-		ObservedGeneration: s.stored.ObservedGeneration,
+		ObservedGeneration: s.stored.Status.ObservedGeneration,
 		Version:            s.stored.Status.Version,
 	}
 	if ready := meta.FindStatusCondition(list, "Ready"); ready != nil {
@@ -112,10 +148,10 @@ func (s *ResourceStory) Expect(want ResourceState) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		var all strings.Builder
-		for _, c := range slices.Concat(list, s.stored.Status.Timers) {
+		for _, c := range list {
 			fmt.Fprintf(&all, "%s=%s (%s): %s\n", c.Type, c.Status, c.Reason, c.Message)
 		}
-		s.t.Errorf("after %s, at generation %d (-want +got):\n%s%s", s.now.Sub(storyStart), s.generation, diff, all.String())
+		s.t.Errorf("after %s, at generation %d (-want +got):\n%s%s", s.now.Sub(storyStart), s.edited.Generation, diff, all.String())
 	}
 }
 
@@ -133,16 +169,49 @@ func (s *ResourceStory) Condition(typ string) metav1.Condition {
 // Now returns the story's time.
 func (s *ResourceStory) Now() time.Time { return s.now }
 
-func (s *ResourceStory) evaluate() {
+func (s *ResourceStory) reconcile() {
 	s.t.Helper()
 	s.requeue = time.Time{}
-	result, err := s.last.policy.EvaluateResource(s.stored.Status, s.last.generation, s.now, s.last.reports...)
-	if err != nil {
-		s.t.Fatalf("refusing the reports: %v", err)
+	if err := s.start(); err != nil {
+		s.t.Fatalf("refusing the policy: %v", err)
 		return
 	}
-	s.stored = result
-	if result.RequeueAfter > 0 {
-		s.requeue = s.now.Add(result.RequeueAfter)
+	status := s.status.Begin(s.stored)
+	status.Report(s.reports...)
+	requeueAfter, err := time.Duration(0), s.failure
+	status.End(context.Background(), &requeueAfter, &err)
+
+	switch {
+	case err == nil:
+		s.backoff = 0
+	case s.failure == nil || err.Error() != s.failure.Error():
+		s.t.Fatalf("refusing the reports: %v", err)
+	default: // as controller-runtime does
+		s.backoff = min(max(2*s.backoff, 5*time.Millisecond), 1000*time.Second)
+		requeueAfter = s.backoff
 	}
+	if requeueAfter > 0 {
+		s.requeue = s.now.Add(requeueAfter)
+	}
+}
+
+// start starts the operator, unless it runs. The story is the only writer, so its server has nothing to do.
+func (s *ResourceStory) start() (err error) {
+	if s.status != nil {
+		return nil
+	}
+	if len(s.policy.Sources) == 0 {
+		for _, r := range s.reports {
+			s.policy.Sources = append(s.policy.Sources, r.Source)
+		}
+	}
+	get := func(context.Context, types.NamespacedName, *resource, ...struct{}) error {
+		return errors.ErrUnsupported
+	}
+	updateStatus := func(context.Context, *resource, ...struct{}) error { return nil }
+	s.status, err = update.NewResource(get, updateStatus, (*resource).fields, s.policy)
+	if err == nil {
+		s.status.Now = s.Now
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package conditionstest_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -56,6 +57,97 @@ func TestAResourceStoryTakesOverStoredConditions(t *testing.T) {
 	short.Status.AvailableReplicas--
 	story.Report(web.Deployment(short))
 	story.Expect(state{Ready: true, Reason: "AsExpected", ObservedGeneration: 1})
+}
+
+func TestAReconcilersHabits(t *testing.T) {
+	type story = conditionstest.ResourceStory
+	finds := func(source string, effect conditions.Effect) conditions.Report {
+		return conditions.Report{Source: source, Findings: []conditions.Finding{{Effect: effect, Reason: "Is" + string(effect)}}}
+	}
+	spec, healthy, down := conditions.Report{Source: "spec"}, conditions.Report{Source: "web"}, finds("web", conditions.Unavailable)
+	timeout := errors.New("timeout")
+	for name, play := range map[string]func(*testing.T, *story){
+		"an early return does not end an outage": func(t *testing.T, s *story) {
+			s.Report(spec, down)
+			s.Advance(5 * time.Minute)
+			s.Fail(timeout)
+			s.Advance(time.Minute)
+			assert.Equal(t, metav1.ConditionFalse, s.Condition("Available").Status)
+		},
+		"nor does one every 45 seconds hide it": func(_ *testing.T, s *story) {
+			for range 4 {
+				s.Fail(timeout, spec)
+				s.Report(spec, down)
+				s.Advance(45 * time.Second)
+			}
+			s.Expect(state{Stalled: true, Reason: "IsUnavailable", ObservedGeneration: 1})
+		},
+		"an error that lasts is Stalled at its generation": func(_ *testing.T, s *story) {
+			s.Edit()
+			s.Fail(timeout, spec)
+			s.Expect(state{Reconciling: true, Reason: conditions.ReasonGenerationNotSeen, ObservedGeneration: 1})
+			s.Advance(2 * time.Minute)
+			s.Expect(state{Stalled: true, Reason: conditions.ReasonSourceError, ObservedGeneration: 2})
+		},
+		"a fault that two processes see an hour apart gets its delay": func(_ *testing.T, s *story) {
+			s.Report(spec, down)
+			s.Advance(5 * time.Second)
+			s.Restart()
+			s.Advance(time.Hour)
+			s.Report(spec, down)
+			s.Expect(state{Ready: true, Reason: "AsExpected", ObservedGeneration: 1})
+			s.Advance(2 * time.Minute)
+			s.Expect(state{Stalled: true, Reason: "IsUnavailable", ObservedGeneration: 1})
+		},
+		"a source that a pause keeps from being reached is not waited for": func(t *testing.T, s *story) {
+			s.Edit()
+			s.Report(finds("spec", conditions.Paused))
+			s.Advance(3 * time.Hour)
+			s.Expect(state{Reconciling: true, Reason: "IsPaused", ObservedGeneration: 2})
+			assert.NotContains(t, s.Condition("Ready").Message, "web")
+		},
+		"one that is left out for no such reason is": func(_ *testing.T, s *story) {
+			s.Edit()
+			s.Report(spec)
+			s.Expect(state{Reconciling: true, Reason: conditions.ReasonGenerationNotSeen, ObservedGeneration: 1})
+			s.Advance(20 * time.Minute)
+			s.Expect(state{Stalled: true, Reason: conditions.ReasonSourceAbsent, ObservedGeneration: 2})
+		},
+		"an edit every minute hides an outage for three times the Stall delay": func(t *testing.T, s *story) {
+			var stalled int
+			for range 600 {
+				s.Edit()
+				s.Report(spec, down)
+				s.Advance(time.Minute)
+				if s.Condition("Stalled").Status == metav1.ConditionTrue {
+					stalled++
+				}
+			}
+			assert.Equal(t, 600-1-3*19, stalled)
+
+			s.Report(spec, healthy)
+			s.Advance(time.Minute)
+			s.Report(spec, down)
+			s.Advance(time.Hour)
+			s.Edit()
+			s.Report(spec, down)
+			assert.Equal(t, metav1.ConditionTrue, s.Condition("Reconciling").Status, "the count ends with the fault")
+		},
+		"a finalizer does not make it available": func(t *testing.T, s *story) {
+			s.Report(spec, down)
+			s.Advance(5 * time.Minute)
+			s.Delete()
+			s.Report(finds("web", conditions.Progressing))
+			s.Advance(5 * time.Minute)
+			assert.Equal(t, metav1.ConditionFalse, s.Condition("Available").Status)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := conditionstest.NewResourceStory(t, conditions.Policy{})
+			s.Report(spec, healthy)
+			play(t, s)
+		})
+	}
 }
 
 func TestAResourceStoryFailsWhenItShould(t *testing.T) {

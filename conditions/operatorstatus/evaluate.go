@@ -23,7 +23,7 @@ type Result struct {
 	// Next is when to evaluate again even if no report changes. Zero means no need.
 	Next time.Time
 	// RequeueAfter is how long a controller may wait before it reconciles again. Zero means no need.
-	// It ends at Next, or sooner while a source has an error.
+	// It ends at Next, and is at most 30 seconds while anything is not as wanted.
 	RequeueAfter time.Duration
 }
 

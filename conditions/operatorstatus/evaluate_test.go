@@ -80,7 +80,7 @@ func TestEvaluateTimesAFaultAndLeavesOthersAlone(t *testing.T) {
 	waiting, err := operatorstatus.Evaluate(policy, []operatorv1.OperatorCondition{other}, start, fault)
 	require.NoError(t, err)
 	require.Equal(t, start.Add(2*time.Minute), waiting.Next)
-	assert.Equal(t, 2*time.Minute, waiting.RequeueAfter)
+	assert.Equal(t, 30*time.Second, waiting.RequeueAfter)
 	shown, err := operatorstatus.Evaluate(policy, waiting.Conditions, waiting.Next, fault)
 	require.NoError(t, err)
 	require.Len(t, shown.Changes, 1)

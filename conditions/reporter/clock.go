@@ -25,31 +25,6 @@ func alarm(clock Clock, at time.Time) <-chan time.Time {
 	return time.After(0)
 }
 
-// stoppedClock notices a clock that does not move for a second, as a test's may not. The pace then
-// goes by real time, or such a test would wait for a write for ever.
-type stoppedClock struct {
-	at   time.Time
-	ring <-chan time.Time
-}
-
-func (s stoppedClock) watch(now time.Time, wanted bool) stoppedClock {
-	switch {
-	case !wanted:
-		return stoppedClock{}
-	case s.ring != nil && s.at.Equal(now):
-		return s
-	}
-	return stoppedClock{now, time.After(time.Second)}
-}
-
-// since returns for how long the clock has stood still, once ring has had its value.
-func (s stoppedClock) since(now time.Time) time.Duration {
-	if s.at.Equal(now) {
-		return time.Second
-	}
-	return 0
-}
-
 const (
 	// Reports are evaluated one by one until a burst is used up, and from then on together, once a period.
 	throttleBurst  = 40

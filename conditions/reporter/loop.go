@@ -25,8 +25,6 @@ type loop struct {
 	// ring gets a value at wake.
 	wake time.Time
 	ring <-chan time.Time
-	// stoppedClock watches the clock while a write waits for its turn.
-	stoppedClock stoppedClock
 }
 
 // event is what a sync tells the loop. The zero event is a report, a flush, an informer's news or the time.
@@ -38,8 +36,6 @@ type event struct {
 	// reply takes the status to write after a read, or nil.
 	reply chan<- *configv1.ClusterOperatorStatus
 	err   error
-	// stood is how long the clock has not moved.
-	stood time.Duration
 }
 
 func (l *loop) run(ctx context.Context) {
@@ -70,10 +66,6 @@ func (l *loop) await(ctx context.Context) event {
 			l.throttle.spend()
 		case <-l.ring:
 			l.wake, l.ring = time.Time{}, nil
-		case <-l.stoppedClock.ring:
-			stood := l.stoppedClock.since(l.config.Clock.Now())
-			l.stoppedClock = stoppedClock{}
-			return event{stood: stood}
 		case <-l.state.flushing:
 		case <-l.observed:
 		case <-ctx.Done():
@@ -87,7 +79,7 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 	flush := l.state.waitingFlush()
 	reports, carried := l.inbox.take(first)
 	in := syncer.Input{
-		Now: l.config.Clock.Now(), Event: e.kind, Stood: e.stood,
+		Now: l.config.Clock.Now(), Event: e.kind,
 		Reports: reports, Carried: carried, Watched: l.takeWatched(), Flush: flush,
 	}
 	if e.kind == syncer.Read {
@@ -130,8 +122,6 @@ func (l *loop) step(ctx context.Context, e event, first bool) {
 		}
 		go l.sync(ctx)
 	}
-	_, system := l.config.Clock.(systemClock)
-	l.stoppedClock = l.stoppedClock.watch(in.Now, plan.Behind && !system)
 	if !plan.Wake.Equal(l.wake) {
 		l.wake, l.ring = plan.Wake, alarm(l.config.Clock, plan.Wake)
 	}

@@ -110,8 +110,7 @@ type Config struct {
 	// Poll is how often to look for edits and deletions. The default is 1 minute. If an
 	// informer calls [Reporter.Observe], set it to [conditions.Never]: an idle Reporter then makes no request.
 	Poll time.Duration
-	// Clock is for tests. Delays and the pace both go by it, but while it stands still the pace goes
-	// by real time. The default is the system's.
+	// Clock is for tests. Delays and the pace both go by it. The default is the system's.
 	Clock Clock
 }
 

@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Object is a pointer to a Kubernetes object with a "status" field, typed or unstructured.
@@ -81,7 +80,6 @@ func Status[T Object](ctx context.Context, client Client[T], name string, mutate
 // Option changes how [Status] or a [Writer] works.
 type Option[T Object] struct {
 	create func(ctx context.Context, name string) (T, error)
-	uid    *types.UID
 	err    error
 }
 
@@ -102,17 +100,6 @@ func CreateIfMissing[T Object](create func(context.Context, T, metav1.CreateOpti
 	}}
 }
 
-// SameUID limits the update to the object that the caller has looked at. If that one was deleted
-// and another has taken its name, the mutation does not run on the new one, and the error is
-// [ErrReplaced]. It cannot be combined with [CreateIfMissing].
-func SameUID[T Object](seen T) Option[T] {
-	if isNil(seen) {
-		return Option[T]{err: errors.New("SameUID needs an object")}
-	}
-	uid := seen.GetUID()
-	return Option[T]{uid: &uid}
-}
-
 // newRemote applies the options, and says what is wrong with them.
 func newRemote[T Object](client Client[T], name string, opts []Option[T]) (remote[T], error) {
 	r := remote[T]{client: client, name: name, busy: make(chan struct{}, 1)}
@@ -122,12 +109,7 @@ func newRemote[T Object](client Client[T], name string, opts []Option[T]) (remot
 			return r, opt.err
 		case opt.create != nil:
 			r.create = opt.create
-		case opt.uid != nil:
-			r.uid = opt.uid
 		}
-	}
-	if r.create != nil && r.uid != nil {
-		return r, errors.New("SameUID cannot be combined with CreateIfMissing, since a created object has a new UID")
 	}
 	return r, nil
 }

@@ -4,8 +4,8 @@
 // sends them in batches. Both read the live object, run your function on it, and write the status
 // if it differs. A nil error means that the server has that status.
 //
-// [Resource] is for the reconciler of a custom resource. It evaluates reports and stores the
-// conditions in one call, and starts from the object that the reconciler has.
+// A [Resource] is for the reconciler of a custom resource. At the end of each reconcile it evaluates
+// the reports, and stores the conditions together with the reconciler's own status fields.
 //
 // Only the status is stored. A change to the spec or the metadata is dropped, and is no error. The
 // server also drops a status field that the CRD's schema lacks; [Result].Object shows what was kept.

@@ -22,9 +22,6 @@ var (
 	ErrNoCRD = errors.New("resource not served")
 	// ErrGone means that the object does not exist. See [CreateIfMissing].
 	ErrGone = errors.New("object not found")
-	// ErrReplaced means that the object given to [SameUID] was deleted and another has its name.
-	// It matches ErrGone too.
-	ErrReplaced = fmt.Errorf("%w, and another has its name", ErrGone)
 	// ErrUnauthorized means that the server does not accept the client's credentials.
 	ErrUnauthorized = errors.New("unauthorized")
 	// ErrForbidden means that RBAC or admission control does not allow the request. The message says
@@ -144,14 +141,14 @@ func basisOfNotFound(err error) basis {
 
 // admissionDenial is how a webhook's or a policy's refusal starts. Further on, the same words may be
 // a part of the status that a schema error quotes.
-var admissionDenial = regexp.MustCompile(`^(admission webhook "|\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy ')`)
+var admissionDenial = regexp.MustCompile(`^(admission webhook "|\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy '|policy ['"].* denied request: )`)
 
 // deniedByAdmission has to read the text, since the code tells nothing: a 403 may be RBAC's, and
 // webhooks and policies choose their own, by default 400 and 422. One that chooses a code which
 // means "try again", such as 429, is taken at its word.
 func deniedByAdmission(err error) bool {
 	if apierrors.IsForbidden(err) {
-		return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", "exceeded quota", "because it is being terminated")
+		return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", " denied request: ", "exceeded quota", "because it is being terminated")
 	}
 	return admissionDenial.MatchString(statusOf(err).Message) && !retryable(err)
 }

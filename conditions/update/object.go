@@ -23,6 +23,11 @@ func clone[T Object](obj T) T {
 	return copied
 }
 
+// blank returns a new, empty object of a pointer type.
+func blank[T Object]() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
+
+func overwrite[T Object](to, from T) { reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem()) }
+
 // withStatusOf returns live with the status of mutated, so that a mutation's other changes reach
 // neither the next mutation nor the server. The result shares memory with both.
 func withStatusOf[T Object](live, mutated T) T {

@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // remote makes the requests for one object and names what is wrong when they fail.
@@ -16,7 +15,6 @@ type remote[T Object] struct {
 	client Client[T]
 	name   string
 	create func(ctx context.Context, name string) (T, error)
-	uid    *types.UID
 	// limit is how long one request may take.
 	limit time.Duration
 	// busy holds a value during a request, so that the client need not be safe for concurrent use
@@ -56,15 +54,7 @@ func (r remote[T]) get(ctx context.Context) (T, error) {
 	obj, err := r.request(ctx, verbGet, func(ctx context.Context) (T, error) {
 		return r.client.Get(ctx, r.name, metav1.GetOptions{})
 	})
-	switch {
-	case err != nil:
-		return obj, diagnose(err, r.name, verbGet)
-	case r.uid == nil || *r.uid == obj.GetUID():
-		return obj, nil
-	case *r.uid == "":
-		return obj, fmt.Errorf("SameUID was given an object without a UID; pass %q as it was read from the server", r.name)
-	}
-	return obj, fmt.Errorf("%w: %q has the UID %s, not %s; read it again and work out its status afresh", ErrReplaced, r.name, obj.GetUID(), *r.uid)
+	return obj, diagnose(err, r.name, verbGet)
 }
 
 // write stores the status. A 404 reads the same for a deleted object and for a missing status

@@ -4,180 +4,169 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/steadystate/steadystate/conditions"
 )
 
-// Fields points at the parts of a custom resource's status that [Resource] keeps.
-// Only Conditions is required.
+// Fields ties a [Resource] to the type of its objects. Only Conditions is required.
 type Fields struct {
 	Conditions *[]metav1.Condition
-	// Timers is for a resource with a field in which an earlier release kept its timers. It is read, and emptied.
-	Timers *[]metav1.Condition
 	// ObservedGeneration is status.observedGeneration, which Flux and Helm read.
 	ObservedGeneration *int64
-	// Version gets the policy's Release once that runs.
+	// Release is the version that the object asks for, such as its spec.version. It replaces the policy's.
+	Release string
+	// Version is the status field that gets the release once that runs.
 	Version *string
+	// Timers is for a resource with a field in which an earlier release kept its timers. It is read, and emptied.
+	Timers *[]metav1.Condition
 }
 
-// Resource evaluates the reports for a custom resource, and stores its status if that has changed.
-// With controller-runtime it is all of a reconciler's status code:
+// Resource keeps the status of all objects of one custom resource. With controller-runtime:
 //
-//	result, err := update.Resource(ctx, r.APIReader.Get, r.Status().Update, app, func(a *App) update.Fields {
-//		return update.Fields{Conditions: &a.Status.Conditions, Timers: &a.Status.Timers}
-//	}, conditions.Policy{Ready: true}, reports...)
-//	return ctrl.Result{RequeueAfter: result.RequeueAfter}, err
+//	r.status, err = update.NewResource(mgr.GetAPIReader().Get, mgr.GetClient().Status().Update, func(a *App) update.Fields {
+//		return update.Fields{Conditions: &a.Status.Conditions, ObservedGeneration: &a.Status.ObservedGeneration}
+//	}, conditions.Policy{Sources: []string{"web"}})
 //
-// obj is the object that the reports were computed from, as it was read, and may be from a cache.
-// Resource starts from it, and calls get only after a write has failed, as on a conflict. So get must
-// ask the server. Afterwards obj is the object as stored. Policy.Deleting
-// is set for you, and the conditions of other controllers are kept.
+// And in Reconcile, whose results are named:
 //
-// fields runs on a copy of the object before each attempt. Set the rest of your status in it, such
-// as a URL: a change that is made to obj before the call looks as if it were stored already.
+//	status := r.status.Begin(app)
+//	defer status.End(ctx, &result.RequeueAfter, &err)
+//	status.Report(web.Applied(d, applyErr).Deployment(d, pods...))
+//	app.Status.URL = url
 //
-// A change of only messages or of a timer's details, such as "2 of 3 pods" after "1 of 3", waits until
-// 10 seconds after the last write. RequeueAfter ends when it is due. Any other change is stored at once.
+// It is safe for concurrent reconciles of different objects. Set its fields before the first.
+type Resource[T Object] struct {
+	// OnChange, if set, is called after a write with the differences that are worth an event.
+	OnChange func(stored T, changes []conditions.Change)
+	// Now is for tests. The default is time.Now.
+	Now func() time.Time
+
+	get          func(context.Context, types.NamespacedName, T) error
+	updateStatus func(context.Context, T) error
+	fields       func(T) Fields
+	policy       conditions.Policy
+	memory       memory
+}
+
+// NewResource returns a Resource. get must ask the server rather than a cache.
 //
-// If a cached obj is behind and needs no change, nothing is written, and the cache's next event must
-// bring another reconcile. So do not filter out status events, as GenerationChangedPredicate does.
+// fields points at the status of the object that it is given. It also runs after each evaluation, so it can
+// set a field that follows from the conditions, such as a phase.
 //
-// In the result, Changed says that the status was written, and Changes what in it is worth an event.
-// The result is zero with an error. It is also zero, without one, if obj was deleted or replaced,
-// or if the stored status is about a later generation: nothing is left to say of obj then.
-// Failures are retried and named as for [Status].
-func Resource[T, O Object, G, U any](
-	ctx context.Context,
+// The policy must declare its Sources. Its Ready, Started and Deleting are set for you.
+func NewResource[T, O Object, G, U any](
 	get func(context.Context, types.NamespacedName, O, ...G) error,
 	updateStatus func(context.Context, O, ...U) error,
-	obj T, fields func(T) Fields, policy conditions.Policy, reports ...conditions.Report,
-) (conditions.ResourceResult, error) {
-	if get == nil || updateStatus == nil || fields == nil || isNil(obj) {
-		return conditions.ResourceResult{}, errors.New("storing a resource's status needs get, updateStatus, an object and fields")
-	}
-	if _, fits := any(obj).(O); !fits || reflect.TypeOf(obj).Kind() != reflect.Pointer {
-		return conditions.ResourceResult{}, fmt.Errorf("a %T is not a pointer that get and updateStatus take", obj)
-	}
-	if obj.GetResourceVersion() == "" {
-		return conditions.ResourceResult{}, fmt.Errorf("%q has no resourceVersion; pass it as it was read", obj.GetName())
-	}
-
-	var result conditions.ResourceResult
-	stored, err := Status(ctx, startingFrom(obj, get, updateStatus), obj.GetName(), func(current T) error {
-		next, err := evaluateInto(current, obj.GetGeneration(), fields, policy, reports)
-		if !next.Changed {
-			next.Changes = result.Changes // the attempt before may have stored these, and lost its reply
-		}
-		result = next
-		return err
-	}, SameUID(obj))
+	fields func(T) Fields, policy conditions.Policy,
+) (*Resource[T], error) {
+	var none T
+	_, fits := any(none).(O)
+	_, untyped := any(none).(runtime.Unstructured)
 	switch {
-	case errors.Is(err, ErrGone), errors.Is(err, errSuperseded):
-		return conditions.ResourceResult{}, nil
-	case err != nil:
-		return conditions.ResourceResult{}, err
+	case get == nil || updateStatus == nil || fields == nil:
+		return nil, errors.New("a Resource needs get, updateStatus and fields")
+	case !fits || reflect.TypeFor[T]().Kind() != reflect.Pointer:
+		return nil, fmt.Errorf("%v is not a pointer that get and updateStatus take", reflect.TypeFor[T]())
+	case untyped:
+		return nil, errors.New("fields cannot point into an unstructured object: declare a struct for the resource, or use Policy.EvaluateResource with update.Status")
+	case len(policy.Sources) == 0:
+		return nil, errors.New("the policy has no Sources: name all that a whole reconcile reports on, so that one which returns early erases nothing")
+	case slices.Contains(policy.Sources, reconcileSource):
+		return nil, fmt.Errorf("the source %q stands for the errors that a reconcile returns: give yours another name", reconcileSource)
 	}
-
-	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(stored.Object).Elem())
-	if field := fields(clone(obj)).dropped(result); field != "" {
-		return conditions.ResourceResult{}, fmt.Errorf("%w: the server dropped the %s of %q; add that status field to its CRD", ErrInvalid, field, obj.GetName())
+	policy.Ready, policy.Sources = true, append(slices.Clone(policy.Sources), reconcileSource)
+	if _, err := policy.EvaluateResource(conditions.ResourceStatus{}, 0, time.Now()); err != nil {
+		return nil, err
 	}
-	result.Changed = stored.Written
-	if !stored.Written {
-		result.Changes = nil
-	}
-	return result, nil
+	return &Resource[T]{
+		get:          func(ctx context.Context, key types.NamespacedName, obj T) error { return get(ctx, key, any(obj).(O)) },
+		updateStatus: func(ctx context.Context, obj T) error { return updateStatus(ctx, any(obj).(O)) },
+		fields:       fields, policy: policy,
+	}, nil
 }
 
-// startingFrom returns a client whose first read is the object at hand, and costs no request.
-func startingFrom[T, O Object, G, U any](
-	seen T, get func(context.Context, types.NamespacedName, O, ...G) error, updateStatus func(context.Context, O, ...U) error,
-) Client[T] {
-	unread, key := true, types.NamespacedName{Namespace: seen.GetNamespace(), Name: seen.GetName()}
-	seen = clone(seen) // the caller has its own back as soon as the context ends
-	return Funcs[T]{
-		GetFunc: func(ctx context.Context, _ string) (T, error) {
-			if unread {
-				unread = false
-				return seen, nil
-			}
-			live := reflect.New(reflect.TypeOf(seen).Elem()).Interface()
-			return live.(T), get(ctx, key, live.(O))
-		},
-		UpdateStatusFunc: func(ctx context.Context, obj T) (T, error) { return obj, updateStatus(ctx, any(obj).(O)) },
+// Begin starts a reconcile of an object as it was read, which may be from a cache. The status that follows is
+// about the generation and release that the object has now. Defer [Reconcile.End] right after it.
+func (r *Resource[T]) Begin(obj T) *Reconcile[T] {
+	if isNil(obj) {
+		return &Reconcile[T]{resource: r}
 	}
+	return &Reconcile[T]{resource: r, obj: obj, began: clone(obj)}
 }
 
-// errSuperseded says that the reports are older than the stored status.
-var errSuperseded = errors.New("the status is about a later generation")
-
-// evaluateInto gives obj the status that follows from reports on that generation, unless the change
-// can wait. The result describes obj as it then is.
-func evaluateInto[T Object](obj T, generation int64, fields func(T) Fields, policy conditions.Policy, reports []conditions.Report) (conditions.ResourceResult, error) {
-	before := clone(obj)
-	f := fields(obj)
-	if f.Conditions == nil {
-		return conditions.ResourceResult{}, errors.New("update.Fields has no Conditions")
+func (r *Resource[T]) now() time.Time {
+	if r.Now == nil {
+		return time.Now()
 	}
-	previous := f.status()
-	// The object's own generation is compared too: a status that was restored from a backup can be ahead of it.
-	if available := meta.FindStatusCondition(previous.Conditions, "Available"); available != nil &&
-		min(available.ObservedGeneration, obj.GetGeneration()) > generation {
-		return conditions.ResourceResult{}, errSuperseded
-	}
-
-	now := time.Now()
-	policy.Deleting = policy.Deleting || obj.GetDeletionTimestamp() != nil
-	result, err := policy.EvaluateResource(previous, generation, now, reports...)
-	if err != nil {
-		return result, err
-	}
-	assign(f.ObservedGeneration, result.ObservedGeneration)
-	assign(f.Version, result.Status.Version)
-	restSame, err := sameStatus(before, obj)
-	if err != nil {
-		return result, err
-	}
-
-	result.Changed = result.Changed || !restSame
-	assign(f.Conditions, result.Status.Conditions)
-	assign(f.Timers, nil)
-	return result, nil
+	return r.Now()
 }
 
-func (f Fields) status() conditions.ResourceStatus {
-	return conditions.ResourceStatus{Conditions: valueOf(f.Conditions), Timers: valueOf(f.Timers), Version: valueOf(f.Version)}
+// memorySpan is longer than a cache is ever behind.
+const memorySpan = 10 * time.Minute
+
+// memory is what a Resource knows of its objects beyond their status. No delay depends on it.
+type memory struct {
+	mu sync.Mutex
+	// started is when the first reconcile ended. A standby has seen nothing before that, however long it has run.
+	started time.Time
+	swept   time.Time
+	objects map[objectID]remembered
 }
 
-// dropped names a field that has come back empty. The server prunes what a CRD's schema lacks, and
-// calls that a success. Without its timers an outage would never show, since its delay would always have just begun.
-func (f Fields) dropped(sent conditions.ResourceResult) string {
-	switch {
-	case len(valueOf(f.Conditions)) == 0:
-		return "Conditions"
-	case f.ObservedGeneration != nil && *f.ObservedGeneration == 0 && sent.ObservedGeneration > 0:
-		return "ObservedGeneration"
-	case f.Version != nil && *f.Version == "" && sent.Status.Version != "":
-		return "Version"
+type objectID struct {
+	types.NamespacedName
+	uid types.UID
+}
+
+func idOf(obj Object) objectID {
+	return objectID{types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}, obj.GetUID()}
+}
+
+// remembered is what the recent reconciles of one object left.
+type remembered struct {
+	// at is when one last wrote, failed or was a false start.
+	at time.Time
+	// resourceVersion and generation are those of the object as it was last written or read.
+	resourceVersion string
+	generation      int64
+	// falseStartsSince and errorsSince are when an unbroken run of those began, or zero.
+	falseStartsSince, errorsSince time.Time
+	// errorReturned is whether the last one ended with its error rather than with a requeue.
+	errorReturned bool
+}
+
+// mayBeAheadOf reports whether the server may have a later status than the object shows.
+func (r remembered) mayBeAheadOf(obj Object) bool {
+	return r.resourceVersion != "" && r.resourceVersion != obj.GetResourceVersion() && r.generation >= obj.GetGeneration()
+}
+
+// recall also forgets the objects that have been quiet, since nobody tells of those that are deleted.
+func (m *memory) recall(id objectID, now time.Time) (past remembered, started time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.started.IsZero() {
+		m.started, m.objects = now, map[objectID]remembered{}
 	}
-	return ""
-}
-
-func valueOf[V any](field *V) (value V) {
-	if field != nil {
-		value = *field
+	if now.Sub(m.swept) >= time.Minute {
+		m.swept = now
+		maps.DeleteFunc(m.objects, func(_ objectID, r remembered) bool { return now.Sub(r.at) > memorySpan })
 	}
-	return value
+	return m.objects[id], m.started
 }
 
-func assign[V any](field *V, value V) {
-	if field != nil {
-		*field = value
+func (m *memory) keep(id objectID, r remembered) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !r.at.IsZero() {
+		m.objects[id] = r
 	}
 }

@@ -45,11 +45,11 @@ type Spec struct {
 // Status is what the operator has seen.
 type Status struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// URL is where the application is served.
+	URL string `json:"url,omitempty"`
 	// Version is the version that runs.
 	Version    string             `json:"version,omitempty"`
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Timers are the operator's notes of how long a fault or a rollout has lasted.
-	Timers []metav1.Condition `json:"timers,omitempty"`
 }
 
 // List is a list of WebApps.
@@ -74,7 +74,7 @@ func NewScheme() *runtime.Scheme {
 func (app *WebApp) DeepCopy() *WebApp {
 	copied := *app
 	copied.ObjectMeta = *app.ObjectMeta.DeepCopy()
-	copied.Status.Conditions, copied.Status.Timers = slices.Clone(app.Status.Conditions), slices.Clone(app.Status.Timers)
+	copied.Status.Conditions = slices.Clone(app.Status.Conditions)
 	return &copied
 }
 

@@ -8,11 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/steadystate/steadystate/conditions"
 )
 
 var ownConditions = []string{"Available", "Progressing", "Degraded", "Upgradeable", "Ready", "Reconciling", "Stalled"}
 
-// ApplyStatus stores a WebApp's status by server-side apply. Pass it to update.Resource in place of
+// ApplyStatus stores a WebApp's status by server-side apply. Pass it to update.NewResource in place of
 // Status().Update. It needs the verb patch on webapps/status.
 //
 // It sends only the operator's own conditions, so that it does not come to own another controller's.
@@ -21,7 +23,9 @@ func ApplyStatus(c client.Client, owner client.FieldOwner) func(context.Context,
 	return func(ctx context.Context, obj client.Object, _ ...client.SubResourceApplyOption) error {
 		app := obj.(*WebApp)
 		own := app.DeepCopy().Status
-		own.Conditions = slices.DeleteFunc(own.Conditions, func(c metav1.Condition) bool { return !slices.Contains(ownConditions, c.Type) })
+		own.Conditions = slices.DeleteFunc(own.Conditions, func(c metav1.Condition) bool {
+			return !slices.Contains(ownConditions, c.Type) && !conditions.IsTimer(c.Type)
+		})
 		status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&own)
 		if err != nil {
 			return err

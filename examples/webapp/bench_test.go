@@ -10,6 +10,7 @@ import (
 	fluxconditions "github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/fluxcd/pkg/runtime/patch"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -34,6 +35,25 @@ func handWritten(w *WebApp, reports []conditions.Report) (metav1.Condition, erro
 	}
 	ready.Status, ready.Reason, w.Status.Version = metav1.ConditionTrue, "Succeeded", w.Spec.Version
 	return ready, nil
+}
+
+// storing returns a reconciler that does the same work, and stores its status by hand. It writes nothing after a false start.
+func storing(store func(*Reconciler, context.Context, *WebApp, []conditions.Report) (ctrl.Result, error)) statusCode {
+	return func(r *Reconciler, ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+		w, err := r.get(ctx, req)
+		if err != nil {
+			return ctrl.Result{}, err
+		}
+		var reports []conditions.Report
+		err = r.deploy(ctx, w, func(more ...conditions.Report) { reports = append(reports, more...) })
+		switch {
+		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+			return ctrl.Result{RequeueAfter: time.Second}, nil
+		case err != nil:
+			reports = []conditions.Report{{Err: err}}
+		}
+		return store(r, ctx, w, reports)
+	}
 }
 
 func (r *Reconciler) storePlainly(ctx context.Context, w *WebApp, reports []conditions.Report) (ctrl.Result, error) {
@@ -93,7 +113,7 @@ func BenchmarkRequests(b *testing.B) {
 	for _, operator := range []struct {
 		name string
 		code statusCode
-	}{{"steadystate", (*Reconciler).storeStatus}, {"plain", (*Reconciler).storePlainly}, {"flux", (*Reconciler).storeWithFlux}} {
+	}{{"steadystate", (*Reconciler).Reconcile}, {"plain", storing((*Reconciler).storePlainly)}, {"flux", storing((*Reconciler).storeWithFlux)}} {
 		// These three parts are one history, so they are one benchmark.
 		b.Run(operator.name+"/install,restart,errors", func(b *testing.B) {
 			r := newRig(b)

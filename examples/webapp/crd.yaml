@@ -38,13 +38,14 @@ spec:
             default: {observedGeneration: -1}
             properties:
               observedGeneration: {type: integer, format: int64}
+              url: {type: string}
               version: {type: string}
-              conditions: # The library writes seven, which leaves one for another controller.
+              conditions: # The library writes up to eight, which leaves one for another controller.
                 type: array
-                maxItems: 8
+                maxItems: 9
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]
-                items: &condition # as controller-gen writes metav1.Condition
+                items: # as controller-gen writes metav1.Condition
                   type: object
                   required: [type, status, reason, message, lastTransitionTime]
                   properties:
@@ -61,7 +62,3 @@ spec:
                     message: {type: string, maxLength: 32768}
                     lastTransitionTime: {type: string, format: date-time}
                     observedGeneration: {type: integer, format: int64, minimum: 0}
-              timers:
-                type: array
-                x-kubernetes-list-type: atomic
-                items: *condition

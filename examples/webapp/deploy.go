@@ -20,21 +20,29 @@ import (
 	"github.com/steadystate/steadystate/versioning"
 )
 
-// deploy brings up the database, then runs the migration, then rolls out the web servers. It reports on each.
-func (r *Reconciler) deploy(ctx context.Context, app *WebApp) []conditions.Report {
-	spec := r.checkSpec(ctx, app)
-	if spec.HoldsVersion() {
-		return append(r.lookOnly(ctx, app), spec)
+// deploy checks the spec, brings up the database, runs the migration, and rolls out the web servers.
+// It stops at the first step that is not finished.
+func (r *Reconciler) deploy(ctx context.Context, app *WebApp, report func(...conditions.Report)) error {
+	for _, step := range []func(context.Context, *WebApp) (conditions.Report, error){r.checkSpec, r.deployDatabase, r.migrate} {
+		outcome, err := step(ctx, app)
+		report(outcome)
+		if outcome.HoldsVersion() {
+			report(r.watchWebServers(ctx, app, outcome.Source)...)
+			return err
+		}
 	}
-	database := r.deployDatabase(ctx, app)
-	migration := r.migrate(ctx, app, database)
-	return []conditions.Report{spec, database, migration, r.deployWebServers(ctx, app, migration)}
+	web := images.Operand("web", app.Spec.Version)
+	outcome, err := apply(ctx, r.client, app, child(app, "web"), web, versioning.Operand.Deployment, func(d *appsv1.Deployment) {
+		d.Spec.Replicas, d.Spec.Selector = ptr.To(app.Spec.Replicas), setTemplate(&d.Spec.Template, d.Name, web.Image, app)
+	})
+	report(outcome)
+	return err
 }
 
 // checkSpec reports what keeps the operator from carrying out the spec.
-func (r *Reconciler) checkSpec(ctx context.Context, app *WebApp) conditions.Report {
-	finding := func(effect conditions.Effect, delay time.Duration, reason, message string) conditions.Report {
-		return conditions.Report{Source: "spec", Findings: []conditions.Finding{{Effect: effect, Delay: delay, Reason: reason, Message: message}}}
+func (r *Reconciler) checkSpec(ctx context.Context, app *WebApp) (conditions.Report, error) {
+	finding := func(effect conditions.Effect, delay time.Duration, reason, message string) (conditions.Report, error) {
+		return conditions.Report{Source: "spec", Findings: []conditions.Finding{{Effect: effect, Delay: delay, Reason: reason, Message: message}}}, nil
 	}
 	secret := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 	err := r.client.Get(ctx, client.ObjectKey{Namespace: app.Namespace, Name: app.Spec.SecretName}, secret)
@@ -46,37 +54,19 @@ func (r *Reconciler) checkSpec(ctx context.Context, app *WebApp) conditions.Repo
 	case apierrors.IsNotFound(err): // it may be on its way, so it gets a while before the WebApp is Stalled
 		return finding(conditions.Paused, 10*time.Minute, "SecretMissing", fmt.Sprintf("create the Secret %q", app.Spec.SecretName))
 	}
-	return conditions.Report{Source: "spec", Err: err}
+	return conditions.Report{Source: "spec", Err: err}, err
 }
 
-// lookOnly reports on the workloads whatever they run, so that an outage also shows while nothing may be changed.
-func (r *Reconciler) lookOnly(ctx context.Context, app *WebApp) []conditions.Report {
-	if app.Status.Version == "" { // nothing was installed, so nothing can be missing
-		return nil
-	}
-	asItIs := func(name string) versioning.Operand {
-		return versioning.Operand{Name: name, Unversioned: true, Generation: 1}
-	}
-	return []conditions.Report{
-		look(ctx, r.client, child(app, "database"), asItIs("database"), versioning.Operand.StatefulSet),
-		look(ctx, r.client, child(app, "web"), asItIs("web"), versioning.Operand.Deployment),
-	}
-}
-
-func (r *Reconciler) deployDatabase(ctx context.Context, app *WebApp) conditions.Report {
-	database := versioning.Operand{Name: "database", Unversioned: true, Image: databaseImage}
+func (r *Reconciler) deployDatabase(ctx context.Context, app *WebApp) (conditions.Report, error) {
+	database := versioning.Operand{Name: "database", Unversioned: true}
 	return apply(ctx, r.client, app, child(app, "database"), database, versioning.Operand.StatefulSet, func(s *appsv1.StatefulSet) {
-		s.Spec.Selector = setTemplate(&s.Spec.Template, s.Name, database.Image, app)
+		s.Spec.Selector = setTemplate(&s.Spec.Template, s.Name, databaseImage, app)
 	})
 }
 
-func (r *Reconciler) migrate(ctx context.Context, app *WebApp, database conditions.Report) conditions.Report {
-	migration, key := images.Operand("migration", app.Spec.Version), child(app, "migrate-"+app.Spec.Version)
-	if database.HoldsVersion() {
-		migration.WaitsFor = "the database"
-		return look(ctx, r.client, key, migration, versioning.Operand.Job)
-	}
-	report := apply(ctx, r.client, app, key, migration, versioning.Operand.Job, func(job *batchv1.Job) {
+func (r *Reconciler) migrate(ctx context.Context, app *WebApp) (conditions.Report, error) {
+	migration := images.Operand("migration", app.Spec.Version)
+	report, err := apply(ctx, r.client, app, child(app, "migrate-"+app.Spec.Version), migration, versioning.Operand.Job, func(job *batchv1.Job) {
 		if job.CreationTimestamp.IsZero() { // a Job's template cannot be changed
 			setTemplate(&job.Spec.Template, job.Name, migration.Image, app)
 			job.Spec.Template.Spec.RestartPolicy, job.Spec.Template.Spec.Containers[0].Args = corev1.RestartPolicyNever, []string{"migrate"}
@@ -87,33 +77,18 @@ func (r *Reconciler) migrate(ctx context.Context, app *WebApp, database conditio
 			Effect: conditions.NotUpgradeable, Reason: "Migrating", Message: "wait until the database is migrated",
 		})
 	}
-	return report
+	return report, err
 }
 
-func (r *Reconciler) deployWebServers(ctx context.Context, app *WebApp, migration conditions.Report) conditions.Report {
-	web, key := images.Operand("web", app.Spec.Version), child(app, "web")
-	if migration.HoldsVersion() {
-		// After the install a missing Deployment is an outage, which waiting must not hide.
-		if app.Status.Version == "" || r.client.Get(ctx, key, &appsv1.Deployment{}) == nil {
-			web.WaitsFor = "the migration"
-		}
-		return look(ctx, r.client, key, web.Applied(nil, nil), versioning.Operand.Deployment)
+// watchWebServers lets an outage of the old web servers show while an earlier step keeps them from being applied.
+func (r *Reconciler) watchWebServers(ctx context.Context, app *WebApp, step string) []conditions.Report {
+	if app.Status.Version == "" { // there are none yet
+		return nil
 	}
-	return apply(ctx, r.client, app, key, web, versioning.Operand.Deployment, func(d *appsv1.Deployment) {
-		d.Spec.Replicas, d.Spec.Selector = ptr.To(app.Spec.Replicas), setTemplate(&d.Spec.Template, d.Name, web.Image, app)
-	})
-}
-
-// stopWebServers is the finalizer's work: the web servers must be gone before their database goes.
-func (r *Reconciler) stopWebServers(ctx context.Context, app *WebApp) conditions.Report {
-	d := &appsv1.Deployment{}
-	report := conditions.Report{Source: "web", Err: client.IgnoreNotFound(r.client.Get(ctx, child(app, "web"), d))}
-	if ptr.Deref(d.Spec.Replicas, 0) > 0 {
-		d.Spec.Replicas = ptr.To[int32](0)
-		report.Err = r.client.Update(ctx, d)
+	web, d := versioning.Operand{Name: "web", Unversioned: true, WaitsFor: "the " + step}, &appsv1.Deployment{}
+	err := r.client.Get(ctx, child(app, "web"), d)
+	if apierrors.IsNotFound(err) { // they were deleted, which waiting must not hide
+		web.WaitsFor = ""
 	}
-	if d.Status.Replicas > 0 {
-		report.Findings = []conditions.Finding{{Effect: conditions.Progressing, Reason: "Stopping", Message: "waiting for its pods to stop"}}
-	}
-	return report
+	return []conditions.Report{judgeWithPods(ctx, r.client, web.Applied(nil, nil), versioning.Operand.Deployment, d, client.IgnoreNotFound(err))}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/steadystate/steadystate/conditions"
 )
 
 var conditionMetric = prometheus.NewDesc("webapp_condition", "1 if the WebApp's condition is True, and otherwise 0.",
@@ -14,8 +16,6 @@ var conditionMetric = prometheus.NewDesc("webapp_condition", "1 if the WebApp's 
 
 // Metrics has a series for each condition of each WebApp. It reads them at each scrape, so that
 // a deleted WebApp leaves no series behind. With the manager's client that costs no request.
-//
-// The timers have a field of their own. If yours are among the conditions, skip them with conditions.IsTimer.
 type Metrics struct{ Reader client.Reader }
 
 // Describe implements prometheus.Collector.
@@ -31,6 +31,9 @@ func (m Metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, app := range apps.Items {
 		for _, c := range app.Status.Conditions {
+			if conditions.IsTimer(c.Type) {
+				continue
+			}
 			value := 0.0
 			if c.Status == metav1.ConditionTrue {
 				value = 1

@@ -92,27 +92,30 @@ func TestMetricsFollowTheConditions(t *testing.T) {
 func TestServerSideApplyOwnsOnlyTheOperatorsConditions(t *testing.T) {
 	t.Parallel()
 	a := newRig(t).create("shop", firstSpec)
-	store := func(seen *WebApp, findings ...conditions.Finding) conditions.ResourceResult {
-		result, err := update.Resource(t.Context(), server.Client.Get, ApplyStatus(server.Client, "webapp-operator"), seen, statusFields,
-			conditions.Policy{Release: "1.0", Ready: true}, conditions.Report{Source: "web", Findings: findings})
+	resource, err := update.NewResource(server.Client.Get, ApplyStatus(server.Client, "webapp-operator"), statusFields, conditions.Policy{Sources: []string{"web"}})
+	require.NoError(t, err)
+	store := func(seen *WebApp, findings ...conditions.Finding) {
+		var requeueAfter time.Duration
+		status := resource.Begin(seen)
+		status.Report(conditions.Report{Source: "web", Findings: findings})
+		status.End(t.Context(), &requeueAfter, &err)
 		require.NoError(t, err)
-		return result
 	}
 	stale := a.get()
 	a.applyBackedUp("Monday")
 	rollout := conditions.Finding{Effect: conditions.Progressing, Reason: "RollingOut"}
-	store(a.get(), rollout)
+	store(stale, rollout)
 	a.reaches("Reconciling (RollingOut) at 1")
-	assert.False(t, store(stale.DeepCopy(), rollout).Changed, "a stale object conflicts, and the live one needs no change")
+	assert.Len(t, a.get().Status.Conditions, 9)
 
 	a.applyBackedUp("Tuesday")
 	seen := a.get()
 	store(seen)
 	a.reaches(readyAtFirst)
-	assert.Empty(t, a.get().Status.Timers)
+	assert.Len(t, a.get().Status.Conditions, 8, "the timers are gone")
 	assert.Equal(t, a.get().ResourceVersion, seen.ResourceVersion)
 	assert.Equal(t, "Tuesday", a.condition("BackedUp").Reason)
 
 	require.NoError(t, server.Client.Delete(t.Context(), seen))
-	assert.Zero(t, store(seen, rollout), "a deleted object is no error")
+	store(seen, rollout) // a deleted object is no error
 }

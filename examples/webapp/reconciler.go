@@ -2,19 +2,20 @@ package webapp
 
 import (
 	"context"
-	"slices"
-	"time"
+	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -28,21 +29,32 @@ type Reconciler struct {
 	// Delays replace the library's defaults.
 	Delays conditions.Delays
 
-	client    client.Client // reads from the cache
-	apiReader client.Reader // reads from the server
-	events    events.EventRecorder
+	client client.Client // reads from the cache
+	events events.EventRecorder
+	status *update.Resource[*WebApp]
 }
 
 // SetupWithManager adds the reconciler to a manager.
-func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error { return r.watch(mgr, r) }
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error { return r.setUp(mgr, r) }
 
-// watch has no predicate on WebApps: if the cache was behind, the status event brings the next reconcile.
-func (r *Reconciler) watch(mgr ctrl.Manager, reconciler reconcile.Reconciler) error {
-	r.client, r.apiReader, r.events = mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("webapp-operator")
-	return ctrl.NewControllerManagedBy(mgr).For(&WebApp{}).
+func (r *Reconciler) setUp(mgr ctrl.Manager, reconciler reconcile.Reconciler) (err error) {
+	r.client, r.events = mgr.GetClient(), mgr.GetEventRecorder("webapp-operator")
+	policy := conditions.Policy{Sources: []string{"spec", "database", "migration", "web"}, Delays: r.Delays}
+	r.status, err = update.NewResource(mgr.GetAPIReader().Get, r.client.Status().Update, statusFields, policy)
+	if err != nil {
+		return err
+	}
+	r.status.OnChange = r.recordReady
+
+	return ctrl.NewControllerManagedBy(mgr).For(&WebApp{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&appsv1.StatefulSet{}).Owns(&batchv1.Job{}).Owns(&appsv1.Deployment{}).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOf)).
 		Complete(reconciler)
+}
+
+func statusFields(app *WebApp) update.Fields {
+	s := &app.Status
+	return update.Fields{Conditions: &s.Conditions, ObservedGeneration: &s.ObservedGeneration, Release: app.Spec.Version, Version: &s.Version}
 }
 
 func (r *Reconciler) usersOf(ctx context.Context, secret client.Object) (requests []ctrl.Request) {
@@ -59,53 +71,47 @@ func (r *Reconciler) usersOf(ctx context.Context, secret client.Object) (request
 }
 
 // Reconcile does the work, and stores how it stands.
-func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	return r.reconcile(ctx, req, r.storeStatus)
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (result ctrl.Result, err error) {
+	app, err := r.get(ctx, req)
+	if err != nil {
+		return result, client.IgnoreNotFound(err)
+	}
+	status := r.status.Begin(app)
+	defer status.End(ctx, &result.RequeueAfter, &err)
+
+	if app.DeletionTimestamp != nil {
+		return result, r.finalize(ctx, app, status.Report)
+	}
+	app.Status.URL = fmt.Sprintf("http://%s.%s.svc", child(app, "web").Name, app.Namespace)
+	return result, r.deploy(ctx, app, status.Report)
 }
 
-// statusStore stores what the reports say in a WebApp's status.
-type statusStore func(context.Context, *WebApp, []conditions.Report) (ctrl.Result, error)
-
-func (r *Reconciler) reconcile(ctx context.Context, req ctrl.Request, store statusStore) (ctrl.Result, error) {
+// get returns the WebApp with its finalizer.
+func (r *Reconciler) get(ctx context.Context, req ctrl.Request) (*WebApp, error) {
 	app := &WebApp{}
-	if err := r.client.Get(ctx, req.NamespacedName, app); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	err := r.client.Get(ctx, req.NamespacedName, app)
+	if err == nil && app.DeletionTimestamp == nil && controllerutil.AddFinalizer(app, finalizer) {
+		err = r.client.Update(ctx, app)
 	}
-
-	var reports []conditions.Report
-	if app.DeletionTimestamp == nil {
-		if controllerutil.AddFinalizer(app, finalizer) { // the update brings the next reconcile
-			return ctrl.Result{}, r.client.Update(ctx, app)
-		}
-		reports = r.deploy(ctx, app)
-	} else {
-		reports = []conditions.Report{r.stopWebServers(ctx, app)}
-		if !reports[0].HoldsVersion() && controllerutil.RemoveFinalizer(app, finalizer) {
-			return ctrl.Result{}, client.IgnoreNotFound(r.client.Update(ctx, app))
-		}
-	}
-	if slices.ContainsFunc(reports, cacheIsBehind) {
-		return ctrl.Result{RequeueAfter: time.Second}, nil
-	}
-	return store(ctx, app, reports)
+	return app, err
 }
 
-// cacheIsBehind reports whether a workload's write failed only because the cache has yet to show the one before.
-func cacheIsBehind(report conditions.Report) bool {
-	return apierrors.IsConflict(report.Err) || apierrors.IsAlreadyExists(report.Err)
-}
-
-// storeStatus and statusFields are all of the status code.
-func (r *Reconciler) storeStatus(ctx context.Context, app *WebApp, reports []conditions.Report) (ctrl.Result, error) {
-	policy := conditions.Policy{Release: app.Spec.Version, Ready: true, Delays: r.Delays}
-	result, err := update.Resource(ctx, r.apiReader.Get, r.client.Status().Update, app, statusFields, policy, reports...)
-	r.recordReady(app, result.Changes)
-	return ctrl.Result{RequeueAfter: result.RequeueAfter}, err
-}
-
-func statusFields(app *WebApp) update.Fields {
-	s := &app.Status
-	return update.Fields{Conditions: &s.Conditions, Timers: &s.Timers, ObservedGeneration: &s.ObservedGeneration, Version: &s.Version}
+// finalize stops the web servers, which must be gone before their database goes.
+func (r *Reconciler) finalize(ctx context.Context, app *WebApp, report func(...conditions.Report)) error {
+	d := &appsv1.Deployment{}
+	err := client.IgnoreNotFound(r.client.Get(ctx, child(app, "web"), d))
+	if ptr.Deref(d.Spec.Replicas, 0) > 0 {
+		d.Spec.Replicas = ptr.To[int32](0)
+		err = r.client.Update(ctx, d)
+	}
+	if d.Status.Replicas > 0 {
+		report(conditions.Report{Source: "web", Findings: []conditions.Finding{{Effect: conditions.Progressing, Reason: "Stopping", Message: "waiting for its pods to stop"}}})
+		return err
+	}
+	if err == nil && controllerutil.RemoveFinalizer(app, finalizer) {
+		err = client.IgnoreNotFound(r.client.Update(ctx, app))
+	}
+	return err
 }
 
 // recordReady records an event when Ready gets another status or reason. It is a warning if the WebApp is Stalled.

@@ -2,6 +2,7 @@ package webapp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -21,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
@@ -45,13 +47,32 @@ func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	var err error
 	if server, err = local.Start(NewScheme(), CRD); err == nil {
-		m.Run()
-		err = server.Stop()
+		if err = grantRole(); err == nil {
+			m.Run()
+		}
+		err = errors.Join(err, server.Stop())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+const operatorUser = "webapp-operator"
+
+// grantRole gives the operator's user rbac.yaml, and waits until the server goes by it.
+func grantRole() error {
+	for _, args := range [][]string{
+		{"apply", "-f", "rbac.yaml"},
+		{"create", "clusterrolebinding", operatorUser, "--clusterrole", operatorUser, "--user", operatorUser},
+	} {
+		if output, err := server.Kubectl(context.Background(), args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
+	}
+	return wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		return server.Kubectl(ctx, "auth", "can-i", "watch", "pods", "--as", operatorUser).Run() == nil, nil
+	})
 }
 
 // rig is a namespace with a Secret, and what the operator asks of the server there.
@@ -62,8 +83,13 @@ type rig struct {
 	workloadsFail atomic.Bool
 	failures      atomic.Int64
 
+	// user is whom its managers act as. The default is an admin.
+	user string
+
 	mu       sync.Mutex
 	requests []request
+	// forbidden are the requests that the server has refused.
+	forbidden []string
 }
 
 // request is a read of one WebApp, or a write of its status.
@@ -92,6 +118,7 @@ func (r *rig) createSecret(name string) {
 // startWith runs a manager with whatever setUp adds to it.
 func (r *rig) startWith(setUp func(ctrl.Manager) error) (stop func()) {
 	config := rest.CopyConfig(server.Config)
+	config.Impersonate.UserName = r.user
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return observer{r, next} })
 	mgr, err := server.NewManager(config, r.namespace)
 	require.NoError(r.t, err)
@@ -103,28 +130,31 @@ func (r *rig) startWith(setUp func(ctrl.Manager) error) (stop func()) {
 	stop = sync.OnceFunc(func() {
 		cancel()
 		assert.NoError(r.t, <-done)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		assert.Empty(r.t, r.forbidden, "rbac.yaml lacks a rule")
 	})
 	r.t.Cleanup(stop)
 	return stop
 }
 
 func (r *rig) start(delays conditions.Delays) (stop func()) {
+	r.user = operatorUser
+	defer func() { r.user = "" }()
 	return r.startWith((&Reconciler{Delays: delays}).SetupWithManager)
 }
 
-type statusCode func(*Reconciler, context.Context, *WebApp, []conditions.Report) (ctrl.Result, error)
+// statusCode is a Reconcile method.
+type statusCode func(*Reconciler, context.Context, ctrl.Request) (ctrl.Result, error)
 
-// startStoring runs the operator with other status code, and without events. It notes each WebApp that it has reconciled.
+// startStoring runs the operator with that status code, and without events. It notes each WebApp that it has reconciled.
 func (r *rig) startStoring(code statusCode, reconciled *sync.Map) (stop func()) {
 	operator := &Reconciler{}
-	store := func(ctx context.Context, w *WebApp, reports []conditions.Report) (ctrl.Result, error) {
-		defer reconciled.Store(w.Name, true)
-		return code(operator, ctx, w, reports)
-	}
 	return r.startWith(func(mgr ctrl.Manager) error {
 		defer func() { operator.events = &events.FakeRecorder{} }()
-		return operator.watch(mgr, reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-			return operator.reconcile(ctx, req, store)
+		return operator.setUp(mgr, reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+			defer reconciled.Store(req.Name, true)
+			return code(operator, ctx, req)
 		}))
 	})
 }
@@ -181,9 +211,12 @@ func (o observer) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	_, path, isApp := strings.Cut(req.URL.Path, "/webapps/")
 	app, isStatus := strings.CutSuffix(path, "/status")
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err == nil && response.StatusCode == http.StatusForbidden {
+		o.forbidden = append(o.forbidden, req.Method+" "+req.URL.Path)
+	}
 	if isApp && (read || isStatus) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
 		o.requests = append(o.requests, request{app: app, read: read, conflict: err == nil && response.StatusCode == http.StatusConflict, at: sent})
 	}
 	return response, err
@@ -293,16 +326,21 @@ func (a app) worksOn(workload string, generation int64) {
 	})
 }
 
-// isRead waits for a status, and then asks kstatus and kubectl wait what they make of it.
-func (a app) isRead(want string, verdict kstatus.Status) {
-	a.t.Helper()
-	a.reaches(want)
-
+func (a app) kstatus() *kstatus.Result {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(Kind)
 	require.NoError(a.t, server.Client.Get(a.t.Context(), a.key(a.name), live))
 	result, err := kstatus.Compute(live)
 	require.NoError(a.t, err)
+	return result
+}
+
+// isRead waits for a status, and then asks kstatus and kubectl wait what they make of it.
+func (a app) isRead(want string, verdict kstatus.Status) {
+	a.t.Helper()
+	a.reaches(want)
+
+	result := a.kstatus()
 	assert.Equal(a.t, verdict, result.Status, "kstatus on %q: %s", want, result.Message)
 
 	output, _ := server.Kubectl(a.t.Context(), "wait", "--namespace", a.namespace, "--for=condition=Ready", "--timeout=0", "webapp/"+a.name).CombinedOutput()

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -47,17 +48,7 @@ func TestAnInstallWaitsForItsSecretAndGoesStepByStep(t *testing.T) {
 	a.setWeb(1, conditionstest.Healthy)
 	a.isRead(readyAtFirst, kstatus.CurrentStatus)
 	a.recorded("Normal SecretMissing Ready=False", "Normal AsExpected Ready=True")
-
-	var reads, conflicts int
-	for _, r := range a.takeRequests() {
-		switch {
-		case r.read:
-			reads++
-		case r.conflict:
-			conflicts++
-		}
-	}
-	assert.Equal(t, conflicts, reads, "only a conflict leads to a read")
+	assert.Equal(t, "http://shop-web."+a.namespace+".svc", a.get().Status.URL)
 }
 
 // recorded waits for events, each given by its type, its reason and the start of its note.
@@ -121,14 +112,14 @@ func (a app) applyBackedUp(reason string) {
 	require.NoError(a.t, server.Client.Status().Apply(a.t.Context(), client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("backup")))
 }
 
-func TestAnOutageShowsInEightConditionsBesideAnotherControllers(t *testing.T) {
+func TestAnOutageShowsInNineConditionsBesideAnotherControllers(t *testing.T) {
 	t.Parallel()
 	a := installed(t)
 	a.applyBackedUp("Monday")
 	a.start(hasty)
 	a.setWeb(1, conditionstest.Down)
 	a.isRead("Stalled (NoPodsAvailable) at 1, running 1.0", kstatus.FailedStatus)
-	assert.Len(t, a.get().Status.Conditions, 8)
+	assert.Len(t, a.get().Status.Conditions, 9)
 	assert.Equal(t, "Monday", a.condition("BackedUp").Reason)
 
 	a.applyBackedUp("Tuesday")
@@ -199,11 +190,54 @@ func TestAnErrorShowsAtOnceAndIsTriedAgain(t *testing.T) {
 	stop()
 
 	a.start(conditions.Delays{Degraded: time.Second})
-	a.await("Stalled", func(w *WebApp) bool { return meta.IsStatusConditionTrue(w.Status.Conditions, "Stalled") })
+	a.isRead("Stalled (ApplyFailed) at 2, running 1.0", kstatus.FailedStatus)
+	assert.Positive(t, reconcileErrors(t), "controller-runtime has counted it")
 	a.workloadsFail.Store(false)
 	a.setMigration("1.1", conditionstest.Healthy)
 	a.setWeb(2, conditionstest.Healthy)
 	a.reaches("Ready (AsExpected) at 2, running 1.1")
+}
+
+func reconcileErrors(t *testing.T) (total float64) {
+	families, err := metrics.Registry.Gather()
+	require.NoError(t, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			if family.GetName() == "controller_runtime_reconcile_errors_total" {
+				total += series.GetCounter().GetValue()
+			}
+		}
+	}
+	return total
+}
+
+func TestARolloutThatStallsHasFailedAndTheEditThatMendsItHasNot(t *testing.T) {
+	t.Parallel()
+	a := installed(t)
+	stop := a.start(hasty)
+	a.edit(`{"replicas":3}`)
+	a.setWeb(2, conditionstest.RollingOut)
+	a.isRead("Stalled (ProgressStalled) at 2, running 1.0", kstatus.FailedStatus)
+	stop()
+
+	a.start(patient)
+	a.edit(`{"replicas":1}`)
+	a.setWeb(3, conditionstest.RollingOut)
+	a.isRead("Reconciling (RollingOut) at 3, running 1.0", kstatus.InProgressStatus)
+	a.setWeb(3, conditionstest.Healthy)
+	a.isRead("Ready (AsExpected) at 3, running 1.0", kstatus.CurrentStatus)
+}
+
+func TestAStatusThatOtherCodeWroteIsTakenOverWithoutAnInstall(t *testing.T) {
+	t.Parallel()
+	a := installed(t)
+	a.setWeb(1, conditionstest.Down)
+	w := a.get()
+	w.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue, Reason: "ByHand", LastTransitionTime: metav1.NewTime(time.Now().AddDate(0, 0, -20))}}
+	require.NoError(t, server.Client.Status().Update(t.Context(), w))
+	a.start(conditions.Delays{Unavailable: time.Hour, Degraded: time.Hour})
+	a.isRead(readyAtFirst, kstatus.CurrentStatus)
+	assert.Equal(t, w.Status.Conditions[0].LastTransitionTime, a.condition("Ready").LastTransitionTime)
 }
 
 func TestARestartMakesNoRequest(t *testing.T) {
@@ -228,7 +262,7 @@ func TestARestartMakesNoRequest(t *testing.T) {
 	before := statuses()
 	require.NotEmpty(t, r.takeRequests(), "requests are counted")
 
-	r.restart((*Reconciler).storeStatus, apps)
+	r.restart((*Reconciler).Reconcile, apps)
 	assert.Empty(t, r.takeRequests())
 	assert.Empty(t, cmp.Diff(before, statuses()))
 }

@@ -2,9 +2,9 @@ package webapp
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,19 +42,20 @@ type object[V any] interface {
 // judge is the method of an Operand for one kind of workload, such as versioning.Operand.Deployment.
 type judge[W any] func(versioning.Operand, W, ...corev1.Pod) conditions.Report
 
-// look reports on a workload as it is. One that does not exist stays empty, which is how an Operand takes it.
-func look[V any, W object[V]](ctx context.Context, c client.Client, key client.ObjectKey, operand versioning.Operand, judge judge[W]) conditions.Report {
-	workload := W(new(V))
-	if err := c.Get(ctx, key, workload); client.IgnoreNotFound(err) != nil {
+// judgeWithPods reports on a workload, or on the error of reading it.
+func judgeWithPods[W client.Object](ctx context.Context, c client.Client, operand versioning.Operand, judge judge[W], workload W, readErr error) conditions.Report {
+	var pods corev1.PodList
+	err := errors.Join(readErr, c.List(ctx, &pods, client.InNamespace(workload.GetNamespace()), client.MatchingLabels{"app": workload.GetName()}))
+	if err != nil {
 		return operand.Failed(err)
 	}
-	return judge(operand, workload)
+	return judge(operand, workload, pods.Items...)
 }
 
 // apply creates or updates a workload of the app, and reports on it.
 func apply[V any, W object[V]](
 	ctx context.Context, c client.Client, app *WebApp, key client.ObjectKey, operand versioning.Operand, judge judge[W], mutate func(W),
-) conditions.Report {
+) (conditions.Report, error) {
 	workload := W(new(V))
 	workload.SetNamespace(key.Namespace)
 	workload.SetName(key.Name)
@@ -62,8 +63,5 @@ func apply[V any, W object[V]](
 		mutate(workload)
 		return ctrl.SetControllerReference(app, workload, c.Scheme())
 	})
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return operand.Failed(err)
-	}
-	return judge(operand.Applied(workload, err), workload)
+	return judgeWithPods(ctx, c, operand.Applied(workload, err), judge, workload, nil), err
 }

@@ -42,6 +42,11 @@ func IsCore(typ configv1.ClusterStatusConditionType) bool {
 	return slices.Contains(types[:], typ)
 }
 
+// IsReadiness reports whether typ is Ready, Reconciling or Stalled, which sum up a custom resource's status.
+func IsReadiness(typ configv1.ClusterStatusConditionType) bool {
+	return typ == "Ready" || typ == "Reconciling" || typ == "Stalled"
+}
+
 // Find returns the first condition of that type, and whether there is one.
 func Find(list []configv1.ClusterOperatorStatusCondition, typ configv1.ClusterStatusConditionType) (configv1.ClusterOperatorStatusCondition, bool) {
 	for i := range list {

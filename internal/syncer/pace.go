@@ -54,7 +54,7 @@ type schedule struct {
 	failures int
 	// seen is the time of the last step.
 	seen time.Time
-	// uptime is how long the reporter has run, also while its clock stood still or was set back.
+	// uptime is how long the reporter has run, also if its clock was set back.
 	uptime time.Duration
 	sync   activeSync
 }
@@ -90,13 +90,6 @@ func (s schedule) notAfter(now time.Time) schedule {
 	}
 	s.uptime += max(now.Sub(s.seen), 0)
 	s.seen = now
-	return s
-}
-
-// advancedBy brings both turns nearer.
-func (s schedule) advancedBy(d time.Duration) schedule {
-	s.lastUrgent, s.lastRoutine = s.lastUrgent.Add(-d), s.lastRoutine.Add(-d)
-	s.uptime += d
 	return s
 }
 

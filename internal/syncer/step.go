@@ -50,8 +50,6 @@ const (
 type Input struct {
 	Now   time.Time
 	Event Event
-	// Stood is real time in which the clock did not move, as a test's may not. It counts for the pace only.
-	Stood time.Duration
 	// Live and UID are the object's, after a Read.
 	Live configv1.ClusterOperatorStatus
 	UID  types.UID
@@ -82,8 +80,6 @@ type Plan struct {
 	// be stored, or a shadow's lasting differences from the live status are not what they were.
 	Announce bool
 	Changes  []conditions.Change
-	// Behind says that the server lacks something, which waits for its turn.
-	Behind bool
 	// Wake is when to step again even if nothing happens. Zero means no need.
 	Wake time.Time
 }
@@ -151,7 +147,7 @@ func Start(config Config, now time.Time) Memory {
 // The error is Evaluate's, for reports that the caller should have refused. The status then stays
 // as it was, and the memory and the plan are still the ones to use.
 func Step(m Memory, in Input) (Memory, Plan, error) {
-	m.schedule = m.schedule.notAfter(in.Now).advancedBy(in.Stood)
+	m.schedule = m.schedule.notAfter(in.Now)
 	m = m.record(in)
 	m.watched = cmp.Or(in.Watched, m.watched)
 
@@ -177,9 +173,7 @@ func Step(m Memory, in Input) (Memory, Plan, error) {
 		m, plan.Write = m.planWrite(in)
 	}
 	if !m.schedule.sync.open {
-		lacks := m.urgency(in)
-		m.schedule, plan.Sync, plan.Wake = m.schedule.plan(lacks, in.Now)
-		plan.Behind = lacks != upToDate && !plan.Sync
+		m.schedule, plan.Sync, plan.Wake = m.schedule.plan(m.urgency(in), in.Now)
 	}
 	if plan.Sync {
 		plan.FromLast = m.writesFromLast()

@@ -36,6 +36,7 @@ const (
 
 	Starting // nothing; it records that a resource without a release has not been available yet
 	Wording  // nothing; it records when only a resource's messages last changed
+	Chance   // nothing; it counts the edits for which a resource that is Degraded was not Stalled
 )
 
 // Spec is all that differs between the kinds of timer.
@@ -95,6 +96,7 @@ var specs = [...]Spec{
 
 	Starting: {Name: "starting", Priority: 4},
 	Wording:  {Name: "wording"},
+	Chance:   {Name: "chance"},
 }
 
 // Spec returns the kind's row of the table.

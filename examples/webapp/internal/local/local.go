@@ -51,7 +51,9 @@ func Start(scheme *runtime.Scheme, crdYAML []byte) (*Server, error) {
 	}}
 	flags := s.env.ControlPlane.GetAPIServer().Configure()
 	flags.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("shutdown-watch-termination-grace-period", "1s")
-	flags.Set("watch-cache", "false") // with etcd 3.4, a watch through the cache can time out
+	flags.Set("watch-cache", "false")                                                // with etcd 3.4, a watch through the cache can time out
+	flags.Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement") // as on OpenShift
+	flags.Set("feature-gates", "MutatingAdmissionPolicy=true").Set("runtime-config", "admissionregistration.k8s.io/v1beta1=true")
 	if err := s.start(scheme); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
