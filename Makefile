@@ -1,15 +1,15 @@
-MODULES := . examples/operator examples/webapp test
+MODULES := . conditions/librarygo examples/operator examples/webapp test
 BIN := $(CURDIR)/.bin
 # This workspace gives the root module the newer versions of the test module.
 WORKSPACE := $(BIN)/go.work
 
 GOLANGCI_LINT := $(BIN)/golangci-lint-v2.12.2
 
-.PHONY: test test-root test-server test-webapp race webapp search controllers bench fuzz lint compat floor install-check newest-k8s
+.PHONY: test test-root test-server test-webapp test-librarygo race webapp search controllers bench fuzz lint compat floor install-check pin newest-k8s
 
 # Every test of every module. The parts run side by side, since those on an API server mostly wait.
 test:
-	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets $(MAKE) --no-print-directory -k -j3 test-root test-server test-webapp
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets $(MAKE) --no-print-directory -k -j3 test-root test-server test-webapp test-librarygo
 
 # These only compute, so they give way to the tests that have real deadlines.
 test-root:
@@ -22,10 +22,15 @@ test-server:
 test-webapp:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -count=1 -parallel 16 ./...
 
-# The root module's tests with the race detector, under which the long ones are shorter, on the test module's versions.
+test-librarygo:
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C conditions/librarygo -count=1 -parallel 32 -timeout 30m .
+
+# The tests of the root module and of librarygo, on the test module's versions of k8s.io and library-go.
+# They have the race detector, under which the long ones are shorter.
 race:
-	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test
+	mkdir -p $(BIN) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(CURDIR) $(CURDIR)/test $(CURDIR)/conditions/librarygo
 	packages=$$(go list ./...) && GOWORK=$(WORKSPACE) go test -race -timeout 30m $$packages
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets GOWORK=$(WORKSPACE) go test -race -count=1 -parallel 32 -timeout 30m ./conditions/librarygo
 
 # A custom resource's status, shown on a local API server.
 webapp:
@@ -43,6 +48,7 @@ COUNT ?= 1
 bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -run '^$$' -bench . -benchtime 1x -count $(COUNT) -timeout 60m .
+	go test -C conditions/librarygo -run '^$$' -bench . -count $(COUNT)
 	go test ./imageimport ./conditions/update ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
 
 # The search over all histories, for the sets that are too large for go test.
@@ -57,7 +63,7 @@ fuzz:
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
-# The nested modules must agree on versions, or Go compiles client-go once for each.
+# The example and test modules must agree on versions, or Go compiles client-go once for each.
 lint: $(GOLANGCI_LINT)
 	! awk '/^\t/ { print $$1, $$2 }' test/go.mod examples/*/go.mod | sort -u | cut -d' ' -f1 | uniq -d | sed 's/$$/ has several versions/' | grep .
 	set -e; for module in $(MODULES); do \
@@ -68,13 +74,17 @@ lint: $(GOLANGCI_LINT)
 compat:
 	hack/compat.sh
 
-# The root module builds with the oldest supported Go, and moves no version of an operator that adds it.
+# The modules for users build with the oldest supported Go, and move no version of an operator that adds them.
 floor:
 	hack/floor.sh
 
 # go get and go install of the committed tree, from a git URL and from a module zip.
 install-check:
 	hack/install-check.sh
+
+# Has conditions/librarygo require HEAD of the root module.
+pin:
+	hack/pin.sh
 
 # The root module's tests against the newest k8s.io release, which may need a newer Go.
 newest-k8s:

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds the root module and its tests with the oldest supported Go. Then adds the module to an operator
-# of each supported OpenShift branch, and fails if that moves any version, the operator's Go included.
+# Builds the root module and its tests with the oldest supported Go. Then adds it to an operator of each supported
+# OpenShift branch, and librarygo to operators on library-go, and fails if that moves any version, the operator's Go included.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 oldest=1.24.13
-module=$(go list -m) checkout=$PWD
+module=$(go list -m) checkout=$PWD nested=conditions/librarygo
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -26,20 +26,26 @@ versions() {
 	grep -E '^(go|toolchain) ' go.mod
 }
 
-for branch in hack/testdata/openshift-*.mod; do
-	name=$(basename "$branch" .mod)
-	mkdir "$work/$name"
-	cp "$branch" "$work/$name/go.mod"
+# adds NAME GO.MOD MODULE
+adds() {
+	mkdir "$work/$1" && cp "$2" "$work/$1/go.mod"
 	(
-		cd "$work/$name"
+		cd "$work/$1"
 		before=$(versions)
-		go mod edit -require "$module@v0.0.0" -replace "$module=$checkout"
+		go mod edit -require "$3@v0.0.0" -replace "$module=$checkout" -replace "$module/$nested=$checkout/$nested"
 		after=$(versions)
 		moved=$(comm -23 <(sort <<<"$before") <(sort <<<"$after"))
 		if [[ -n $moved ]]; then
-			printf 'Adding the library moves these versions of an operator for %s:\n%s\n' "$name" "$moved" >&2
+			printf 'Adding %s moves these versions of an operator for %s:\n%s\n' "$3" "$1" "$moved" >&2
 			exit 1
 		fi
 	)
-	echo "An operator for $name keeps its versions."
+	echo "An operator for $1 keeps its versions."
+}
+
+for branch in hack/testdata/openshift-*.mod; do
+	adds "$(basename "$branch" .mod)" "$branch" "$module"
+done
+for pins in hack/testdata/library-go-*.mod; do
+	adds "$(basename "$pins" .mod)" "$pins" "$module/$nested"
 done

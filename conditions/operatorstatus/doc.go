@@ -2,8 +2,8 @@
 // authentications.operator.openshift.io, whose status holds []operatorv1.OperatorCondition.
 //
 // In an operator built on library-go, each controller writes conditions such as FooAvailable and
-// FooDegraded to that resource. [Source] reads them as they are and makes a conditions.Report,
-// so that package reporter can replace library-go's status controller.
+// FooDegraded to that resource. [Source] reads them as they are and makes a conditions.Report.
+// Package librarygo builds on it, to replace library-go's status controller.
 //
 // Other operators compute the resource's own Available, Progressing and Degraded. [Evaluate] does that.
 //
@@ -47,9 +47,9 @@
 //   - If an outage outlasts the rollout of an upgrade, Progressing stays True with the outage's reason.
 //   - A FooProgressing=True, or an operand that holds a release, is Degraded with ProgressStalled after
 //     45 minutes in which no workload advances.
+//   - Two conditions have a longer inertia: see [DefaultInertia].
 //   - Unmanaged does not make the conditions Unknown, and Removed does not count as Managed: see
-//     [Source.Report]. An Unmanaged upgrade stalls after 45 minutes. Once the resource is Managed
-//     again, a stall that came due meanwhile gets its 45 minutes again.
+//     [Source.Report].
 //   - If the resource is missing, the ClusterOperator is not deleted. It is Degraded with SourceError
 //     after 2 minutes.
 //   - A change of a message alone records no event, and causes at most one write in 10 seconds.
@@ -57,20 +57,10 @@
 // There are costs too. Messages are cut at 4 KiB, and Progressing's at 500 bytes; the operator resource keeps the
 // whole text. A fault's text is not shown during its inertia. Timers take one further condition.
 //
-// # In place of library-go's options
-//
-//   - WithDegradedInertia: [Source].Inertia.
-//   - WithAvailableInertia: Delays.Unavailable, on the policy or in Source.Adjust.
-//   - WithVersionRemoval: set the policy's KeepVersions to false. List every entry in Source.Operands,
-//     or it may go missing for a while after a restart.
-//   - WithRelatedObjectsFunc: set the report's RelatedObjects, to the stored ones while they are not
-//     known.
-//   - management.SetOperatorAlwaysManaged: pass a nil spec to [Source.Report].
-//
 // # Controllers of your own
 //
-// A controller that you can change may skip the operator resource. Append a name for it to the policy's
-// Sources, and have it report to the reporter. Then replace:
+// A controller that you can change may skip the operator resource. Declare it with librarygo's
+// WithSources, and have it call Report. Then replace:
 //
 //   - FooAvailable=False, FooDegraded=True, FooProgressing=True and FooUpgradeable=False with an
 //     Unavailable, Degraded, Progressing or NotUpgradeable finding;

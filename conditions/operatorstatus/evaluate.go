@@ -34,10 +34,6 @@ type Result struct {
 // conditions stay exactly as they are, and every condition keeps its place in the list.
 // Leave the policy's release empty unless messages should name it. Without a stored version, a new
 // release is Progressing only while a finding says so.
-//
-// If the resource has a field for the version, you can call EvaluateResource with [ToMeta] and
-// [FromMeta]. Pass generation 0, or the result is always Changed. Leave other controllers'
-// conditions out and add them back: it would mend their reasons, drop invalid types and reorder them.
 func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition, now time.Time, reports ...conditions.Report) (Result, error) {
 	// EvaluateResource mends what metav1.Condition forbids, such as an empty reason. Here that is
 	// allowed, and the condition's owner would put it back, so others' conditions are left out.
@@ -45,11 +41,11 @@ func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition,
 	foreign := func(c operatorv1.OperatorCondition) bool { return !managed[c.Type] && !conditions.IsTimer(c.Type) }
 	own := slices.DeleteFunc(slices.Clone(previous), foreign)
 
-	result, err := policy.EvaluateResource(conditions.ResourceStatus{Conditions: ToMeta(own)}, 0, now, reports...)
+	result, err := policy.EvaluateResource(conditions.ResourceStatus{Conditions: toMeta(own)}, 0, now, reports...)
 	if err != nil {
 		return Result{Conditions: slices.Clone(previous)}, err
 	}
-	list := inPlace(previous, FromMeta(result.Status.Conditions), foreign)
+	list := inPlace(previous, fromMeta(result.Status.Conditions), foreign)
 	return Result{
 		Conditions: list, Changed: !equality.Semantic.DeepEqual(previous, list), Changes: result.Changes,
 		Next: result.Next, RequeueAfter: result.RequeueAfter,
@@ -93,10 +89,10 @@ func inPlace(previous, evaluated []operatorv1.OperatorCondition, foreign func(op
 	return list
 }
 
-// ToMeta converts an operator resource's conditions to the standard type. Their
+// toMeta converts an operator resource's conditions to the standard type. Their
 // observedGeneration is zero, since the originals have none. Nothing is mended, so the result may
 // not be valid: the standard type requires a reason and a lastTransitionTime.
-func ToMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
+func toMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
 	var converted []metav1.Condition
 	for _, c := range list {
 		converted = append(converted, metav1.Condition{
@@ -107,8 +103,8 @@ func ToMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
 	return converted
 }
 
-// FromMeta is the reverse of [ToMeta]. It drops observedGeneration.
-func FromMeta(list []metav1.Condition) []operatorv1.OperatorCondition {
+// fromMeta is the reverse of toMeta. It drops observedGeneration.
+func fromMeta(list []metav1.Condition) []operatorv1.OperatorCondition {
 	var converted []operatorv1.OperatorCondition
 	for _, c := range list {
 		converted = append(converted, operatorv1.OperatorCondition{

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/stretchr/testify/assert"
@@ -18,15 +17,6 @@ import (
 )
 
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-
-func TestConversionLosesNothing(t *testing.T) {
-	list := []operatorv1.OperatorCondition{
-		{Type: "FooDegraded", Status: "True", Reason: "Error", Message: "it broke", LastTransitionTime: metav1.NewTime(start)},
-		{Type: "Encrypted"},
-	}
-	assert.Equal(t, metav1.Condition{Type: "FooDegraded", Status: "True", Reason: "Error", Message: "it broke", LastTransitionTime: metav1.NewTime(start)}, operatorstatus.ToMeta(list)[0])
-	assert.Empty(t, cmp.Diff(list, operatorstatus.FromMeta(operatorstatus.ToMeta(list))))
-}
 
 func TestEvaluate(t *testing.T) {
 	further := []configv1.ClusterOperatorStatusCondition{{Type: "Admitted", Status: "True", Reason: "Valid"}}

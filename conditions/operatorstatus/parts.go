@@ -74,9 +74,12 @@ func (s Source) newPart(c *operatorv1.OperatorCondition, end suffixRule, rollout
 	part := conditions.Report{Source: c.Type, Role: end.role()}
 	if end.effect == conditions.Progressing {
 		part = withProgress(part, rollout)
-		if removed || c.Type == encryptionMigration {
-			part.Role = conditions.Optional
-		}
+	}
+	switch {
+	case removed && end.effect == conditions.Unavailable:
+		part.Role = conditions.Informational
+	case removed, c.Type == encryptionMigration:
+		part.Role = conditions.Optional
 	}
 	if s.Adjust == nil {
 		return part
@@ -129,7 +132,7 @@ func (s Source) withCondition(part conditions.Report, c *operatorv1.OperatorCond
 
 func (s Source) inertia(c *operatorv1.OperatorCondition) time.Duration {
 	if s.Inertia == nil {
-		return defaultInertia
+		return DefaultInertia(*c)
 	}
 	return cmp.Or(s.Inertia(*c), conditions.NoDelay)
 }

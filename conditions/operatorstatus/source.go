@@ -2,8 +2,10 @@ package operatorstatus
 
 import (
 	"errors"
+	"strings"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/steadystate/steadystate/conditions"
@@ -17,26 +19,34 @@ const (
 	ReasonNoData = "NoData"
 	// ReasonAwaitingVersion is on Progressing=True while only an operand's version or workload holds the release.
 	ReasonAwaitingVersion = "AwaitingVersion"
-	// ReasonUnmanaged is on Upgradeable=False while the resource is Unmanaged, and on
-	// Progressing=True if that holds a release.
+	// ReasonUnmanaged is on Available=True and Upgradeable=False while the resource is Unmanaged, on
+	// Progressing=True if that holds a release, and on Degraded=True after 45 minutes.
 	ReasonUnmanaged = "Unmanaged"
 )
 
 // sourceName is stored in the timers.
 const sourceName = "operator-resource"
 
-const (
-	// defaultInertia is library-go's.
-	defaultInertia = 2 * time.Minute
-	// installTimeout is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
-	installTimeout = 45 * time.Minute
-)
+// installTimeout is how long an install may take without being Degraded. Healthy ones have taken 26 minutes.
+const installTimeout = 45 * time.Minute
+
+// DefaultInertia is library-go's 2 minutes, but for two conditions that are True in every reboot of a node.
+// FooDeploymentDegraded gets the 30 minutes of WithStatusControllerPdbCompatibleHighInertia, and NodeControllerDegraded gets 10.
+func DefaultInertia(c operatorv1.OperatorCondition) time.Duration {
+	switch {
+	case strings.HasSuffix(c.Type, "DeploymentDegraded"):
+		return 30 * time.Minute
+	case c.Type == "NodeControllerDegraded":
+		return 10 * time.Minute
+	}
+	return 2 * time.Minute
+}
 
 // Source reads the conditions that library-go's controllers write to an operator resource.
 //
-// Those conditions cannot prove that a release is running: as an upgrade starts they are still the old
-// release's. Give Workloads, or Operands with an entry that is set only after the new pods run.
-// With neither, an operator that sets the entry "operator" in its starter publishes as it starts.
+// It is a part of package librarygo, which adds the proof that a release is running. The conditions are none: as an
+// upgrade starts they are still the old release's. The proof is in Workloads, or in an entry of Operands that is set only
+// after the new pods run.
 type Source struct {
 	// Workloads are what package versioning says of the operator's workloads now, so set them anew
 	// before each call of [Source.Report]. The release is held until they run it, and a rollout that
@@ -56,7 +66,7 @@ type Source struct {
 	MayBeAbsent []string
 	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
 	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
-	// If Inertia is nil, all get 2 minutes, whatever the policy's Degraded delay is.
+	// If Inertia is nil, it is [DefaultInertia], whatever the policy's Degraded delay is.
 	// The Inertia method of library-go's InertiaConfig fits.
 	// [conditions.Never] means that the condition never makes it Degraded.
 	Inertia func(operatorv1.OperatorCondition) time.Duration
@@ -70,9 +80,6 @@ type Source struct {
 // Policy declares the source, under the name "operator-resource", with the settings that such an
 // operator expects: Available does not wait for the end of the install, a change may take
 // 45 minutes, and a stored version is never removed.
-//
-// Add your related objects. Append to Sources, and set the fields of Delays one by one:
-// a new Delays value would put Stall back to 20 minutes.
 //
 // Delays.Degraded is only for a resource that cannot be read; FooDegraded goes by [Source].Inertia. The
 // 45 minutes before an outage is Degraded are fixed.
@@ -101,11 +108,11 @@ func (Source) Policy(release string) conditions.Policy {
 // the version, and it is Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
 //
 // While the resource is Unmanaged, its conditions are stale and are not read. Faults that are shown
-// stay, Upgradeable is False, and no release is published. A stored Available or Degraded that is
-// Unknown, as library-go leaves them, counts as such a fault. Delays go on counting meanwhile.
+// stay, Upgradeable is False, and no release is published. Available keeps its status. Nobody can vouch
+// for that, so Degraded follows after 45 minutes.
 //
-// While it is Removed, no operand is meant to run. Only the entry "operator" is awaited then, and
-// FooProgressing is Optional, since a controller that stops in a rollout leaves it True.
+// While it is Removed, no operand is meant to run, and controllers leave their conditions behind. Only the
+// entry "operator" is awaited then. FooAvailable is Informational, and all others are Optional.
 // An operator that ignores Unmanaged and Removed passes a nil spec.
 //
 // A nil status means that the resource could not be read, which is Degraded if it lasts.
@@ -124,6 +131,10 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 
 	proof := s.prove(versions, removed)
 	parts, awaited := s.parts(status.Conditions, proof.rollout, removed), proof.awaited
+	var outage []conditions.Finding
+	if !removed {
+		outage = missingAvailable(status.Conditions)
+	}
 	if change, found := firstChange(parts); found {
 		// The change holds the release too, and its reason is the one to show.
 		parts, awaited = awaitingChange(parts, change), nil
@@ -133,7 +144,7 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 		// The parts inherit this. It is left to delay outages, since each fault brings its inertia.
 		// A fault with the policy's delay instead would skip it when another prefix's fault ends.
 		Delays:     conditions.Delays{Degraded: installTimeout},
-		Findings:   append(awaited, missingAvailable(status.Conditions)...),
+		Findings:   append(awaited, outage...),
 		Versions:   proof.versions,
 		Conditions: unionEvaluations(status.Conditions),
 
@@ -141,7 +152,7 @@ func (s Source) Report(spec *operatorv1.OperatorSpec, status *operatorv1.Operato
 	}, proof.rollout)
 }
 
-// unmanaged makes the source blind, which keeps what was last seen. An admin chose it, so it is no fault.
+// unmanaged makes the source blind, which keeps what was last seen. An admin chose it, so it is no fault at first.
 func unmanaged() conditions.Report {
 	const words = "managementState is Unmanaged, so nothing is checked or upgraded; set it to Managed"
 	return conditions.Report{
@@ -149,6 +160,8 @@ func unmanaged() conditions.Report {
 		Findings: []conditions.Finding{
 			{Effect: conditions.Unfinished, Reason: ReasonUnmanaged, Message: words},
 			{Effect: conditions.NotUpgradeable, Reason: ReasonUnmanaged, Message: words},
+			{Effect: conditions.Note, On: configv1.OperatorAvailable, Reason: ReasonUnmanaged, Message: words},
+			{Effect: conditions.Degraded, Delay: installTimeout, Reason: ReasonUnmanaged, Message: words},
 		},
 	}
 }

@@ -237,8 +237,9 @@ func TestUnmanaged(t *testing.T) {
 		o := installed(t)
 		o.spec.ManagementState = operatorv1.Unmanaged
 		o.set("WebDegraded=True Stale")
-		o.Advance(1000 * time.Hour)
-		o.Expect(state{Available: true, NotUpgradeable: true, Version: "1"})
+		o.turnsAfter(45*time.Minute, state{Available: true, NotUpgradeable: true, Version: "1"}, state{Available: true, Degraded: true, NotUpgradeable: true, Version: "1"})
+		assert.Equal(t, operatorstatus.ReasonUnmanaged, o.Condition("Available").Reason)
+		assert.Equal(t, operatorstatus.ReasonUnmanaged, o.Condition("Degraded").Reason)
 
 		o.upgrade(versions{"web": "2"})
 		o.runs("web", "2")
@@ -258,7 +259,7 @@ func TestUnmanaged(t *testing.T) {
 		o.spec.ManagementState = operatorv1.Unmanaged
 		o.set()
 		o.Advance(time.Hour)
-		o.Expect(state{NotUpgradeable: true, Version: "1"})
+		o.Expect(state{Degraded: true, NotUpgradeable: true, Version: "1"})
 	})
 	t.Run("a stall that comes due meanwhile gets its time again", func(t *testing.T) {
 		o := installed(t)
@@ -266,24 +267,13 @@ func TestUnmanaged(t *testing.T) {
 		o.spec.ManagementState = operatorv1.Unmanaged
 		o.set()
 		o.Advance(time.Hour)
-		o.Expect(state{Available: true, Progressing: true, NotUpgradeable: true, Version: "1"})
 		o.spec.ManagementState = operatorv1.Managed
 		o.set()
-		o.turnsAfter(45*time.Minute, upgrading, state{Available: true, Progressing: true, Degraded: true, Version: "1"})
+		o.Advance(time.Minute)
+		o.turnsAfter(44*time.Minute, upgrading, state{Available: true, Progressing: true, Degraded: true, Version: "1"})
 		assert.Equal(t, conditions.ReasonProgressStalled, o.Condition("Degraded").Reason)
 		o.set("WebProgressing=False")
 		o.Expect(healthy)
-	})
-	t.Run("nothing is explained as due", func(t *testing.T) {
-		o := installed(t)
-		o.spec.ManagementState = operatorv1.Unmanaged
-		o.set()
-		explained := o.Explain()
-		require.Len(t, explained, 1)
-		require.NotEmpty(t, explained[0].Waits)
-		for _, wait := range explained[0].Waits {
-			assert.Zero(t, wait.Deadline, "%+v", wait)
-		}
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/internal/status"
@@ -155,6 +155,6 @@ func shorter(a, b time.Duration) time.Duration {
 // logError uses the context's logger, which is the reconciler's own.
 func logError(ctx context.Context, err error) {
 	if err != nil {
-		utilruntime.HandleErrorWithContext(ctx, err, "Reconciler error")
+		klog.FromContext(ctx).Error(err, "Reconciler error")
 	}
 }

@@ -24,7 +24,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -66,6 +67,7 @@ func appFields(a *app) update.Fields {
 type apps struct {
 	*conditionstest.Server[*app]
 	t      *testing.T
+	ctx    context.Context
 	policy conditions.Policy
 	fields func(*app) update.Fields
 	// admit changes each status on its way in, as the real server may.
@@ -79,7 +81,7 @@ type apps struct {
 }
 
 func newApps(t *testing.T) *apps {
-	s := &apps{Server: conditionstest.NewServer[app](), t: t, policy: conditions.Policy{Sources: []string{"web"}}, fields: appFields, admit: func(*app) {}}
+	s := &apps{Server: conditionstest.NewServer[app](), t: t, ctx: t.Context(), policy: conditions.Policy{Sources: []string{"web"}}, fields: appFields, admit: func(*app) {}}
 	s.create()
 	return s
 }
@@ -157,7 +159,7 @@ func (s *apps) store(seen *app, report conditions.Report, edits ...func(*app)) (
 
 // fail is a reconcile that returns before any report.
 func (s *apps) fail(err error) (time.Duration, error) {
-	return s.reconcile(s.t.Context(), s.live(), func(*update.Reconcile[*app]) error { return err })
+	return s.reconcile(s.ctx, s.live(), func(*update.Reconcile[*app]) error { return err })
 }
 
 // tookReady returns whether OnChange has told of Ready since the last call.
@@ -476,10 +478,8 @@ func TestHowAReconcileEnds(t *testing.T) {
 	}
 	tests := appTests{
 		"every second error is logged and becomes a requeue, which backs off": func(t *testing.T, s *apps) {
-			var logged int
-			handlers := utilruntime.ErrorHandlers
-			defer func() { utilruntime.ErrorHandlers = handlers }()
-			utilruntime.ErrorHandlers = []utilruntime.ErrorHandler{func(context.Context, error, string, ...any) { logged++ }}
+			var log strings.Builder
+			s.ctx = klog.NewContext(s.ctx, textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&log))))
 			var waits []time.Duration
 			for range 8 {
 				wait, err := s.fail(denied)
@@ -491,7 +491,7 @@ func TestHowAReconcileEnds(t *testing.T) {
 				time.Sleep(wait)
 			}
 			assert.Equal(t, []time.Duration{1, 1, 2, 4, 8, 16, 30, 30}, waits)
-			assert.Equal(t, 8, logged)
+			assert.Equal(t, 8, strings.Count(log.String(), denied.Error()))
 			assert.Contains(t, s.ready().Message, "Reconcile: denied by the gateway")
 		},
 		"an error that a report holds is returned, and told once": func(t *testing.T, s *apps) {

@@ -73,6 +73,7 @@ func TestImports(t *testing.T) {
 					assert.True(t, !strings.Contains(strings.Split(path, "/")[0], ".") ||
 						under(path, module+"/conditions", module+"/imageimport", module+"/versioning", module+"/internal") ||
 						under(path, "github.com/openshift/api", "k8s.io/api", "k8s.io/apimachinery") ||
+						dir == "conditions/update" && path == "k8s.io/klog/v2" || // apimachinery links it
 						dir == "conditions/conditionstest" && under(path, "github.com/google/go-cmp"), path)
 				}
 			}

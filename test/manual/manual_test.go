@@ -33,7 +33,8 @@ func newUserModule(t *testing.T) userModule {
 	}
 	checkout, err := filepath.Abs(root)
 	require.NoError(t, err)
-	_, err = m.run("mod", "edit", "-module=example.com/web-operator", "-replace="+module+"="+checkout)
+	_, err = m.run("mod", "edit", "-module=example.com/web-operator", "-replace="+module+"="+checkout,
+		"-replace="+module+"/conditions/librarygo="+checkout+"/conditions/librarygo")
 	require.NoError(t, err)
 	return m
 }

@@ -1,11 +1,12 @@
-package test
+//go:build go1.25
+
+package librarygo_test
 
 import (
 	"context"
 	"errors"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,7 +17,6 @@ import (
 	configclientset "github.com/openshift/client-go/config/clientset/versioned"
 	configinformers "github.com/openshift/client-go/config/informers/externalversions"
 	applyoperatorv1 "github.com/openshift/client-go/operator/applyconfigurations/operator/v1"
-	operatorclientset "github.com/openshift/client-go/operator/clientset/versioned"
 	"github.com/openshift/library-go/pkg/controller/factory"
 	"github.com/openshift/library-go/pkg/operator/events"
 	"github.com/openshift/library-go/pkg/operator/genericoperatorclient"
@@ -31,24 +31,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/conditions/operatorstatus"
+	"github.com/steadystate/steadystate/conditions/librarygo"
 )
-
-// installAuthenticationCRD adds OpenShift's own CRD for an operator resource to the shared cluster.
-var installAuthenticationCRD = sync.OnceValue(func() error {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api").Output()
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(strings.TrimSpace(string(dir)), "operator/v1/zz_generated.crd-manifests/0000_50_authentication_01_authentications.crd.yaml")
-	_, err = envtest.InstallCRDs(shared.config, envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true, MaxTime: patience})
-	return err
-})
 
 func extractAuthenticationStatus(obj *unstructured.Unstructured, manager string) (*applyoperatorv1.OperatorStatusApplyConfiguration, error) {
 	var typed operatorv1.Authentication
@@ -81,15 +68,14 @@ type adopter struct {
 
 func newAdopter(t *testing.T) *adopter {
 	a := &adopter{cluster: realCluster(t), t: t, name: newName()}
-	require.NoError(t, installAuthenticationCRD())
 	obj := &operatorv1.Authentication{ObjectMeta: metav1.ObjectMeta{Name: a.name}}
 	obj.Spec.ManagementState = operatorv1.Managed
-	_, err := operatorclientset.NewForConfigOrDie(a.config).OperatorV1().Authentications().Create(t.Context(), obj, metav1.CreateOptions{})
+	_, err := a.resources.OperatorV1().Authentications().Create(t.Context(), obj, metav1.CreateOptions{})
 	require.NoError(t, err)
 
 	kind := operatorv1.GroupVersion.WithKind("Authentication")
 	resource, resourceInformers, err := genericoperatorclient.NewClusterScopedOperatorClientWithConfigName(
-		clock.RealClock{}, a.config, resourceOf(kind), kind, a.name, nil, extractAuthenticationStatus)
+		clock.RealClock{}, a.config, operatorv1.GroupVersion.WithResource("authentications"), kind, a.name, nil, extractAuthenticationStatus)
 	require.NoError(t, err)
 	a.resource = resource
 	resourceInformers.Start(t.Context().Done())
@@ -132,11 +118,10 @@ func (a *adopter) shows(want state, also ...func(configv1.ClusterOperatorStatus)
 func (a *adopter) showsOn(name string, want state, also ...func(configv1.ClusterOperatorStatus) bool) {
 	a.t.Helper()
 	a.eventually(func(c *assert.CollectT) {
-		var obj co
-		require.NoError(c, a.client.Get(a.t.Context(), client.ObjectKey{Name: name}, &obj))
-		assert.Equal(c, want, conditionstest.StateOf(obj.Status))
+		status := a.status(c, name)
+		assert.Equal(c, want, conditionstest.StateOf(status), "%+v", status)
 		for _, holds := range also {
-			assert.True(c, holds(obj.Status), "%+v", obj.Status)
+			assert.True(c, holds(status), "%+v", status)
 		}
 	})
 }
@@ -149,12 +134,17 @@ type adopterProcess struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
-	// ours and theirs count the requests of the wiring and of library-go's status controller, but for their informers'.
-	ours, theirs *traffic
+	// ours and theirs count the requests of the two status controllers, but for their informers'.
+	ours, theirs *atomic.Int64
+	// images are those in its environment.
+	images []string
+	clock  skippingClock
+	events eventLog
 }
 
 func (a *adopter) start(release string) *adopterProcess {
 	p := &adopterProcess{adopter: a, release: release, versions: libstatus.NewVersionGetter()}
+	p.events.Recorder, p.clock.start = memoryRecorder(), time.Now()
 	p.ctx, p.cancel = context.WithCancel(a.t.Context())
 	a.t.Cleanup(p.stop)
 	return p
@@ -184,31 +174,57 @@ func (p *adopterProcess) withStatusSyncer(name string) *adopterProcess {
 	return p
 }
 
-// withWiring runs the manual's wiring, after the changes to its inputs.
-func (p *adopterProcess) withWiring(changes ...func(*statusInputs)) *adopterProcess {
+// withOurs runs this module's controller, after the options.
+func (p *adopterProcess) withOurs(options ...func(*librarygo.StatusSyncer)) *adopterProcess {
 	config, counts := p.counted()
 	p.ours = counts
-	clientset := configclientset.NewForConfigOrDie(config)
-	configInformers, kubeInformers := configinformers.NewSharedInformerFactory(configclientset.NewForConfigOrDie(p.config), 0), p.kubeInformers()
-	in := statusInputs{
-		name: p.name, related: namespaceOnly, client: clientset.ConfigV1().ClusterOperators(), live: configInformers.Config().V1().ClusterOperators(),
-		operator: p.resource, versions: p.versions, recorder: memoryRecorder(),
-		release: p.release, namespace: p.name, deployments: kubeInformers.Apps().V1().Deployments(),
-		source: operatorstatus.Source{
-			Inertia: libstatus.MustNewInertia(adopterInertia).Inertia,
-			// The tests wait on the real clock.
-			Adjust: func(_ operatorv1.OperatorCondition, part *conditions.Report) { part.Delays.Recovery = time.Second },
-		},
+	configInformers := configinformers.NewSharedInformerFactory(p.configs, 0)
+	controller := inEnvironment(p.t, p.release, p.images, func() *librarygo.StatusSyncer {
+		return librarygo.NewClusterOperatorStatusController(p.name, namespaceOnly, configclientset.NewForConfigOrDie(config).ConfigV1(),
+			configInformers.Config().V1().ClusterOperators(), p.resource, p.versions, &p.events, &p.clock, kubernetes.NewForConfigOrDie(config).AppsV1())
+	}).WithDegradedInertia(libstatus.MustNewInertia(adopterInertia).Inertia).WithDelays(conditions.Delays{Recovery: time.Second}) // the tests wait on the real clock
+	for _, option := range options {
+		option(controller)
 	}
-	for _, change := range changes {
-		change(&in)
-	}
-	controller, err := newStatusController(in)
-	require.NoError(p.t, err)
 	p.run(controller)
 	configInformers.Start(p.ctx.Done())
-	kubeInformers.Start(p.ctx.Done())
 	return p
+}
+
+// skippingClock stands still until a test moves it. It has no After, so only an upgrade's first minute goes by it.
+type skippingClock struct {
+	start   time.Time
+	skipped atomic.Int64
+}
+
+func (c *skippingClock) Now() time.Time                  { return c.start.Add(time.Duration(c.skipped.Load())) }
+func (c *skippingClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
+
+// skipAMinute must come after the controller's first sync.
+func (p *adopterProcess) skipAMinute() {
+	p.clock.skipped.Add(int64(time.Minute))
+	p.versions.SetVersion("operator", p.release) // causes a sync
+}
+
+// eventLog can be read while the operator runs, which library-go's in-memory recorder cannot.
+type eventLog struct {
+	events.Recorder
+	mu     sync.Mutex
+	events []string
+}
+
+func (l *eventLog) WithComponentSuffix(string) events.Recorder { return l }
+
+func (l *eventLog) Eventf(reason, format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.events = append(l.events, reason+": "+fmt.Sprintf(format, args...))
+}
+
+func (l *eventLog) recorded() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.events)
 }
 
 func (p *adopterProcess) kubeInformers() informers.SharedInformerFactory {

@@ -1,4 +1,6 @@
-package test
+//go:build go1.25
+
+package librarygo_test
 
 import (
 	"context"
@@ -20,13 +22,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/informers"
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
+	"github.com/steadystate/steadystate/conditions/librarygo"
 	"github.com/steadystate/steadystate/conditions/operatorstatus"
 )
 
@@ -47,12 +49,16 @@ func (r listedResource) GetOperatorState() (*operatorv1.OperatorSpec, *operatorv
 	return &obj.Spec.OperatorSpec, &obj.Status.OperatorStatus, obj.ResourceVersion, nil
 }
 
+// resync never comes in a test. Without one, an informer of client-go 0.32 waits in a way that stops virtual time.
+const resync = 1000 * time.Hour
+
 // memoryOperator is a healthy operator at release 1, on client-go's fake clientsets.
 type memoryOperator struct {
 	t         testing.TB
 	resources *operatorfake.Clientset
 	operators *configfake.Clientset
 	resource  listedResource
+	kube      *kubefake.Clientset
 	recorder  events.InMemoryRecorder // that of the last controller, since two that share one race
 
 	// The rest is the process that is running.
@@ -67,14 +73,14 @@ func newMemoryOperator(t testing.TB) *memoryOperator {
 	obj := &operatorv1.Authentication{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
 	obj.Status.Conditions = fiftyConditions()
 	m := &memoryOperator{
-		t: t, resources: operatorfake.NewClientset(obj),
-		operators: configfake.NewClientset(&co{ObjectMeta: metav1.ObjectMeta{Name: "authentication"}}),
+		t: t, kube: kubefake.NewSimpleClientset(), resources: operatorfake.NewSimpleClientset(obj),
+		operators: configfake.NewSimpleClientset(&co{ObjectMeta: metav1.ObjectMeta{Name: "authentication"}}),
 	}
 	m.start("1")
 	m.versions.SetVersion("operator", "1")
 	m.versions.SetVersion("oauth-openshift", "1_openshift")
 
-	resourceInformers := operatorinformers.NewSharedInformerFactory(m.resources, 0)
+	resourceInformers := operatorinformers.NewSharedInformerFactory(m.resources, resync)
 	typed := resourceInformers.Operator().V1().Authentications()
 	m.resource = listedResource{informer: typed.Informer(), lister: typed.Lister()}
 	resourceInformers.Start(t.Context().Done())
@@ -109,7 +115,7 @@ func (m *memoryOperator) start(release string) {
 }
 
 func (m *memoryOperator) statusSyncer(ctx context.Context) *libstatus.StatusSyncer {
-	configInformers := configinformers.NewSharedInformerFactory(m.operators, 0)
+	configInformers := configinformers.NewSharedInformerFactory(m.operators, resync)
 	m.recorder = memoryRecorder()
 	syncer := libstatus.NewClusterOperatorStatusController("authentication", namespaceOnly, m.operators.ConfigV1(),
 		configInformers.Config().V1().ClusterOperators(), m.resource, m.versions, m.recorder, clock.RealClock{})
@@ -123,37 +129,46 @@ func (m *memoryOperator) runStatusSyncer() {
 	m.running.Go(func() { syncer.Run(m.ctx, 1) })
 }
 
-// runWiring runs the manual's wiring, after the changes to its inputs.
-func (m *memoryOperator) runWiring(changes ...func(*statusInputs)) {
-	configInformers, kubeInformers := configinformers.NewSharedInformerFactory(m.operators, 0), informers.NewSharedInformerFactory(kubefake.NewClientset(), 0)
+func (m *memoryOperator) ours() *librarygo.StatusSyncer {
+	configInformers := configinformers.NewSharedInformerFactory(m.operators, resync)
 	m.recorder = memoryRecorder()
-	in := statusInputs{
-		name: "authentication", related: namespaceOnly, client: m.operators.ConfigV1().ClusterOperators(), live: configInformers.Config().V1().ClusterOperators(),
-		operator: m.resource, versions: m.versions, recorder: m.recorder, release: m.release, deployments: kubeInformers.Apps().V1().Deployments(),
-	}
-	for _, change := range changes {
-		change(&in)
-	}
-	controller, err := newStatusController(in)
-	require.NoError(m.t, err)
+	controller := inEnvironment(m.t, m.release, []string{imageAt(m.release)}, func() *librarygo.StatusSyncer {
+		return librarygo.NewClusterOperatorStatusController("authentication", namespaceOnly, m.operators.ConfigV1(),
+			configInformers.Config().V1().ClusterOperators(), m.resource, m.versions, m.recorder, clock.RealClock{}, m.kube.AppsV1())
+	})
 	configInformers.Start(m.ctx.Done())
-	kubeInformers.Start(m.ctx.Done())
+	configInformers.WaitForCacheSync(m.ctx.Done())
+	return controller
+}
+
+func (m *memoryOperator) run(controller *librarygo.StatusSyncer) {
 	m.running.Go(func() { controller.Run(m.ctx, 1) })
 }
 
-func (m *memoryOperator) set(list ...operatorv1.OperatorCondition) {
+// edit changes the operator resource.
+func (m *memoryOperator) edit(change func(*operatorv1.Authentication)) {
 	resources := m.resources.OperatorV1().Authentications()
 	obj, err := resources.Get(m.t.Context(), "cluster", metav1.GetOptions{})
 	require.NoError(m.t, err)
-	for _, c := range list {
-		v1helpers.SetOperatorCondition(&obj.Status.Conditions, c)
-	}
-	_, err = resources.UpdateStatus(m.t.Context(), obj, metav1.UpdateOptions{})
+	change(obj)
+	_, err = resources.Update(m.t.Context(), obj, metav1.UpdateOptions{})
 	require.NoError(m.t, err)
 }
 
+func (m *memoryOperator) becomes(to operatorv1.ManagementState) {
+	m.edit(func(obj *operatorv1.Authentication) { obj.Spec.ManagementState = to })
+}
+
+func (m *memoryOperator) set(list ...operatorv1.OperatorCondition) {
+	m.edit(func(obj *operatorv1.Authentication) {
+		for _, c := range list {
+			v1helpers.SetOperatorCondition(&obj.Status.Conditions, c)
+		}
+	})
+}
+
 func (m *memoryOperator) status() configv1.ClusterOperatorStatus {
-	obj, err := m.operators.Tracker().Get(resourceOf(operatorKind), "", "authentication")
+	obj, err := m.operators.Tracker().Get(configv1.GroupVersion.WithResource("clusteroperators"), "", "authentication")
 	require.NoError(m.t, err)
 	return obj.(*co).Status
 }
@@ -172,18 +187,14 @@ func (m *memoryOperator) writes() (count int) {
 // runShadow returns a function that lets time pass, and gives what the shadow has said since its last call.
 func (m *memoryOperator) runShadow(operands map[string]string) func(time.Duration) []string {
 	calls := make(chan string, 100)
-	m.runWiring(func(in *statusInputs) {
-		in.source.Operands = operands
-		in.shadow = func(differences []conditions.Change) {
-			logDifferences(differences)
-			line := "agrees"
-			if len(differences) > 0 {
-				line = differences[0].String()
-			}
-			assert.LessOrEqual(m.t, len(differences), 1)
-			calls <- line
+	m.run(m.ours().WithOperands(operands).WithShadow(func(differences []conditions.Change) {
+		line := "agrees"
+		if len(differences) > 0 {
+			line = differences[0].String()
 		}
-	})
+		assert.LessOrEqual(m.t, len(differences), 1)
+		calls <- line
+	}))
 	return func(d time.Duration) (said []string) {
 		for elapse(d); len(calls) > 0; {
 			said = append(said, <-calls)
@@ -236,11 +247,11 @@ func TestAShadowBesideLibraryGo(t *testing.T) {
 // The static pod operators fill their map from the ClusterOperator, and set "operator" after the rollout.
 func TestAnOldOperatorEntryIsAwaitedAndNoFault(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, m *memoryOperator) {
-		m.runWiring()
+		m.run(m.ours())
 		elapse(time.Minute)
 		m.start("2")
 		m.versions.SetVersion("operator", "1")
-		m.runWiring()
+		m.run(m.ours())
 		elapse(time.Minute)
 		progressing, _ := conditions.Find(m.status().Conditions, configv1.OperatorProgressing)
 		assert.Equal(t, operatorstatus.ReasonAwaitingVersion, progressing.Reason)
@@ -263,21 +274,26 @@ func TestRelatedObjectsStayWhileTheyAreNotKnown(t *testing.T) {
 			{true, nil, namespaceOnly},
 		} {
 			m.start("1")
-			m.runWiring(func(in *statusInputs) {
-				in.moreRelated = func() (bool, []configv1.ObjectReference) { return process.known, process.gives }
-			})
+			m.run(m.ours().WithRelatedObjectsFunc(func() (bool, []configv1.ObjectReference) { return process.known, process.gives }))
 			elapse(time.Minute)
 			assert.Equal(t, process.want, m.status().RelatedObjects)
 		}
 	})
 }
 
-func TestTheManualsAdjustments(t *testing.T) {
+func TestAdjustments(t *testing.T) {
 	type condition = operatorv1.OperatorCondition
 	inVirtualTime(t, func(t *testing.T, m *memoryOperator) {
 		done := time.Now().Add(5 * 16 * time.Minute)
 		oldNodes := func() int { return int(time.Until(done)/(16*time.Minute)) + 1 }
-		m.runWiring(func(in *statusInputs) { in.source.Adjust = adjust(oldNodes) })
+		m.run(m.ours().WithAdjust(func(c operatorv1.OperatorCondition, part *conditions.Report) {
+			switch c.Type {
+			case "NodeInstallerProgressing":
+				part.Remaining = oldNodes()
+			case "CustomRouteDegraded":
+				part.Role = conditions.Informational
+			}
+		}).WithAvailableInertia(libstatus.MustNewInertia(5 * time.Minute).Inertia))
 		elapse(time.Second)
 		m.set(condition{Type: "NodeInstallerProgressing", Status: "True"}, condition{Type: "CustomRouteDegraded", Status: "True"})
 		elapse(time.Hour)

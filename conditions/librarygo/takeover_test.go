@@ -1,4 +1,6 @@
-package test
+//go:build go1.25
+
+package librarygo_test
 
 import (
 	"encoding/json"
@@ -40,9 +42,9 @@ func verdictOf(status configv1.ClusterOperatorStatus) map[string]string {
 // keepsVerdict fails if any status that is stored while change runs has another verdict than the one before.
 func (a *adopter) keepsVerdict(change func()) {
 	a.t.Helper()
-	before, err := operators(a.config).Get(a.t.Context(), a.name, metav1.GetOptions{})
+	before, err := a.configs.ConfigV1().ClusterOperators().Get(a.t.Context(), a.name, metav1.GetOptions{})
 	require.NoError(a.t, err)
-	watch, err := operators(a.config).Watch(a.t.Context(), metav1.ListOptions{
+	watch, err := a.configs.ConfigV1().ClusterOperators().Watch(a.t.Context(), metav1.ListOptions{
 		ResourceVersion: before.ResourceVersion, FieldSelector: fields.OneTermEqualSelector("metadata.name", a.name).String(),
 	})
 	require.NoError(a.t, err)
@@ -51,7 +53,7 @@ func (a *adopter) keepsVerdict(change func()) {
 
 	change()
 
-	after, err := operators(a.config).Get(a.t.Context(), a.name, metav1.GetOptions{})
+	after, err := a.configs.ConfigV1().ClusterOperators().Get(a.t.Context(), a.name, metav1.GetOptions{})
 	require.NoError(a.t, err)
 	require.NotEqual(a.t, before.ResourceVersion, after.ResourceVersion, "the new writer should have written")
 	for seen := before; seen.ResourceVersion != after.ResourceVersion; {
@@ -96,24 +98,24 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		return a, p
 	}
 
-	t.Run("a healthy operator goes forward, back and forward, and then upgrades", func(t *testing.T) {
+	t.Run("a healthy operator without Deployments goes forward, back and forward, and then upgrades", func(t *testing.T) {
 		t.Parallel()
 		a, p := installed(t, healthy)
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").withWiring() // its versions stay empty
+			p = a.start("1").withOurs() // its versions stay empty
 			a.shows(healthy, byUs)
 			p.stop()
 			p = a.start("1").withStatusSyncer(a.name)
 			a.shows(healthy, byLibraryGo)
 			p.stop()
-			p = a.start("1").operandRuns().withWiring()
+			p = a.start("1").operandRuns().withOurs()
 			a.shows(healthy, byUs, hasNoTimers)
 		})
 		p.stop()
-		p = a.start("2").withWiring()
+		p = a.start("2").withOurs()
 		a.shows(state{Available: true, Progressing: true, Version: "1"})
-		p.operandRuns()
+		p.operandRuns().skipAMinute()
 		a.shows(state{Available: true, Version: "2"}, hasNoTimers)
 	})
 
@@ -122,7 +124,7 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a, p := installed(t, degraded)
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").operandRuns().withWiring()
+			p = a.start("1").operandRuns().withOurs()
 			a.shows(degraded, byUs, hasTimers)
 			p.stop()
 			p = a.start("1").withStatusSyncer(a.name).operandRuns()
@@ -133,7 +135,7 @@ func TestTakingOverFromLibraryGo(t *testing.T) {
 		a.shows(healthy, hasTimers) // library-go leaves them
 		a.keepsVerdict(func() {
 			p.stop()
-			p = a.start("1").operandRuns().withWiring()
+			p = a.start("1").operandRuns().withOurs()
 			a.shows(healthy, byUs, hasNoTimers)
 		})
 	})
@@ -183,17 +185,19 @@ func (pair recordedPair) agrees(t *testing.T) {
 
 	// A takeover on the real server moves none of them, and no time.
 	c := realCluster(t)
-	obj := &co{ObjectMeta: metav1.ObjectMeta{Name: newName()}}
-	require.NoError(t, c.client.Create(t.Context(), obj))
+	operators := c.configs.ConfigV1().ClusterOperators()
+	obj, err := operators.Create(t.Context(), &co{ObjectMeta: metav1.ObjectMeta{Name: newName()}}, metav1.CreateOptions{})
+	require.NoError(t, err)
 	obj.Status = pair.ClusterOperator
-	require.NoError(t, c.client.Status().Update(t.Context(), obj))
-	r, err := reporter.New(operators(c.config), reporter.Config{Name: obj.Name, Policy: policy})
+	_, err = operators.UpdateStatus(t.Context(), obj, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	r, err := reporter.New(operators, reporter.Config{Name: obj.Name, Policy: policy})
 	require.NoError(t, err)
 	require.NoError(t, r.Report(report))
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(t, r.Start(t.Context())) })
 	t.Cleanup(running.Wait)
-	require.NoError(t, r.Flush(within(t, patience)))
+	require.NoError(t, r.Flush(t.Context()))
 
 	stored := c.status(t, obj.Name)
 	assert.Subset(t, verdictOf(stored), want)

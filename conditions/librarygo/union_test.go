@@ -1,4 +1,6 @@
-package test
+//go:build go1.25
+
+package librarygo_test
 
 import (
 	"cmp"
@@ -232,7 +234,7 @@ func TestEveryDifferenceFromLibraryGosUnionIsDocumented(t *testing.T) {
 		}
 	}
 
-	doc, err := os.ReadFile("../conditions/operatorstatus/doc.go")
+	doc, err := os.ReadFile("../operatorstatus/doc.go")
 	require.NoError(t, err)
 	t.Logf("%6d the same status and reason", same)
 	for _, difference := range []unionDifference{diffNoData, diffNoAvailable, diffShortOutage, diffLongOutage, diffUnknown, diffNoTime, diffSeveral, diffSpelling} {

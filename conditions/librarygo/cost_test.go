@@ -1,4 +1,6 @@
-package test
+//go:build go1.25
+
+package librarygo_test
 
 import (
 	"fmt"
@@ -10,13 +12,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/library-go/pkg/controller/factory"
-	libstatus "github.com/openshift/library-go/pkg/operator/status"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/steadystate/steadystate/conditions/operatorstatus"
-	"github.com/steadystate/steadystate/conditions/reporter"
 )
 
 // fiftyConditions has the proportions of the authentication operator's: 43 prefixes, most with only Degraded.
@@ -57,19 +55,10 @@ func BenchmarkSync(b *testing.B) {
 
 	b.Run("50/impl=steadystate", func(b *testing.B) {
 		m := newMemoryOperator(b)
-		source := operatorstatus.Source{Operands: m.versions.GetVersions(), Inertia: libstatus.MustNewInertia(2 * time.Minute).Inertia}
-		policy := source.Policy("1")
-		policy.RelatedObjects = namespaceOnly
-		r, err := reporter.New(m.operators.ConfigV1().ClusterOperators(), reporter.Config{Name: "authentication", Policy: policy})
-		require.NoError(b, err)
-		go func() { assert.NoError(b, r.Start(b.Context())) }()
-		measure(b, m, func() error {
-			spec, status, _, err := m.resource.GetOperatorState()
-			if err != nil {
-				return err
-			}
-			return r.Report(source.Report(spec, status, m.versions.GetVersions()))
-		})
+		controller, syncContext := m.ours(), factory.NewSyncContext("status", memoryRecorder())
+		m.run(controller)
+		require.Eventually(b, func() bool { return m.state().Available }, patience, 50*time.Millisecond)
+		measure(b, m, func() error { return controller.Sync(b.Context(), syncContext) })
 	})
 	b.Run("50/impl=baseline", func(b *testing.B) {
 		m := newMemoryOperator(b)
@@ -97,6 +86,7 @@ func requestsOf(t *testing.T, run func(*memoryOperator), disturb disturbance) (r
 		elapse(time.Minute)
 		require.Equal(t, state{Available: true, Version: "1"}, m.state())
 		m.operators.ClearActions()
+		m.kube.ClearActions()
 		eventsBefore := len(m.recorder.Events())
 
 		c := fiftyConditions()[1]
@@ -110,7 +100,7 @@ func requestsOf(t *testing.T, run func(*memoryOperator), disturb disturbance) (r
 		}
 		synctest.Wait()
 		rate = perMinute{
-			reads: float64(len(m.operators.Actions())-m.writes()) / minutes, writes: float64(m.writes()) / minutes,
+			reads: float64(len(m.operators.Actions())+len(m.kube.Actions())-m.writes()) / minutes, writes: float64(m.writes()) / minutes,
 			events: float64(len(m.recorder.Events())-eventsBefore) / minutes, degraded: m.state().Degraded,
 		}
 	})
@@ -118,7 +108,7 @@ func requestsOf(t *testing.T, run func(*memoryOperator), disturb disturbance) (r
 }
 
 func TestRequestsBesideLibraryGo(t *testing.T) {
-	ours := func(m *memoryOperator) { m.runWiring() }
+	ours := func(m *memoryOperator) { m.run(m.ours()) }
 	theirs := (*memoryOperator).runStatusSyncer
 	flapping := func(seconds int) disturbance {
 		return func(c *operatorv1.OperatorCondition, second int) {
