@@ -49,7 +49,7 @@ bench:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C test -run '^$$' -bench . -count $(COUNT) -timeout 60m
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -run '^$$' -bench . -benchtime 1x -count $(COUNT) -timeout 60m .
 	go test -C conditions/librarygo -run '^$$' -bench . -count $(COUNT)
-	go test ./imageimport ./conditions/update ./examples/internal/input -run '^$$' -bench . -count $(COUNT)
+	go test ./imageimport ./conditions/update -run '^$$' -bench . -count $(COUNT)
 
 # The search over all histories, for the sets that are too large for go test.
 search:
@@ -61,7 +61,6 @@ fuzz:
 	go test ./internal/timer -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./imageimport -run '^$$' -fuzz FuzzTags -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 	go test ./examples/internal/input -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
-	go test ./examples/internal/input -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
 # The example and test modules must agree on versions, or Go compiles client-go once for each.
 lint: $(GOLANGCI_LINT)

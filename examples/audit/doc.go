@@ -99,15 +99,11 @@
 //
 // # Limits
 //
-// Objects of other kinds are dropped as they stream by, and count towards no limit on wanted objects.
-//
-//   - The wanted objects of one file may have 256 MiB. Parsing YAML takes many times its size in
-//     memory.
-//   - Text that is not split into documents or list items may have 16 MiB before anything wanted
-//     appears in it.
+//   - A file that is parsed may have 256 MiB and 3 million values, and one object 1 million. In a folder or an archive,
+//     only files that may hold wanted objects are parsed.
 //   - A zip that is piped or inside another archive is held in memory, and may have 256 MiB.
 //   - Archives may unpack to 256 MiB, plus 200 times the bytes read.
-//   - The wanted objects in archives may have 16 MiB, plus 50 times the bytes read.
+//   - The files that are parsed in archives may have 16 MiB, plus 50 times the bytes read.
 //   - There may be 6 layers of packing. A .tar.gz has two.
 //
 // An archive past one of the last three is refused as a bomb. If you trust it, unpack it and give the

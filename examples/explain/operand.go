@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func parseOperand(value string) (operandFlag, error) {
 		}
 	}
 	if malformed {
-		return operand, errors.New("use [namespace/][kind/]name=IMAGE")
+		return operand, errors.New("use [namespace/][kind/]name=IMAGE, where the kind is deployment, daemonset or statefulset")
 	}
 	return operand, nil
 }
@@ -109,7 +110,7 @@ func (f operandFlag) String() string {
 // report finds the flag's workload. Among several of that name, --namespace decides.
 func (f operandFlag) report(operand versioning.Operand, all []workload, preferred string) (conditions.Report, bool, error) {
 	matches := slices.DeleteFunc(slices.Clone(all), func(w workload) bool {
-		return w.meta.Name != f.name || f.kind != "" && w.kind != f.kind || f.namespace != "" && w.meta.Namespace != f.namespace
+		return w.meta.Name != f.name || w.kind != cmp.Or(f.kind, w.kind) || w.meta.Namespace != cmp.Or(f.namespace, w.meta.Namespace)
 	})
 	if slices.ContainsFunc(matches, func(w workload) bool { return w.meta.Namespace == preferred }) {
 		matches = slices.DeleteFunc(matches, func(w workload) bool { return w.meta.Namespace != preferred })

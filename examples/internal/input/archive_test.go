@@ -125,7 +125,7 @@ func TestABombIsRefusedEarly(t *testing.T) {
 			_, err := reader.Read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})}, ImageStream)
 			require.ErrorContains(t, err, "bomb.gz: ")
 			require.ErrorContains(t, err, "refused as an archive bomb")
-			assert.Less(t, reader.Progress.Bytes.Load(), int64(1<<20), "of %d", len(tt.content))
+			assert.Less(t, reader.Progress.Bytes.Load(), int64(2<<20), "of %d", len(tt.content))
 		})
 	}
 }

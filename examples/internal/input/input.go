@@ -1,9 +1,8 @@
 // Package input reads Kubernetes objects from files as people have them: oc's output in YAML or
 // JSON, pastes and recordings of it, and must-gathers and Insights archives, packed or not.
 //
-// Three packages do the work in turn: [files] finds the files, [filter] drops the unwanted objects
-// from each, and [decode] parses the rest. This one joins them, and then reduces the copies of each
-// object to one, or puts them in order.
+// Package [files] finds the files, and [decode] parses those that may hold wanted objects. This one
+// then reduces the copies of each object to one, or puts them in order.
 package input
 
 import (

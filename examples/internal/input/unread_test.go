@@ -22,7 +22,7 @@ func TestUnread(t *testing.T) {
 		{"an operator that is cut off", map[string]string{"a.json": a, "b.json": cut}, "b.json"},
 		{"one that does not say its kind", map[string]string{"b.json": strings.Replace(cut, `"kind":"ClusterOperator",`, "", 1)}, "b.json"},
 		{"a paste with a stray line", map[string]string{"b.txt": asYAML(t, b) + "Thanks, and regards\n"}, "b.txt"},
-		{"a large file", map[string]string{"all.json": strings.Repeat(secretJSON, 2*smallFile/len(secretJSON)) + cut}, "all.json"},
+		{"a large file", map[string]string{"all.json": strings.Repeat(secretJSON, 2*largeFile/len(secretJSON)) + cut}, "all.json"},
 		{"an empty file that is named for the kind", map[string]string{"clusteroperators.yaml": ""}, "clusteroperators.yaml"},
 		{"a member of an archive", map[string]string{"m.tar": tarred(t, "b.json", cut)}, "m.tar/b.json"},
 		{"an archive that is cut off after an operator", map[string]string{"m.tar": withOperators[:1100]}, "m.tar"},

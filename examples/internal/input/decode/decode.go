@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ErrNotText is the refusal of a file with zero bytes in it, which no YAML or JSON has.
-var ErrNotText = errors.New("not text: it is binary, or in an encoding other than UTF-8 or UTF-16 with a byte order mark")
+// errNotText is the refusal of a file with zero bytes in it, which no YAML or JSON has.
+var errNotText = errors.New("not text: it is binary, or in an encoding other than UTF-8 or UTF-16 with a byte order mark")
 
 // Record is one appearance of an object in a file.
 type Record struct {
@@ -65,7 +65,7 @@ type file struct {
 
 func (f *file) read(data []byte) error {
 	if bytes.IndexByte(data, 0) >= 0 {
-		return ErrNotText
+		return errNotText
 	}
 	data, clientErrors := stripPaste(normalise(data))
 	err := f.readDocuments(data)

@@ -16,9 +16,8 @@ import (
 
 const (
 	maxDepth = 200
-	// maxValues bounds memory, since each value costs far more than its bytes. A real file of
-	// 256 MiB has fewer.
-	maxValues = 16 << 20
+	// These bound memory, since each value costs far more than its bytes. No server stores an object of a quarter as many values.
+	maxValues, maxValuesOfObject = 3 << 20, 1 << 20
 )
 
 var (
@@ -31,11 +30,11 @@ var (
 // parse returns the documents of a file, at least one, as trees that keep every scalar as typed.
 // If only the last one is broken, as a cut leaves it, those before it come with the error.
 func parse(data []byte) ([]*yaml.Node, error) {
-	if err := CheckOutputFormat(data); err != nil {
+	if err := checkOutputFormat(data); err != nil {
 		return nil, err
 	}
-	if countAny(data, "\n,[{")+bytes.Count(data, []byte("- ")) > maxValues {
-		return nil, errors.New("too many values; select fewer objects")
+	if err := checkSize(data); err != nil {
+		return nil, err
 	}
 
 	read := parseYAML
@@ -64,8 +63,8 @@ func parse(data []byte) ([]*yaml.Node, error) {
 	return documents, readErr
 }
 
-// CheckOutputFormat refuses, by their start, the forms of oc's output that are only for people.
-func CheckOutputFormat(data []byte) error {
+// checkOutputFormat refuses, by their start, the forms of oc's output that are only for people.
+func checkOutputFormat(data []byte) error {
 	start := bytes.TrimLeft(data, "- \t\r\n") // past the --- that stands for a prompt
 	switch {
 	case describeOutput.Match(start):
@@ -76,22 +75,31 @@ func CheckOutputFormat(data []byte) error {
 	return nil
 }
 
-func countAny(data []byte, chars string) (n int) {
-	for _, c := range []byte(chars) {
-		n += bytes.Count(data, []byte{c})
+// checkSize counts values before they are parsed. Every object has metadata, so there is at most one object's worth between two of those.
+func checkSize(data []byte) error {
+	total := 0
+	for object := range bytes.SplitSeq(data, []byte("metadata")) {
+		values := 0
+		for _, mark := range []string{"\n", ",", "[", "{", "- "} {
+			values += bytes.Count(object, []byte(mark))
+		}
+		total += values
+		if values > maxValuesOfObject {
+			return errors.New("too many values in one object; no server has stored that")
+		}
 	}
-	return n
+	if total > maxValues {
+		return errors.New("too many values; select fewer objects")
+	}
+	return nil
 }
 
 var jsonStart = regexp.MustCompile(`\A\s*(\[\s*)*(\{\s*("|\}|\z)|\]|\z)`)
 
 // isJSON tells JSON from YAML's flow style by the first key. JSON with "---" between values is YAML.
-func isJSON(data []byte) bool { return StartsAsJSON(data) && !bytes.Contains(data, []byte("\n---")) }
-
-// StartsAsJSON is whether the first value is JSON.
-func StartsAsJSON(data []byte) bool {
+func isJSON(data []byte) bool {
 	start := bytes.TrimSpace(data)
-	return jsonStart.Match(start[:min(len(start), 4096)])
+	return jsonStart.Match(start[:min(len(start), 4096)]) && !bytes.Contains(data, []byte("\n---"))
 }
 
 func parseYAML(data []byte) ([]*yaml.Node, error) {

@@ -196,8 +196,8 @@ func randomAccess(source, content io.Reader) (io.ReaderAt, int64, error) {
 			}
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(content, maxFileSize+1))
-	if len(data) > maxFileSize {
+	data, err := io.ReadAll(io.LimitReader(content, MaxSize+1))
+	if len(data) > MaxSize {
 		return nil, 0, errors.New("a zip of over 256 MiB must be a file of its own, not piped or in another archive")
 	}
 	return bytes.NewReader(data), int64(len(data)), err

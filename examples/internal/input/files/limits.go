@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// maxFileSize bounds the wanted objects of one file.
-	maxFileSize = 256 << 20
+	// MaxSize bounds a file that is held in memory.
+	MaxSize = 256 << 20
 
 	// Archives may unpack to unpackRatio times the bytes read from disk, and run ahead of that by
 	// unpackLead. Logs shrink some 10 to 50 times, and a bomb 1,000 times in each layer.
@@ -32,27 +32,20 @@ type budget struct {
 
 func (b *budget) notePacked(n int) {
 	b.unpackedAhead = max(b.unpackedAhead-unpackRatio*int64(n), 0)
-	b.parsedAhead = max(b.parsedAhead-parseRatio*int64(n), -maxFileSize)
+	b.parsedAhead = max(b.parsedAhead-parseRatio*int64(n), -MaxSize)
 }
 
-// CheckSize fails if so many bytes of a file are too many to keep for parsing.
-func (w *Walker) CheckSize(f File, size int) error {
+// Reserve fails if a file is too large to parse. Otherwise it counts it against what the files that follow may have.
+func (w *Walker) Reserve(f File, size int) error {
 	switch {
 	case f.layers > 0 && w.budget.parsedAhead+int64(size) > parseLead:
 		return errExpands
-	case size > maxFileSize:
+	case size > MaxSize:
 		return errTooLarge
-	}
-	return nil
-}
-
-// Reserve checks the size, and counts it against what the files that follow may keep.
-func (w *Walker) Reserve(f File, size int) error {
-	err := w.CheckSize(f, size)
-	if err == nil && f.layers > 0 {
+	case f.layers > 0:
 		w.budget.parsedAhead += int64(size)
 	}
-	return err
+	return nil
 }
 
 // packedReader counts the bytes that come from disk or standard input.

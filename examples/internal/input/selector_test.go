@@ -1,26 +1,24 @@
 package input
 
 import (
-	"bufio"
 	"encoding/binary"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/steadystate/steadystate/examples/internal/input/decode"
-	"github.com/steadystate/steadystate/examples/internal/input/filter"
 )
 
 const (
+	largeFile  = 256 << 10
 	secretItem = "- apiVersion: v1\n  data:\n    a: |\n      kind: ImageStream\n      ---\n  kind: Secret\n  metadata:\n    name: unwanted\n"
 	secretJSON = `{"data":{"kind":"ImageStream","a":"]}\\\"\\"},"kind":"Secret","metadata":{"name":"unwanted"},"items":[{}]}`
 )
 
-// The buffer is of every size that holds a line, so that a chunk ends at every place where one can.
-func TestTheFilterKeepsWhatIsWantedAndNothingElse(t *testing.T) {
+func TestAFileInAFolderIsReadInAnyLayout(t *testing.T) {
 	const a = "ImageStream/a:x"
 	secret := "apiVersion: v1\nkind: Secret\nmetadata:\n  name: unwanted\nitems:\n- a\n"
 	list := strings.Replace(strings.Replace(ocList, "items:\n", "items:\n"+secretItem, 1), "kind: List", secretItem+"kind: List", 1)
@@ -40,31 +38,21 @@ func TestTheFilterKeepsWhatIsWantedAndNothingElse(t *testing.T) {
 		{"a JSON array", "[" + secretJSON + "," + streamJSON + "]", a},
 		{"a typed JSON list", `{"kind":"ImageStreamList","items":[{"metadata":{"name":"a"}}]}{"kind":"SecretList","items":[` + secretJSON + "]}", "ImageStream/a"},
 		{"JSON, then YAML", secretJSON + "\n---\n" + streamYAML, a},
-		{"a list of other workloads' pods", "items:\n- kind: Pod\n  ownerReferences: []\nkind: PodList\nmetadata: {name: unwanted}\n---\n" + streamYAML, a},
-		{"pods of other workloads", pod("web-1", "web-5d") + pod("unwanted", "db") + "---\nkind: Pod\nmetadata: {name: lone}\n", "Pod/web-1 Pod/lone"},
+		{"pods of other workloads", pod("unwanted", "db"), ""},
+		{"a pod of the workload", pod("web-1", "web-5d"), "Pod/web-1"},
+		{"a broken file of another kind", "kind: Event\nmetadata: {\ninvolvedObject:\n  kind: ImageStream\n", ""},
+		{"an object without a kind, after one with", secret + "---\nspec: {tags: [{name: x}]}\nmetadata: {name: a}\n", a},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			for size := 40; size <= len(tt.content)+1; size += step(size) {
-				kinds := []Kind{ImageStream, Pod}
-				kept := filtered(t, filter.NewSelector(kinds, []string{"web"}), tt.content, size)
-				require.NotContains(t, string(kept), "unwanted", "size %d", size)
-				records, warnings, err := decode.File(kept, decode.Options{Named: true, Kinds: kinds})
-				require.NoError(t, err, "size %d: %s", size, kept)
-				objects, _ := newest(records)
-				require.Equal(t, tt.want, summary(&Set{objects: objects}), "size %d", size)
-				require.Empty(t, warnings)
-			}
+			dir := t.TempDir()
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "some.yaml"), []byte(tt.content), 0o600))
+			set, err := Reader{Workloads: []string{"web"}}.Read([]string{dir}, ImageStream, Pod)
+			require.NoError(t, err)
+			assert.Equal(t, tt.want, summary(set))
+			assert.Empty(t, set.Warnings)
 		})
 	}
-}
-
-// step tries each of the small sizes in any case, which between them end a chunk at most places.
-func step(size int) int {
-	if underRace && size > 100 {
-		return 9
-	}
-	return 1
 }
 
 func pod(name, owner string) string {
@@ -72,7 +60,7 @@ func pod(name, owner string) string {
 }
 
 func TestALargeFile(t *testing.T) {
-	padding := strings.Repeat(strings.Replace(secretItem, "unwanted", "😀", 1), 2*smallFile/len(secretItem))
+	padding := strings.Repeat(strings.Replace(secretItem, "unwanted", "😀", 1), 2*largeFile/len(secretItem))
 	list := strings.Replace(ocList, "items:\n", "items:\n"+padding, 1)
 	t.Run("may be UTF-16", func(t *testing.T) {
 		set, err := read(inUTF16("\uFEFF"+list, binary.LittleEndian))
@@ -105,41 +93,4 @@ func repeated(start, middle string, size int, end string) io.Reader {
 		readers = append(readers, strings.NewReader(block))
 	}
 	return io.MultiReader(append(readers, strings.NewReader(end))...)
-}
-
-// The bytes allocated should be a few buffers, however large the input is.
-func BenchmarkUnwantedObjects(b *testing.B) {
-	const size = 32 << 20
-	bulk := strings.Repeat("x", 2000)
-	for _, bb := range []struct{ name, start, unwanted, end string }{
-		{"YAML", "items:\n", secretItem + "    note: " + bulk + "\n", "kind: SecretList\n---\n" + streamYAML},
-		{"JSON", `{"items":[`, strings.Replace(secretJSON, "unwanted", bulk, 1) + ",", streamJSON + "]}"},
-	} {
-		b.Run(bb.name, func(b *testing.B) {
-			b.ReportAllocs()
-			b.SetBytes(size)
-			for b.Loop() {
-				set, err := Reader{Stdin: repeated(bb.start, bb.unwanted, size, bb.end)}.Read([]string{"-"}, ImageStream)
-				require.NoError(b, err)
-				require.Equal(b, "ImageStream/a:x", summary(set))
-			}
-		})
-	}
-}
-
-// filtered passes content through the filter in chunks of at most size bytes.
-func filtered(t *testing.T, selector filter.Selector, content string, size int) []byte {
-	kept, err := selector.Filter(bufio.NewReaderSize(strings.NewReader(content), size), nil, func(int) error { return nil })
-	require.NoError(t, err)
-	return kept.Text
-}
-
-func FuzzFilter(f *testing.F) {
-	for _, seed := range []string{ocList, secretItem, secretJSON, "[" + streamJSON + "]", "-\n- ", `{"items":[[],"\\`} {
-		f.Add([]byte(seed), uint8(0))
-	}
-	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
-		kept := filtered(t, filter.NewSelector([]Kind{ImageStream}, nil), string(data), int(size))
-		require.LessOrEqual(t, len(kept), 2*len(data))
-	})
 }
