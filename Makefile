@@ -22,8 +22,9 @@ test-server:
 test-webapp:
 	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -count=1 -parallel 16 ./...
 
+# With -trimpath, here and in lint, its old library-go is compiled once for these and install-check.
 test-librarygo:
-	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C conditions/librarygo -count=1 -parallel 32 -timeout 30m .
+	assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C conditions/librarygo -trimpath -count=1 -parallel 32 -timeout 30m .
 
 # The tests of the root module and of librarygo, on the test module's versions of k8s.io and library-go.
 # They have the race detector, under which the long ones are shorter.
@@ -66,7 +67,7 @@ fuzz:
 lint: $(GOLANGCI_LINT)
 	! awk '/^\t/ { print $$1, $$2 }' test/go.mod examples/*/go.mod | sort -u | cut -d' ' -f1 | uniq -d | sed 's/$$/ has several versions/' | grep .
 	set -e; for module in $(MODULES); do \
-		(cd $$module && go mod tidy -diff && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
+		(cd $$module && if [ $$module = conditions/librarygo ]; then export GOFLAGS=-trimpath; fi && go mod tidy -diff && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
 	done
 
 # The last release's manual runs on today's code, and every release survives reading today's status.

@@ -44,7 +44,7 @@ func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time,
 	if err != nil {
 		return Result{Status: *previous.DeepCopy()}, err
 	}
-	result := Result{Status: e.status(newRenderer(&e, &p).render(), p.Retire), Next: e.next()}
+	result := Result{Status: e.status(newRenderer(&e).render(), p.Retire), Next: e.next()}
 	if !sameStatus(previous, result.Status) {
 		result.Changed, result.Changes = true, Diff(previous, result.Status)
 	}

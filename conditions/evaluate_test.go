@@ -137,24 +137,23 @@ func TestMessages(t *testing.T) {
 	distinct := several(1000, func(i int) string { return fmt.Sprintf("%04d %s", i, strings.Repeat("x", 88)) })
 	tests := []struct {
 		name         string
-		limit        int
 		findings     []conditions.Finding
 		reason, tail string
 	}{
-		{"lines are sorted", 0, []conditions.Finding{{Subject: "z", Message: "one"}, {Subject: "b", Message: "two"}}, "Degraded", "b: two\nz: one"},
-		{"like faults share a line", 0, several(12, func(int) string { return "down" }), "Common", "s0008, s0009 and 2 more: down"},
-		{"what does not fit is counted", 0, distinct, "Common", "x\nand 960 more"},
-		{"a common fault does not hide a rare one", 0, append(distinct[:1000:1000], conditions.Finding{Subject: "z", Reason: "Rare"}), "Common", "z: Rare\nand 960 more"},
-		{"a long one is cut between characters", 300, []conditions.Finding{{Message: strings.Repeat("é", 500) + " the end"}}, "Degraded", "éé the end"},
-		{"text is cleaned, never refused", 0, []conditions.Finding{{Subject: "x\ny", Reason: "no/such_type", Message: "\x1b[2J\xff"}}, "NoSuchType", "x y: [2J\uFFFD"},
+		{"lines are sorted", []conditions.Finding{{Subject: "z", Message: "one"}, {Subject: "b", Message: "two"}}, "Degraded", "b: two\nz: one"},
+		{"like faults share a line", several(12, func(int) string { return "down" }), "Common", "s0008, s0009 and 2 more: down"},
+		{"what does not fit is counted", distinct, "Common", "x\nand 960 more"},
+		{"a common fault does not hide a rare one", append(distinct[:1000:1000], conditions.Finding{Subject: "z", Reason: "Rare"}), "Common", "z: Rare\nand 960 more"},
+		{"a long one is cut between characters", []conditions.Finding{{Message: strings.Repeat("é", 5000) + " the end"}}, "Degraded", "éé the end"},
+		{"text is cleaned, never refused", []conditions.Finding{{Subject: "x\ny", Reason: "no/such_type", Message: "\x1b[2J\xff"}}, "NoSuchType", "x y: [2J\uFFFD"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			p := conditions.Policy{Release: "1", MaxMessageBytes: tt.limit, Delays: conditions.Delays{Degraded: conditions.NoDelay}}
+			p := conditions.Policy{Release: "1", Delays: conditions.Delays{Degraded: conditions.NoDelay}}
 			got := find(evaluate(t, p, status{}, t0, finds("a", tt.findings...)).Status, configv1.OperatorDegraded)
 			assert.Equal(t, tt.reason, got.Reason)
 			assert.Equal(t, tt.tail, got.Message[max(len(got.Message)-len(tt.tail), 0):])
-			assert.LessOrEqual(t, len(got.Message), map[int]int{0: 4096, 300: 300}[tt.limit])
+			assert.LessOrEqual(t, len(got.Message), 4096)
 		})
 	}
 }

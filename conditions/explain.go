@@ -98,7 +98,7 @@ func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, 
 		}
 	}
 	for _, c := range e.components {
-		told := explain(c, messageLimit(&p))
+		told := explain(c)
 		byName[name{told.Source, told.Part}] = told
 	}
 	return slices.SortedFunc(maps.Values(byName), compareExplanations), nil
@@ -108,10 +108,10 @@ func compareExplanations(a, b Explanation) int {
 	return cmp.Or(status.TrueFirst(a.Source != "", b.Source != ""), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 }
 
-func explain(c component, limit int) Explanation {
+func explain(c component) Explanation {
 	e := Explanation{Source: c.source, Part: cmp.Or(c.part, c.Owner.Part), Blind: c.Blind(), HoldsVersion: c.HoldsVersion()}
 	if e.HoldsVersion {
-		e.Why = whyHeld(c, limit)
+		e.Why = whyHeld(c)
 	}
 	for _, w := range slices.SortedFunc(slices.Values(c.waits), func(a, b tracker.Wait) int { return a.Compare(b.ID) }) {
 		if w.Kind.Spec().Wait != "" {
@@ -139,12 +139,12 @@ func explainUntimed(c component) []Wait {
 	return slices.Compact(waits)
 }
 
-func whyHeld(c component, limit int) string {
+func whyHeld(c component) string {
 	switch {
 	case c.Absent:
 		return "it has not reported"
 	case c.Paused:
-		return oneLine(c.Awaited, limit)
+		return oneLine(c.Awaited, messageLimit)
 	case c.Failed:
 		return message.Short(c.failure().Message)
 	case c.SourceBlind:

@@ -74,7 +74,7 @@ func gatherConditions(p *Policy, reports []*Report) ([]condition, error) {
 				return nil, fmt.Errorf("the condition %q is given twice, by %q and %q", c.Type, min(other, r.Source), max(other, r.Source))
 			}
 			givenBy[c.Type] = r.Source
-			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.ExactReason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), messageLimit(p))})
+			list = append(list, condition{Type: c.Type, Status: c.Status, Reason: text.ExactReason(c.Reason, ""), Message: text.Cut(text.Clean(c.Message), messageLimit)})
 		}
 	}
 	slices.SortFunc(list, byType)

@@ -36,8 +36,6 @@ type Policy struct {
 	MayStaySilent []string
 	// Retire lists condition types that an earlier release wrote, to be removed.
 	Retire []configv1.ClusterStatusConditionType
-	// MaxMessageBytes bounds each message, between 256 bytes and 32 KiB. The default is 4 KiB.
-	MaxMessageBytes int
 	// Started is when this process began to collect reports. A delay that ran out before then,
 	// while nobody was looking, starts again instead of turning a condition. Package reporter sets it.
 	Started time.Time
@@ -52,14 +50,8 @@ type Policy struct {
 	Deleting bool
 }
 
-const longestMessage = 32 << 10
-
-func messageLimit(p *Policy) int {
-	if p.MaxMessageBytes <= 0 {
-		return 4 << 10
-	}
-	return min(max(p.MaxMessageBytes, 256), longestMessage)
-}
+// messageLimit is the most bytes in a message of the library's.
+const messageLimit = 4 << 10
 
 // Delays say how long something must last before it shows. A zero field takes the default,
 // [NoDelay] means at once and [Never] never. Other values are rounded up to whole seconds.

@@ -109,8 +109,8 @@ func (r *renderer) withErrors(c condition) condition {
 		}
 	}
 	if len(errors) > 0 {
-		rest := "\n" + text.Cut(c.Message, r.limit/2)
-		c.Message = message.Describe(errors, r.limit-len(rest)) + rest
+		rest := "\n" + text.Cut(c.Message, messageLimit/2)
+		c.Message = message.Describe(errors, messageLimit-len(rest)) + rest
 	}
 	return c
 }

@@ -41,14 +41,12 @@ const (
 // renderer puts an evaluation into words. It only reads.
 type renderer struct {
 	*evaluation
-	// limit is the most bytes in a message.
-	limit int
 	// namedBlind are the components whose absence or error is shown.
 	namedBlind map[timer.Owner]bool
 }
 
-func newRenderer(e *evaluation, p *Policy) *renderer {
-	return &renderer{e, messageLimit(p), namedBlind(e.components)}
+func newRenderer(e *evaluation) *renderer {
+	return &renderer{e, namedBlind(e.components)}
 }
 
 // render returns the four conditions, without their times. Each is always there, with a reason
@@ -62,7 +60,7 @@ func (r *renderer) render() [4]condition {
 func (r *renderer) flagPlaceholder(c condition) condition {
 	const warning = " (0.0.1-snapshot is a build placeholder, which no cluster waits for)"
 	if status.IsPlaceholder(r.Release) && !strings.HasSuffix(c.Message, warning) {
-		c.Message = text.Cut(c.Message, r.limit-len(warning)) + warning
+		c.Message = text.Cut(c.Message, messageLimit-len(warning)) + warning
 	}
 	return c
 }
@@ -208,11 +206,11 @@ func (r *renderer) progressing() condition {
 		return saying(c, message.Reason(causes, previous), message.Short(activity+message.Brief(causes)))
 	}
 	// A pause tells the admin what to do, so it comes first and in whole.
-	words := activity + oneLine(pauses, r.limit-len(activity))
+	words := activity + oneLine(pauses, messageLimit-len(activity))
 	if len(causes) > 0 {
 		words += "; " + message.Short(message.Brief(causes))
 	}
-	return saying(c, message.Reason(slices.Concat(causes, pauses), previous), text.Cut(words, r.limit))
+	return saying(c, message.Reason(slices.Concat(causes, pauses), previous), text.Cut(words, messageLimit))
 }
 
 // oneLine describes the causes in whole, as far as the limit allows.
@@ -327,8 +325,8 @@ func (r *renderer) healthy(c condition, otherwise string) condition {
 		return c
 	}
 	if information := r.information(); len(information) > 0 {
-		start := text.Cut(c.Message, r.limit/2) + "\nFor information: "
-		c.Message = start + message.Describe(information, r.limit-len(start))
+		start := text.Cut(c.Message, messageLimit/2) + "\nFor information: "
+		c.Message = start + message.Describe(information, messageLimit-len(start))
 	}
 	return c
 }
@@ -438,7 +436,7 @@ func shownReason(w tracker.Wait) string {
 // describing words a condition from its causes. With two faults the reason stays that of the first
 // while it lasts, because alerts restart when a reason changes.
 func (r *renderer) describing(c condition, causes []message.Cause) condition {
-	words := message.Describe(causes, r.limit)
+	words := message.Describe(causes, messageLimit)
 	if c.Type == configv1.OperatorProgressing {
 		words = message.Short(words)
 	}

@@ -66,7 +66,7 @@ func (p Policy) EvaluateResource(previous ResourceStatus, generation int64, now 
 	if !e.sawGeneration() {
 		g.observed = min(g.stored, generation)
 	}
-	words, next := newRenderer(&e, &p), e.next()
+	words, next := newRenderer(&e), e.next()
 	four := words.render()
 	if p.Ready {
 		chance := e.chance(g)

@@ -95,7 +95,7 @@ func resourceConditions(all, given []condition, previous ResourceStatus, observe
 
 // mend makes a condition valid, unless its type is at fault.
 func mend(c metav1.Condition) metav1.Condition {
-	c.Message = text.Cut(c.Message, longestMessage)
+	c.Message = text.Cut(c.Message, 32<<10)
 	if c.Status != metav1.ConditionTrue && c.Status != metav1.ConditionFalse {
 		c.Status = metav1.ConditionUnknown
 	}

@@ -73,7 +73,7 @@ func namedBlind(components []component) map[timer.Owner]bool {
 // keptWording returns c with its previous wording, if it had this status and was worded.
 func (r *renderer) keptWording(c condition) (condition, bool) {
 	was := r.Previous.Condition(c.Type)
-	c = saying(c, text.ExactReason(was.Reason, ""), text.Cut(text.Clean(was.Message), r.limit))
+	c = saying(c, text.ExactReason(was.Reason, ""), text.Cut(text.Clean(was.Message), messageLimit))
 	if c.Type == configv1.OperatorProgressing {
 		c.Message = text.Line(c.Message)
 		if !r.anyWait(func(w tracker.Wait) bool { return w.Kind == timer.Progress && w.Frozen() == timer.WhileAsked }) {

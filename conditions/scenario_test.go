@@ -169,6 +169,8 @@ func (s *scenario) report(words []string) report {
 			r.Delays.Unavailable = s.duration(value)
 		case key == "degraded":
 			r.Delays.Degraded = s.duration(value)
+		case key == "recovery":
+			r.Delays.Recovery = s.duration(value)
 		case key == "role":
 			r.Role = conditions.Role(value)
 		case key == "remaining":
@@ -224,8 +226,11 @@ func (s *scenario) finding(word string) conditions.Finding {
 }
 
 func (s *scenario) duration(text string) time.Duration {
-	if text == "never" {
+	switch text {
+	case "never":
 		return conditions.Never
+	case "none":
+		return conditions.NoDelay
 	}
 	d, err := time.ParseDuration(text)
 	require.NoError(s.t, err)

@@ -24,7 +24,7 @@ func (m Mapping) Operand(name, wanted string) Operand {
 }
 
 // Resolve returns the version of a running image: wanted if that is its image, or else the only
-// version that has it. Otherwise it returns a [*ResolveError]; it never guesses.
+// version that has it. Otherwise it returns an error; it never guesses.
 //
 // It says what runs now, which in an upgrade is the old version. To publish a version, use [Mapping.Operand].
 //
@@ -39,23 +39,12 @@ func (m Mapping) Resolve(image, wanted string) (string, error) {
 			candidates = append(candidates, version)
 		}
 	}
-	if len(candidates) == 1 {
+	slices.Sort(candidates)
+	switch len(candidates) {
+	case 0:
+		return "", fmt.Errorf("no version in the mapping has the image %q (wanted version %q)", image, wanted)
+	case 1:
 		return candidates[0], nil
 	}
-	slices.Sort(candidates)
-	return "", &ResolveError{Image: image, Wanted: wanted, Candidates: candidates}
-}
-
-// ResolveError says that an image has no version in a [Mapping], or several and not the wanted one.
-type ResolveError struct {
-	Image, Wanted string
-	// Candidates are the versions that have the image, sorted.
-	Candidates []string
-}
-
-func (e *ResolveError) Error() string {
-	if len(e.Candidates) == 0 {
-		return fmt.Sprintf("no version in the mapping has the image %q (wanted version %q)", e.Image, e.Wanted)
-	}
-	return fmt.Sprintf("the image %q is not that of version %q, and could be any of %q", e.Image, e.Wanted, e.Candidates)
+	return "", fmt.Errorf("the image %q is not that of version %q, and could be any of %q", image, wanted, candidates)
 }

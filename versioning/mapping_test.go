@@ -2,6 +2,8 @@ package versioning_test
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,9 +73,7 @@ func TestResolve(t *testing.T) {
 					require.NoError(t, err)
 					continue
 				}
-				var unresolved *versioning.ResolveError
-				require.ErrorAs(t, err, &unresolved)
-				assert.Equal(t, tt.candidates, unresolved.Candidates)
+				assert.ErrorContains(t, err, strings.Trim(fmt.Sprintf("%q", tt.candidates), "[]"))
 				assert.ErrorContains(t, err, tt.image)
 			}
 		})

@@ -21,8 +21,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/steadystate/steadystate/examples/internal/demo"
-	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
 var (
@@ -35,10 +34,7 @@ type change func(*cluster)
 
 // running returns a cluster of 100 nodes on which that release is installed.
 func running(r release, changes ...change) cluster {
-	c := cluster{
-		clusterIP: "172.30.0.10",
-		dns:       fixture.DaemonSet("dns-default", r.coreDNS, 100), resolver: fixture.DaemonSet("node-resolver", r.cli, 100),
-	}
+	c := cluster{clusterIP: "172.30.0.10", dns: daemonSet("dns-default", r.coreDNS), resolver: daemonSet("node-resolver", r.cli)}
 	c.dns.Spec.Template.Spec.Containers = []corev1.Container{{Name: "dns", Image: r.coreDNS}, {Name: "kube-rbac-proxy", Image: r.proxy}}
 	surge, none := intstr.FromString("10%"), intstr.FromInt32(0)
 	c.dns.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxSurge: &surge, MaxUnavailable: &none}
@@ -46,6 +42,13 @@ func running(r release, changes ...change) cluster {
 		change(&c)
 	}
 	return c
+}
+
+// daemonSet returns one that has rolled out to every node.
+func daemonSet(name, image string) *appsv1.DaemonSet {
+	d := conditionstest.Workload[appsv1.DaemonSet](name, image)
+	d.Status = appsv1.DaemonSetStatus{ObservedGeneration: 1, DesiredNumberScheduled: 100, CurrentNumberScheduled: 100, UpdatedNumberScheduled: 100, NumberAvailable: 100}
+	return d
 }
 
 func dnsPods(available int32) change {
@@ -79,7 +82,7 @@ func main() {
 		status   configv1.ClusterOperatorStatus
 		resource operatorv1.DNS
 	)
-	now := demo.Start()
+	now := time.Now()
 	for _, step := range steps {
 		// Each step lasts five minutes. A real operator hands its reports to a reporter instead.
 		for range 5 {
@@ -90,11 +93,21 @@ func main() {
 			}
 			status, resource.Status.Conditions, now = operator.Status, own.Conditions, now.Add(time.Minute)
 		}
-		demo.Print(step.name, status)
+		show(step.name, status)
 		fmt.Print("  dns/default:")
 		for _, c := range resource.Status.Conditions[:3] {
 			fmt.Printf(" %s=%s", c.Type, c.Status)
 		}
 		fmt.Println()
+	}
+}
+
+// show prints the gist of the status, and why it is Degraded or Progressing.
+func show(step string, status configv1.ClusterOperatorStatus) {
+	fmt.Printf("%s\n  %+v\n", step, conditionstest.StateOf(status))
+	for _, c := range status.Conditions[1:3] {
+		if c.Status == configv1.ConditionTrue {
+			fmt.Printf("  %s: %s\n", c.Type, c.Message)
+		}
 	}
 }

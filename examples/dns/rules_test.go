@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/internal/fixture"
 )
 
 type state = conditionstest.State
@@ -29,8 +28,9 @@ func noClusterIP(c *cluster) { c.clusterIP = "" }
 // lastOldPod gives the cluster one DNS pod of the first release.
 func lastOldPod(ready corev1.ConditionStatus) change {
 	return func(c *cluster) {
-		pod := fixture.Pod("dns-default", first.coreDNS, "")
-		pod.Spec, pod.Status.Conditions[0].Status = running(first).dns.Spec.Template.Spec, ready
+		template := running(first).dns.Spec.Template
+		pod := corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		pod.Name, pod.Status.Conditions = "dns-default-0", []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}
 		c.pods = append(c.pods, pod)
 		oldDNSPods(1)(c)
 	}

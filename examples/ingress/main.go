@@ -15,10 +15,10 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/steadystate/steadystate/examples/internal/demo"
-	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
 var (
@@ -28,7 +28,9 @@ var (
 
 // running returns a router of that release, with that many of its two pods available.
 func running(name string, r release, available int32) router {
-	deployment := fixture.Deployment("router-"+name, r.image, 2)
+	deployment := conditionstest.Workload[appsv1.Deployment]("router-"+name, r.image)
+	*deployment.Spec.Replicas = 2
+	deployment = conditionstest.Healthy(deployment)
 	deployment.Status.AvailableReplicas = available
 	controller := operatorv1.IngressController{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-ingress-operator", Name: name}}
 	return router{controller: controller, deployment: deployment}
@@ -59,7 +61,7 @@ func main() {
 		{"The default router loses its pods", second, []router{running("default", second, 0)}},
 	}
 	var status configv1.ClusterOperatorStatus
-	now := demo.Start()
+	now := time.Now()
 	for _, step := range steps {
 		// Each step lasts five minutes. A real operator hands its reports to a reporter instead.
 		for range 5 {
@@ -69,8 +71,17 @@ func main() {
 			}
 			status, now = result.Status, now.Add(time.Minute)
 		}
-		demo.Print(step.name, status)
-		demo.PrintProgress(status)
+		show(step.name, status)
 		fmt.Printf("  %d related objects\n", len(status.RelatedObjects))
+	}
+}
+
+// show prints the gist of the status, and why it is Degraded or Progressing.
+func show(step string, status configv1.ClusterOperatorStatus) {
+	fmt.Printf("%s\n  %+v\n", step, conditionstest.StateOf(status))
+	for _, c := range status.Conditions[1:3] {
+		if c.Status == configv1.ConditionTrue {
+			fmt.Printf("  %s: %s\n", c.Type, c.Message)
+		}
 	}
 }

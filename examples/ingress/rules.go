@@ -63,9 +63,6 @@ func (r release) part(router router) conditions.Report {
 	if controller.Name != defaultRouter { // Degraded would block the cluster's upgrade, which a customer's router must not
 		operand = versioning.Operand{Name: controller.Name, Unversioned: true, Image: r.image, Role: conditions.Informational}
 	}
-	if replicas := controller.Spec.Replicas; replicas != nil && *replicas == 1 { // its one pod goes away in every drain
-		operand.Delays.Unavailable = 10 * time.Minute
-	}
 
 	part := operand.Applied(router.deployment, router.applyErr).Deployment(router.deployment)
 	part.Source = controller.Name

@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -20,7 +21,9 @@ func edited(r router, edit func(*router)) router {
 	return r
 }
 
-func starting(r *router) { r.deployment.Status.Conditions[0].Reason = "ReplicaSetUpdated" }
+func starting(r *router) {
+	r.deployment.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: "True", Reason: "ReplicaSetUpdated"}}
+}
 
 func rollingOut(r *router) { r.deployment.Status.UpdatedReplicas = 1 }
 
@@ -48,8 +51,11 @@ func TestScenarios(t *testing.T) {
 		managed  = operatorv1.OperatorCondition{Type: "LoadBalancerManaged", Status: "True"}
 		notReady = operatorv1.OperatorCondition{Type: "LoadBalancerReady", Status: "False", Message: "it is pending"}
 		one      = int32(1)
-		onePod   = func(r *router) { r.controller.Spec.Replicas = &one }
-		deleted  = func(r *router) { r.controller.DeletionTimestamp = &metav1.Time{} }
+		onePod   = func(r *router) {
+			r.deployment = conditionstest.Down(r.deployment)
+			r.deployment.Spec.Replicas, r.deployment.Status.Replicas, r.deployment.Status.UpdatedReplicas = &one, 1, 1
+		}
+		deleted = func(r *router) { r.controller.DeletionTimestamp = &metav1.Time{} }
 	)
 	tests := []struct {
 		name  string
@@ -84,8 +90,8 @@ func TestScenarios(t *testing.T) {
 			{first, []router{edited(running("default", first, 0), func(r *router) { r.deployment.Status.Conditions = nil }), edited(running("shop", first, 2), rollingOut)},
 				2 * time.Minute, outage},
 		}, []string{"default", "shop"}},
-		{"a router with one pod has a delay of its own", []step{installed,
-			{first, []router{edited(down, onePod)}, 9 * time.Minute, healthy},
+		{"a router with one pod has the time to move it", []step{installed,
+			{first, []router{edited(down, onePod)}, 4 * time.Minute, healthy},
 			{first, []router{edited(down, onePod)}, time.Minute, outage},
 		}, []string{"default"}},
 		{"a load balancer gets five minutes", []step{installed,

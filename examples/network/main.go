@@ -18,8 +18,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/steadystate/steadystate/examples/internal/demo"
-	"github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/conditions/conditionstest"
 )
 
 const (
@@ -37,12 +36,12 @@ type change func(*cluster)
 
 // running returns a cluster on which that release is installed.
 func running(r release, changes ...change) cluster {
-	c := cluster{daemonSets: map[string]*appsv1.DaemonSet{}, deployments: map[string]*appsv1.Deployment{}, cachesSynced: true}
+	c := cluster{daemonSets: map[string]*appsv1.DaemonSet{}, deployments: map[string]*appsv1.Deployment{}}
 	for name := range daemonSets {
-		c.daemonSets[name] = fixture.DaemonSet(name, r.image, nodes)
+		c.daemonSets[name] = daemonSet(name, r.image)
 	}
 	for name := range deployments {
-		c.deployments[name] = fixture.Deployment(name, r.image, 3)
+		c.deployments[name] = conditionstest.Healthy(conditionstest.Workload[appsv1.Deployment](name, r.image))
 	}
 	for _, change := range changes {
 		change(&c)
@@ -50,11 +49,18 @@ func running(r release, changes ...change) cluster {
 	return c
 }
 
+// daemonSet returns one that has rolled out to every node.
+func daemonSet(name, image string) *appsv1.DaemonSet {
+	d := conditionstest.Workload[appsv1.DaemonSet](name, image)
+	d.Status = appsv1.DaemonSetStatus{ObservedGeneration: 1, DesiredNumberScheduled: nodes, CurrentNumberScheduled: nodes, UpdatedNumberScheduled: nodes, NumberAvailable: nodes}
+	return d
+}
+
 // upgrading returns a cluster in which so many nodes, and the control plane, still run the first release.
 func upgrading(oldNodes int32, changes ...change) cluster {
 	behind := func(c *cluster) {
 		c.daemonSets[nodeAgent].Status.UpdatedNumberScheduled -= oldNodes
-		c.deployments[controlPlane] = fixture.Deployment(controlPlane, first.image, 3)
+		c.deployments[controlPlane] = running(first).deployments[controlPlane]
 	}
 	return running(second, append([]change{behind}, changes...)...)
 }
@@ -103,7 +109,7 @@ func main() {
 		status  configv1.ClusterOperatorStatus
 		network operatorv1.Network
 	)
-	now := demo.Start()
+	now := time.Now()
 	for _, step := range steps {
 		// A real operator hands its reports to a reporter instead.
 		for _, c := range step.clusters {
@@ -115,8 +121,7 @@ func main() {
 				status, now = result.Status, at
 			}
 		}
-		demo.Print(step.name, status)
-		demo.PrintProgress(status)
+		show(step.name, status)
 		copyConditions(status, &network)
 	}
 	fmt.Print("network/cluster:")
@@ -124,4 +129,14 @@ func main() {
 		fmt.Printf(" %s=%s", c.Type, c.Status)
 	}
 	fmt.Println()
+}
+
+// show prints the gist of the status, and why it is Degraded or Progressing.
+func show(step string, status configv1.ClusterOperatorStatus) {
+	fmt.Printf("%s\n  %+v\n", step, conditionstest.StateOf(status))
+	for _, c := range status.Conditions[1:3] {
+		if c.Status == configv1.ConditionTrue {
+			fmt.Printf("  %s: %s\n", c.Type, c.Message)
+		}
+	}
 }

@@ -4,26 +4,26 @@ func Example() {
 	main()
 	// Output:
 	// The install is over
-	//   Available=True Progressing=False Degraded=False version="4.20.0"
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.20.0}
 	// The metrics lose every pod
-	//   Available=True Progressing=False Degraded=False version="4.20.0"
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.20.0}
 	// Two hours into an upgrade, the control plane waits its turn
-	//   Available=True Progressing=True Degraded=False version="4.20.0"
-	//   Updating to 4.21.0: control-plane: waits for the node agents; daemonset/node-agent: 60 of 120 pods updated, 120 available
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   Progressing: Updating to 4.21.0: control-plane: waits for the node agents; daemonset/node-agent: 60 of 120 pods updated, 120 available
 	// It loses its pods meanwhile
-	//   Available=False Progressing=True Degraded=True version="4.20.0"
-	//   deployment/control-plane: no pod is available
-	//   Error updating to 4.21.0: control-plane: waits for the node agents; daemonset/node-agent: 60 of 120 pods updated, 120 available
+	//   {Available:false Progressing:true Degraded:true NotUpgradeable:false Version:4.20.0}
+	//   Progressing: Error updating to 4.21.0: control-plane: waits for the node agents; daemonset/node-agent: 60 of 120 pods updated, 120 available
+	//   Degraded: deployment/control-plane: no pod is available
 	// Two hours later the last node is done
-	//   Available=True Progressing=True Degraded=False version="4.20.0"
-	//   Updating to 4.21.0: deployment/control-plane: its template does not have the wanted image registry.example.com/network:4.21 yet, but registry.example.com/network:4.20
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   Progressing: Updating to 4.21.0: deployment/control-plane: its template does not have the wanted image registry.example.com/network:4.21 yet, but registry.example.com/network:4.20
 	// So is the control plane
-	//   Available=True Progressing=False Degraded=False version="4.21.0"
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.21.0}
 	// The admin asks for another MTU
-	//   Available=True Progressing=True Degraded=False version="4.21.0"
-	//   Applying a change at 4.21.0: mtu: changing the MTU reboots every node, so it waits for you. Check that the machines' own network carries the new size, then run: oc patch network.operator.openshift.io cluster --type=merge --patch '{"spec":{"migration":{"mtu":{"network":{"to":8900}}}}}'
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:4.21.0}
+	//   Progressing: Applying a change at 4.21.0: mtu: changing the MTU reboots every node, so it waits for you. Check that the machines' own network carries the new size, then run: oc patch network.operator.openshift.io cluster --type=merge --patch '{"spec":{"migration":{"mtu":{"network":{"to":8900}}}}}'
 	// The metrics cannot be applied, which does count
-	//   Available=True Progressing=False Degraded=True version="4.21.0"
-	//   metrics: its apply failed: a webhook refuses the DaemonSet
+	//   {Available:true Progressing:false Degraded:true NotUpgradeable:false Version:4.21.0}
+	//   Degraded: metrics: its apply failed: a webhook refuses the DaemonSet
 	// network/cluster: Available=True Progressing=False Degraded=True Upgradeable=True
 }

@@ -55,7 +55,6 @@ type cluster struct {
 
 	pendingMTU    int                      // an MTU that is asked for and that the nodes do not have yet
 	dashboardErr  error                    // why the dashboard could not be published
-	cachesSynced  bool                     // whether the list below can be trusted
 	egressRouters []networkv1.EgressRouter // most clusters have none
 }
 
@@ -63,14 +62,12 @@ func (r release) policy() conditions.Policy {
 	sources := []string{"mtu", "dashboard", "egress-routers"}
 	sources = slices.AppendSeq(sources, maps.Keys(daemonSets))
 	sources = slices.AppendSeq(sources, maps.Keys(deployments))
-	return conditions.Policy{Release: r.version, Sources: sources}
+	return conditions.Policy{Release: r.version, Sources: sources, MayStaySilent: []string{"egress-routers"}}
 }
 
 func (r release) reports(c cluster) []conditions.Report {
 	reports := []conditions.Report{reportMTU(c.pendingMTU), reportDashboard(c.dashboardErr)}
-	// A controller without objects never reconciles, so it also reports once when its cache has synced.
-	// Until then, an empty list proves nothing.
-	if c.cachesSynced {
+	if len(c.egressRouters) > 0 { // their controller never reconciles otherwise
 		reports = append(reports, reportEgressRouters(c.egressRouters))
 	}
 	for name := range daemonSets {

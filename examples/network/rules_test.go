@@ -39,8 +39,6 @@ func installed(t *testing.T) *conditionstest.Story {
 
 func brokenDashboard(c *cluster) { c.dashboardErr = errors.New("its ConfigMap is refused") }
 
-func notSynced(c *cluster) { c.cachesSynced = false }
-
 func nonCriticalDown(c *cluster) {
 	for _, roles := range []map[string]conditions.Role{daemonSets, deployments} {
 		for name, role := range roles {
@@ -144,13 +142,13 @@ func TestScenarios(t *testing.T) {
 		{"an upgrade waits for the apply of a workload that the network works without", []step{
 			{second, running(second, cannotApplyMetrics), 2 * time.Minute, conditionstest.State{Available: true, Progressing: true, Degraded: true, Version: first.version}},
 		}, "ApplyFailed", "a webhook refuses the DaemonSet"},
-		{"a controller without objects holds the release only until its cache has synced", []step{
-			{second, running(second, notSynced), 5 * time.Minute, progressing},
+		{"a controller without objects holds the release only for two minutes", []step{
+			{second, running(second), time.Minute, progressing},
 			{second, running(second), time.Hour, upgraded},
 		}, "AsExpected", ""},
 		{"a restart does not clear its fault before it has looked", []step{
 			{first, running(first, noAddress), 2 * time.Minute, degraded},
-			{first, running(first, notSynced), 5 * time.Minute, degraded},
+			{first, running(first), time.Minute, degraded},
 		}, "NoAddress", "spec.addresses"},
 		{"one missing pod gets 30 minutes", []step{
 			{first, running(first, controlPlanePods(2)), 29 * time.Minute, healthy},

@@ -1,3 +1,2 @@
-// Package recipes holds the code of docs/recipes.md, and tests what the page says about each recipe.
-// Copy what you need: nothing here is exported.
+// Package recipes has the code of docs/recipes.md in its recipe_ files, beside the tests that run it.
 package recipes

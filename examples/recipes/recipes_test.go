@@ -128,7 +128,7 @@ func TestScenarios(t *testing.T) {
 		}},
 		{"each gateway has its own delay, and takes its fault along", []step{
 			{"1", gateways(gateway("a", 2, 2, 2)), 0, healthy},
-			{"1", gateways(gateway("a", 2, 2, 2), gateway("single", 1, 1, 0)), 9 * time.Minute, healthy},
+			{"1", gateways(gateway("a", 2, 2, 2), gateway("single", 1, 1, 0)), 4 * time.Minute, healthy},
 			{"1", gateways(gateway("a", 2, 2, 0), gateway("b", 2, 1, 2)), 2 * time.Minute, state{Progressing: true, Degraded: true, Version: "1"}},
 			{"1", gateways(gateway("b", 2, 2, 2)), 0, healthy},
 		}},

@@ -3,7 +3,6 @@
 package recipes
 
 import (
-	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -53,20 +52,6 @@ func TestCleanUpWaitsForTheRelease(t *testing.T) {
 			assert.Equal(t, left == 0, removed)
 			assert.Equal(t, removed, stored().Version == "1")
 		}
-	})
-}
-
-func TestAControllerWithoutObjectsReportsOnceSynced(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		status, stored := start(t, "migration")
-		slowSync := func(context.Context) bool { time.Sleep(5 * time.Minute); return true }
-		go func() {
-			assert.NoError(t, reportOnceSynced(t.Context(), status, slowSync, func() conditions.Report { return reportMigration(0) }))
-		}()
-		time.Sleep(4 * time.Minute)
-		assert.Equal(t, state{Progressing: true}, stored())
-		time.Sleep(2 * time.Minute)
-		assert.Equal(t, state{Available: true, Version: "1"}, stored())
 	})
 }
 

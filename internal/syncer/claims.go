@@ -45,6 +45,11 @@ func (m Memory) mayTakeBack() bool {
 // takeBack evaluates the reports as if the claim had never been made, and prefers that result if it does not come to
 // the same claims. To restore only the version would lose the release's timer, and so hide a release that flaps.
 func (m Memory) takeBack(result conditions.Result, reports []conditions.Report, now time.Time) conditions.Result {
+	for _, name := range m.config.Policy.MayStaySilent { // no claim is made before their time to report is over, and it does not begin again
+		if !slices.ContainsFunc(reports, func(r conditions.Report) bool { return r.Source == name }) {
+			reports = append(slices.Clip(reports), conditions.Report{Source: name})
+		}
+	}
 	modest := m.evaluateFrom(m.unclaimed, now, reports...)
 	if sameClaims(modest.Status, result.Status) {
 		return result

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"slices"
+	"os"
 
 	"github.com/steadystate/steadystate/examples/internal/input"
 	"github.com/steadystate/steadystate/examples/internal/input/files"
@@ -31,9 +31,7 @@ type Command struct {
 
 // Read reads the paths and prints the warnings.
 func (c Command) Read(paths []string, kinds ...input.Kind) (*input.Set, error) {
-	reader, done := c.reader(paths)
-	set, err := reader.Read(paths, kinds...)
-	done()
+	set, err := input.Reader{Stdin: c.Stdin, Workloads: c.Workloads}.Read(paths, kinds...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,23 +41,12 @@ func (c Command) Read(paths []string, kinds ...input.Kind) (*input.Set, error) {
 
 // ReadHistory reads the paths as recordings of oc get -w, and prints the warnings.
 func (c Command) ReadHistory(paths []string) (*input.History, error) {
-	reader, done := c.reader(paths)
-	history, err := reader.ReadHistory(paths)
-	done()
+	history, err := input.Reader{Stdin: c.Stdin}.ReadHistory(paths)
 	if err != nil {
 		return nil, err
 	}
 	c.warnOf(history.Set)
 	return history, nil
-}
-
-// reader shows its progress on a terminal until done is called, unless someone is typing the input there.
-func (c Command) reader(paths []string) (reader input.Reader, done func()) {
-	reader = input.Reader{Stdin: c.Stdin, Progress: &files.Progress{}, Workloads: c.Workloads}
-	if !isTerminal(c.Stderr) || slices.Contains(paths, "-") && isTerminal(c.Stdin) {
-		return reader, func() {}
-	}
-	return reader, showProgress(c.Stderr, c.Name, reader.Progress)
 }
 
 func (c Command) warnOf(set *input.Set) {
@@ -72,7 +59,14 @@ func (c Command) warnOf(set *input.Set) {
 }
 
 // OnTerminal is whether the output goes to a terminal.
-func (c Command) OnTerminal() bool { return isTerminal(c.Stdout) }
+func (c Command) OnTerminal() bool {
+	file, isFile := c.Stdout.(*os.File)
+	if !isFile {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
 
 // Warn prints a warning on standard error.
 func (c Command) Warn(message string) { c.complain("warning: " + message) }

@@ -9,14 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/steadystate/steadystate/examples/internal/input"
-	"github.com/steadystate/steadystate/examples/internal/input/files"
 )
 
 func TestFlagsAreSpeltAsWithOC(t *testing.T) {
@@ -45,32 +42,6 @@ func TestFlagsAreSpeltAsWithOC(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{"p"}, paths)
 	})
-}
-
-func TestProgress(t *testing.T) {
-	const line = "audit: reading file 12, 34 MB so far"
-	tests := []struct {
-		name string
-		took time.Duration
-		want string
-	}{
-		{"a quick read shows none", 999 * time.Millisecond, ""},
-		{"a slow one shows it, and erases it", 1100 * time.Millisecond, "\r" + line + "\r" + strings.Repeat(" ", len(line)) + "\r"},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				var terminal strings.Builder
-				progress := &files.Progress{}
-				progress.Files.Store(12)
-				progress.Bytes.Store(34e6)
-				stop := showProgress(&terminal, "audit", progress)
-				time.Sleep(tt.took)
-				stop()
-				assert.Equal(t, tt.want, terminal.String())
-			})
-		})
-	}
 }
 
 func TestWhatWasPassedOverIsNamedIfNothingWasFound(t *testing.T) {

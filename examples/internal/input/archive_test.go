@@ -121,11 +121,15 @@ func TestABombIsRefusedEarly(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			reader := Reader{Progress: &files.Progress{}}
-			_, err := reader.Read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})}, ImageStream)
+			_, err := Reader{}.Read([]string{writeFolder(t, map[string]string{"bomb.gz": tt.content})}, ImageStream)
 			require.ErrorContains(t, err, "bomb.gz: ")
 			require.ErrorContains(t, err, "refused as an archive bomb")
-			assert.Less(t, reader.Progress.Bytes.Load(), int64(2<<20), "of %d", len(tt.content))
 		})
 	}
+	t.Run("little of it is read", func(t *testing.T) {
+		stdin := strings.NewReader(log)
+		_, err := Reader{Stdin: stdin}.Read([]string{"-"}, ImageStream)
+		require.ErrorIs(t, err, files.ErrBomb)
+		assert.Less(t, len(log)-stdin.Len(), 1<<20, "of %d", len(log))
+	})
 }

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -30,10 +29,7 @@ type collector struct {
 
 func newCollector(r Reader, wanted []Kind, recording bool) *collector {
 	c := &collector{selector: selector{wanted, r.Workloads}, recording: recording}
-	c.walker = &files.Walker{
-		Stdin: r.Stdin, Progress: cmp.Or(r.Progress, &files.Progress{}),
-		Read: c.readFile, Failed: c.skipFile, Ignored: c.passOver,
-	}
+	c.walker = &files.Walker{Stdin: r.Stdin, Read: c.readFile, Failed: c.skipFile, Ignored: c.passOver}
 	return c
 }
 

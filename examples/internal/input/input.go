@@ -37,8 +37,6 @@ const (
 // Reader says how to read. The zero value reads anything but standard input.
 type Reader struct {
 	Stdin io.Reader
-	// Progress, if set, is kept up to date during a read.
-	Progress *files.Progress
 	// Workloads, if set, lets the reader pass over pods that belong to workloads of other names.
 	Workloads []string
 }

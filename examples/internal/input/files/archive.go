@@ -57,14 +57,6 @@ func sniff(head []byte) format {
 	return plain
 }
 
-// readSource reads a file on disk or standard input.
-func (w *Walker) readSource(f File, source io.Reader) error {
-	if f.Named() {
-		w.Progress.Files.Add(1)
-	}
-	return w.readContent(f, &packedReader{source, w})
-}
-
 // readContent takes off one layer of packing, if there is one.
 func (w *Walker) readContent(f File, r io.Reader) error {
 	head := make([]byte, sniffed)
@@ -151,7 +143,7 @@ func (w *Walker) readZip(f File, source, content io.Reader) error {
 		return err
 	}
 	if outermost, ok := source.(*packedReader); ok {
-		at = &packedReaderAt{at, outermost.walker}
+		at = &packedReaderAt{at, outermost.budget}
 	}
 	archive, err := zip.NewReader(at, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {

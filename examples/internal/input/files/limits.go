@@ -51,30 +51,25 @@ func (w *Walker) Reserve(f File, size int) error {
 // packedReader counts the bytes that come from disk or standard input.
 type packedReader struct {
 	source io.Reader
-	walker *Walker
+	budget *budget
 }
 
 func (r *packedReader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
-	r.walker.noteRead(n)
+	r.budget.notePacked(n)
 	return n, err
 }
 
 // packedReaderAt does the same for a zip.
 type packedReaderAt struct {
 	source io.ReaderAt
-	walker *Walker
+	budget *budget
 }
 
 func (r *packedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.source.ReadAt(p, offset)
-	r.walker.noteRead(n)
+	r.budget.notePacked(n)
 	return n, err
-}
-
-func (w *Walker) noteRead(n int) {
-	w.budget.notePacked(n)
-	w.Progress.Bytes.Add(int64(n))
 }
 
 // unpackedReader counts the bytes that come out of a decompressor, and stops a bomb.

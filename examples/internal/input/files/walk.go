@@ -12,13 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 )
 
 // Walker visits the files at some paths. Every field but Dump must be set.
 type Walker struct {
-	Stdin    io.Reader
-	Progress *Progress
+	Stdin io.Reader
 	// Read gets the unpacked content of each file.
 	Read func(File, io.Reader) error
 	// Failed gets each file in a folder or an archive that could not be opened, or for which Read failed.
@@ -31,11 +29,6 @@ type Walker struct {
 
 	budget  budget
 	folders map[string]bool
-}
-
-// Progress counts what has been read. Another goroutine may look at it.
-type Progress struct {
-	Files, Bytes atomic.Int64
 }
 
 // File says where a file is.
@@ -66,7 +59,7 @@ func (w *Walker) Walk(name string) error {
 	}
 	f := File{Path: Name(name)}
 	if name == "-" {
-		return w.readSource(f, w.Stdin)
+		return w.readContent(f, &packedReader{w.Stdin, &w.budget})
 	}
 	info, err := os.Stat(name)
 	switch {
@@ -84,7 +77,7 @@ func (w *Walker) readFile(f File) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return w.readSource(f, file)
+	return w.readContent(f, &packedReader{file, &w.budget})
 }
 
 // readFolder enters each folder once, however many links lead to it.
@@ -166,7 +159,6 @@ func (w *Walker) skipOnError(f File, err error) error {
 
 // shouldOpen takes note of a file in a folder or an archive, and says whether to open it.
 func (w *Walker) shouldOpen(f File) bool {
-	w.Progress.Files.Add(1)
 	w.Dump.noteFile(f.Path)
 	if !mayHoldObjects(f.Inner) {
 		w.Ignored(f)

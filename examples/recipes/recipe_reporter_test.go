@@ -29,17 +29,6 @@ func cleanUpAfterUpgrade(status *reporter.Reporter, removeOldObjects func() erro
 	return removeOldObjects()
 }
 
-// reportOnceSynced is for a controller that may have no object, and then never reconciles. check is
-// what its reconcile reports, from a list of all its objects. With controller-runtime, run this as a
-// manager.RunnableFunc and pass the cache's WaitForCacheSync. If a reconcile can run at the same time,
-// hold one lock around each check and its report, so that the older of two is never the last.
-func reportOnceSynced(ctx context.Context, status *reporter.Reporter, waitForSync func(context.Context) bool, check func() conditions.Report) error {
-	if !waitForSync(ctx) {
-		return ctx.Err()
-	}
-	return status.Report(check())
-}
-
 // copyStatus gives a Network the operator's conditions, and keeps those of others. Call it in the
 // Network's reconcile, which retries it, and let the reporter's OnChange enqueue that.
 func copyStatus(ctx context.Context, status *reporter.Reporter, networks update.Client[*operatorv1.Network]) error {

@@ -41,9 +41,6 @@ func reportGateways(image string, deployments []appsv1.Deployment) conditions.Re
 	report := conditions.Report{Source: "gateways"}
 	for _, d := range deployments {
 		gateway := versioning.Operand{Name: d.Name, Image: image, Unversioned: true}
-		if d.Spec.Replicas != nil && *d.Spec.Replicas == 1 {
-			gateway.Delays.Unavailable = 10 * time.Minute
-		}
 		report.Parts = append(report.Parts, gateway.Applied(&d, nil).Deployment(&d))
 	}
 	return report
