@@ -35,7 +35,7 @@ race:
 
 # A custom resource's status, shown on a local API server.
 webapp:
-	@assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go run -C examples/webapp ./demo
+	@assets=$$(hack/envtest-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -C examples/webapp -run TestTheDemonstration -demo
 
 # Package versioning against the real kube-controller-manager. SEEDS=30 FIRST_SEED=100 plays more and other scenarios.
 SEEDS ?= 4

@@ -131,8 +131,7 @@ func (o observer) parts(source component, r *Report) []component {
 	return parts
 }
 
-// unlistedParts returns the parts that are known only by their timers. They are blind if their source
-// is, and otherwise healthy.
+// unlistedParts returns the parts that are known only by their timers. They are blind if their source is, and otherwise healthy.
 func (o observer) unlistedParts(source component, listed []component) []component {
 	isListed := map[timer.Owner]bool{}
 	for _, part := range listed {

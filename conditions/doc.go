@@ -10,18 +10,16 @@
 //	result, err := policy.Evaluate(previous, time.Now(), report)
 //	// Store result.Status, and evaluate again at result.Next. In 2 minutes Degraded turns True.
 //
-// Most users need only [Policy], [Report], [Finding] and [Effect]. Packages versioning and
-// imageimport make reports for workloads and image streams, and package reporter evaluates and stores
-// them in a live operator. Package update does that for a custom resource, with [Policy.EvaluateResource].
-// [Policy.Explain] says why a status is as it is.
+// Most users need only [Policy], [Report], [Finding] and [Effect]. Packages versioning and imageimport make reports
+// for workloads and image streams, and package reporter evaluates and stores them in a live operator. Package update
+// does that for a custom resource, with [Policy.EvaluateResource]. [Policy.Explain] says why a status is as it is.
 //
 // # Words
 //
 //   - The release is the version that the operator is to reach.
 //   - A source is code that looks at one thing, such as a controller that watches a Deployment.
 //   - A report is all that a source sees now, as findings. One without findings is healthy.
-//   - A fault is a finding that makes a condition unhealthy if it lasts. An outage is a fault that
-//     makes Available False.
+//   - A fault is a finding that makes a condition unhealthy if it lasts. An outage is a fault that makes Available False.
 //   - A part is something inside a source that comes and goes, such as one of several routers.
 //   - A source holds the version while it is not finished. The release is published, which tells the
 //     cluster that this operator has upgraded, once no source holds it.

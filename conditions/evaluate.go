@@ -29,16 +29,14 @@ type Result struct {
 
 // Evaluate returns the status that follows from the previous one, the time and the reports.
 //
-// Available, Progressing, Degraded and Upgradeable are always there, and none turns Unknown. The
-// versions move to the release together, once every source has reported and none holds them.
-// Available is False until that first happens. Faults show after their [Delays]; the timers
-// are kept in the condition steadystate.timers, so previous must be the status as
-// stored. Other conditions and the extension are kept. The same facts in any order give the
-// same status, and that status fed back changes nothing.
+// Available, Progressing, Degraded and Upgradeable are always there, and none turns Unknown. The versions
+// move to the release together, once every source has reported and none holds them. Available is False
+// until that first happens. Faults show after their [Delays]; the timers are kept in the condition
+// steadystate.timers, so previous must be the status as stored. Other conditions and the extension are
+// kept. The same facts in any order give the same status, and that status fed back changes nothing.
 //
-// An error is a mistake in the program: a zero time, no source at all, or one that
-// [Policy.Validate] finds. Status is then the previous one. Text from a cluster is cleaned up
-// and never causes an error.
+// An error is a mistake in the program: a zero time, no source at all, or one that [Policy.Validate]
+// finds. Status is then the previous one. Text from a cluster is cleaned up and never causes an error.
 func (p Policy) Evaluate(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) (Result, error) {
 	e, err := evaluate(&p, clusterOperatorKind, tracker.Open(previous, now), now, reports)
 	if err != nil {

@@ -333,3 +333,11 @@ func TestProgressingHasTheWordsOfSeveralSources(t *testing.T) {
 	got := find(evaluate(t, conditions.Policy{Release: "1"}, status{}, t0, reports...).Status, configv1.OperatorProgressing)
 	assert.Equal(t, "Installing 1: a, b: needs b; c: needs c; d: needs d; also waiting for e", got.Message)
 }
+
+func TestASumWithNeverIsNever(t *testing.T) {
+	delay := conditions.Never
+	p := conditions.Policy{Release: "1", Delays: conditions.Delays{Degraded: delay + time.Minute}}
+	got := evaluate(t, p, status{}, t0, sees("a", conditions.Degraded))
+	assert.Equal(t, configv1.ConditionFalse, find(got.Status, configv1.OperatorDegraded).Status)
+	assert.Zero(t, got.Next)
+}

@@ -80,10 +80,9 @@ const (
 	WaitLimit          WaitKind = "Limit"          // reports that are more than a status can hold; it has no delay
 )
 
-// Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who
-// holds the version, which delays are running, and what happens when they run out. It returns
-// one explanation for each source, sorted by name, each followed by its parts. A last one, with
-// an empty Source, has the waits of the operator as a whole, if there are any.
+// Explain says why [Policy.Evaluate] gives the status that it does for the same arguments: who holds the version, which
+// delays are running, and what happens when they run out. It returns one explanation for each source, sorted by name, each
+// followed by its parts. A last one, with an empty Source, has the waits of the operator as a whole, if there are any.
 func (p Policy) Explain(previous configv1.ClusterOperatorStatus, now time.Time, reports ...Report) ([]Explanation, error) {
 	e, err := evaluate(&p, clusterOperatorKind, tracker.Open(previous, now), now, reports)
 	if err != nil {

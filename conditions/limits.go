@@ -45,9 +45,8 @@ func take[T any](r room, what string, items []T, size func(T) int) ([]T, room) {
 	return kept, r
 }
 
-// enforceLimits keeps the status small enough to store. One that is too large would be refused as a
-// whole, and the old one would stay green. So it drops what does not fit, the most important last,
-// and makes Degraded True.
+// enforceLimits keeps the status small enough to store. One that is too large would be refused as a whole, and
+// the old one would stay green. So it drops what does not fit, the most important last, and makes Degraded True.
 func enforceLimits(e evaluation, in *input) evaluation {
 	r := room{left: maxBytes}
 	e.versions, r = take(r, "versions", e.versions, versionSize)

@@ -12,9 +12,8 @@ import (
 	"github.com/steadystate/steadystate/internal/tracker"
 )
 
-// Each write of a custom resource wakes its reconciler, so an error with a new request id each time would keep
-// that busy. This file makes such changes wait. A reconciler need remember nothing for that: the stored times
-// tell when the last write was.
+// Each write of a custom resource wakes its reconciler, so an error with a new request id each time would keep that busy. This
+// file makes such changes wait. A reconciler need remember nothing for that: the stored times tell when the last write was.
 
 // detailsPace is the least time from a write of a resource's status to one that changes only details.
 const detailsPace = 10 * time.Second

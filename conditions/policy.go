@@ -10,8 +10,7 @@ import (
 	"github.com/steadystate/steadystate/internal/timer"
 )
 
-// Policy is the settings of an evaluation. Only Release is required, and a custom
-// resource needs not even that.
+// Policy is the settings of an evaluation. Only Release is required, and a custom resource needs not even that.
 type Policy struct {
 	// Release is the version that this operator belongs to. It is an opaque string.
 	// For a custom resource, pass its spec.version if it has one, and otherwise leave it empty.
@@ -61,8 +60,7 @@ type Delays struct {
 	Unavailable time.Duration
 	// Degraded is the wait before a fault or an error turns Degraded True. The default is 2 minutes.
 	Degraded time.Duration
-	// Recovery is how long a fault must stay away to count as gone for Degraded.
-	// The default is 30 seconds.
+	// Recovery is how long a fault must stay away to count as gone for Degraded. The default is 30 seconds.
 	Recovery time.Duration
 	// Stall is how long a source may keep Progressing True without progress, or stay absent,
 	// before Degraded turns True. The default is 20 minutes.
@@ -73,7 +71,7 @@ type Delays struct {
 const NoDelay time.Duration = -1
 
 // Never is the delay that does not end. It is valid wherever a delay is. A fault or an error
-// with it turns nothing, and counts towards no bound of the others. Do not add to it.
+// with it turns nothing, and counts towards no bound of the others.
 const Never time.Duration = math.MaxInt64
 
 // or fills the unset delays from others.
@@ -94,7 +92,7 @@ func (d Delays) resolve() timer.Delays {
 
 // roundUp returns a delay that can be stored: whole seconds, or Never.
 func roundUp(d time.Duration) time.Duration {
-	if d > timer.LongestDelay {
+	if d.Abs() > timer.LongestDelay { // a sum with Never has overflowed
 		return Never
 	}
 	return (max(d, 0) + time.Second - 1).Truncate(time.Second)

@@ -268,8 +268,7 @@ func (r *renderer) atVersion(start string) string {
 	return start + " at version " + message.Name(r.published)
 }
 
-// changes returns what keeps Progressing True, with the pauses apart, and whether one of those
-// components is Degraded too.
+// changes returns what keeps Progressing True, with the pauses apart, and whether one of those components is Degraded too.
 func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 	for _, comp := range r.components {
 		for _, w := range comp.waits {
@@ -281,7 +280,7 @@ func (r *renderer) changes() (causes, pauses []message.Cause, failing bool) {
 				pauses = append(pauses, comp.ranked(w.Causes)...)
 			case len(w.Causes) > 0:
 				causes = append(causes, comp.ranked(w.Causes)...)
-			default:
+			case !r.deleting:
 				causes = append(causes, comp.remark(r.Previous.Reason(configv1.OperatorProgressing), "not seen to finish"))
 			}
 			failing = failing || comp.waits.Turned(configv1.OperatorDegraded)

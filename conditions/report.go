@@ -31,14 +31,12 @@ type Report struct {
 
 	// The fields from here on are rarely needed.
 
-	// Parts are things that come and go, such as one router for each IngressController. Each has its
-	// name in Source, and timers of its own. List all of them in every report: one that is no longer
-	// listed has left, and takes its faults along. While the source is blind, so are its parts.
-	// A part takes its unset Role and Delays from its source, and has no parts itself.
+	// Parts are things that come and go, such as one router for each IngressController. Each has its name in Source, and timers
+	// of its own. List all of them in every report: one that is no longer listed has left, and takes its faults along. While
+	// the source is blind, so are its parts. A part takes its unset Role and Delays from its source, and has no parts itself.
 	Parts []Report
-	// OmitsHealthyParts is for a source with very many parts, which lists only those that have
-	// something to say. A part that is not listed is then healthy, and has not left: its faults
-	// must stay away for the source's Recovery delay.
+	// OmitsHealthyParts is for a source with very many parts, which lists only those that have something to say. A part
+	// that is not listed is then healthy, and has not left: its faults must stay away for the source's Recovery delay.
 	OmitsHealthyParts bool
 	// Remaining is how much of a change is left, such as the number of old pods. Each time that
 	// it reaches a new low, the Stall delay starts again. Zero means not known.
@@ -132,9 +130,8 @@ type Finding struct {
 	// and must give a workload as long to start as a rollout would have. Like a stall, such a fault
 	// does not begin while its source is Paused in an install or upgrade.
 	AfterStall bool
-	// NormalInRollout marks an Unavailable or Degraded finding that a healthy change causes too,
-	// such as a Recreate Deployment without pods. Its delay does not start while its source
-	// keeps Progressing True and is within [Delays].Stall.
+	// NormalInRollout marks an Unavailable or Degraded finding that a healthy change causes too, such as a Recreate
+	// Deployment without pods. Its delay does not start while its source keeps Progressing True and is within [Delays].Stall.
 	NormalInRollout bool
 	// ExactReason is for reasons that other code made. It keeps one such as "APIServices_Error" as it
 	// is, if it has at most 256 letters, digits and any of "_,:-.". On a custom resource it must also
@@ -158,11 +155,10 @@ const (
 	// Unfinished means not yet as wanted, with no proof of a change. It holds the version and
 	// keeps its source's Progressing going, but never starts it.
 	Unfinished Effect = "Unfinished"
-	// Paused means that it cannot go on until something outside it happens: an admin's pause, a missing
-	// Secret, its turn. It is like Unfinished, but its source does not stall meanwhile, has its whole
-	// Stall delay when it resumes, and no rollout excuses its other findings. Its reason and whole message
-	// show wherever the hold does. It is Degraded after its Delay. Without one, it is so only once a
-	// release has gone nowhere for three times the Stall delay, and with [Never] not even then.
+	// Paused means that it cannot go on until something outside it happens: an admin's pause, a missing Secret, its turn. It is
+	// like Unfinished, but its source does not stall meanwhile, has its whole Stall delay when it resumes, and no rollout excuses
+	// its other findings. Its reason and whole message show wherever the hold does. It is Degraded after its Delay. Without one,
+	// it is so only once a release has gone nowhere for three times the Stall delay, and with [Never] not even then.
 	Paused Effect = "Paused"
 	// Terminal means that it cannot succeed until someone changes something, such as an invalid spec.
 	// It holds the version, makes Degraded True at once, and ends at once when it goes.

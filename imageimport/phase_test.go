@@ -255,3 +255,22 @@ func FuzzTags(f *testing.F) {
 		require.Equal(t, *before, given[0])
 	})
 }
+
+func TestTagsThatNeedNoImport(t *testing.T) {
+	pushedLater := func(s *imagev1.ImageStream) {
+		s.Status.Tags = append(s.Status.Tags, imagev1.NamedTagEventList{Tag: "x", Items: []imagev1.TagEvent{{Image: "sha256:other", Generation: 2}}})
+	}
+	asReference := func(s *imagev1.ImageStream) { s.Spec.Tags[len(s.Spec.Tags)-1].Reference = true }
+	for name, test := range map[string]struct {
+		tags []fx.Tag
+		want string
+	}{
+		"an alias whose image is newer than its origin's": {[]fx.Tag{fx.Wants("1", 1), fx.Has("1", 1), fx.Alias("x", "1"), pushedLater}, "Imported "},
+		"a reference": {[]fx.Tag{fx.Wants("x", 1), asReference}, "NotImported Reference"},
+		"a copy":      {[]fx.Tag{fx.From("x", "ImageStreamImage", "", "other@sha256:1")}, "NotImported Copied"},
+	} {
+		tags := imageimport.Source{}.Tags([]imagev1.ImageStream{fx.Stream("s", test.tags...)})
+		x := tags[slices.IndexFunc(tags, func(tag imageimport.Tag) bool { return tag.Name == "x" })]
+		assert.Equal(t, test.want, fmt.Sprint(x.State, " ", x.Reason), name)
+	}
+}

@@ -1,3 +1,13 @@
+// Package imageimport reports on the imports of OpenShift image streams.
+//
+// An image stream names container images by tag. OpenShift imports a tag by looking its image up
+// in a registry. If that fails, it notes the error on the stream and does not try again.
+//
+// A [Source] has the streams that this release wants. [Source.Report] turns the live ones into a conditions.Report,
+// [Source.Tags] gives the state of each tag, and [Source.SendRetries] makes the retries that OpenShift does not.
+//
+// No function reads a clock, changes its input or does I/O of its own. The cost grows with the
+// number of tags, however they refer to each other.
 package imageimport
 
 import (
@@ -23,16 +33,14 @@ type Source struct {
 	// has all that it states: the source of each spec tag, the repository, the annotations, the UID, and
 	// at least the generation. One without a namespace stands for its name in any.
 	Wanted []imagev1.ImageStream
-	// Skip lists what to leave out, by exact name: "stream" or "stream:tag". The stream may have its
-	// namespace in front, as it does in messages, and then stands only for the one in that namespace.
-	// See [Source.UnusedSkips]. Nil means that the operator has no skip list, so no remedy names one.
-	// If it has one that is empty, give an empty list.
+	// Skip lists what to leave out, by exact name: "stream" or "stream:tag". The stream may have its namespace in front,
+	// as it does in messages, and then stands only for the one in that namespace. See [Source.UnusedSkips]. Nil means
+	// that the operator has no skip list, so no remedy names one. If it has one that is empty, give an empty list.
 	Skip []string
 	// OnFailure is what a failed tag does. The default is [Block].
 	OnFailure FailureMode
-	// NoWait keeps an import that is under way from holding the version or being Progressing.
-	// A stream that is absent or not applied yet still does both.
-	// An import that never ends is then not reported.
+	// NoWait keeps an import that is under way from holding the version or being Progressing. A stream
+	// that is absent or not applied yet still does both. An import that never ends is then not reported.
 	NoWait bool
 
 	// Delays override the policy's. Recovery defaults to none, since import status does not flap.
@@ -125,3 +133,24 @@ func (s Source) Awaits(t Tag) bool {
 }
 
 func (s Source) blocks() bool { return s.OnFailure == "" || s.OnFailure == Block }
+
+// The reasons that [Source.Report] gives to conditions.
+const (
+	ReasonImportingImages    = "ImportingImages"    // a tag or a stream is pending
+	ReasonFailedImageImports = "FailedImageImports" // an import has failed
+)
+
+// The reasons of a [Tag]. One with an import error has the server's reason instead.
+const (
+	TagReasonAbsent          = "Absent"          // the stream is wanted and does not exist
+	TagReasonNotApplied      = "NotApplied"      // the stream lacks something that the wanted one states
+	TagReasonImporting       = "Importing"       // the import is still to come
+	TagReasonRepositoryError = "RepositoryError" // the server noted an error for the whole repository
+	TagReasonRepositoryEmpty = "RepositoryEmpty" // the repository is empty or could not be listed
+	TagReasonSkipped         = "Skipped"         // the skip list covers it
+	TagReasonNoSource        = "NoSource"        // it is filled by a push or by the repository's import
+	TagReasonCopied          = "Copied"          // it was copied once from another stream or image
+	TagReasonReference       = "Reference"       // it has reference: true
+	TagReasonAliasNotFilled  = "AliasNotFilled"  // the server did not give the alias its target's image
+	TagReasonUnresolvable    = "Unresolvable"    // the alias leads to no tag, or in a circle
+)

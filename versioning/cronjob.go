@@ -15,9 +15,8 @@ import (
 // CronJob reports on work that runs on a schedule, such as a pruner. Pass its Jobs, or all those of
 // the namespace. Without them it goes by the CronJob's own status, and any run may be an old one.
 //
-// The version does not wait for a run, which may be a day away. It is proven once the CronJob has
-// the wanted template and no Job of an older one is still running. Such a Job is Degraded after
-// 12 hours, but stalls an upgrade after the Stall delay.
+// The version does not wait for a run, which may be a day away. It is proven once the CronJob has the wanted template and no
+// Job of an older one is still running. Such a Job is Degraded after 12 hours, but stalls an upgrade after the Stall delay.
 //
 // Unless it is suspended, it is also Degraded in these cases:
 //

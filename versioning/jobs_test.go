@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
 	fx "github.com/steadystate/steadystate/internal/fixture"
+	"github.com/steadystate/steadystate/versioning"
 )
 
 func pending(j *batchv1.Job) { j.Status.Ready = ptr[int32](0) }
@@ -188,5 +190,19 @@ func TestAFrequentCronJobRecoversFromAFailure(t *testing.T) {
 			}
 			story.Expect(conditionstest.State{Available: true, Version: "1"})
 		})
+	}
+}
+
+func TestAFailedJobSaysWhatItsConditionDoes(t *testing.T) {
+	for want, end := range map[string]batchv1.JobCondition{
+		"failed;":                  {},
+		"failed (Deadline);":       {Reason: "Deadline"},
+		"failed (late);":           {Message: "late"},
+		"failed (Deadline: late);": {Reason: "Deadline", Message: "late"},
+	} {
+		job := conditionstest.Workload[batchv1.Job]("migrate", "web:1")
+		end.Type, end.Status = batchv1.JobFailed, corev1.ConditionTrue
+		job.Status.Conditions = []batchv1.JobCondition{end}
+		assert.Contains(t, versioning.Operand{Name: "migrate", Unversioned: true}.Applied(job, nil).Job(job).Findings[0].Message, want)
 	}
 }

@@ -1,3 +1,12 @@
+// Package versioning proves which versions of an operator's operands are running.
+//
+// An operand is something that an operator runs. An [Operand] declares its version and image. Its
+// methods turn a Deployment, DaemonSet, StatefulSet, Job, CronJob or plain pods into a
+// conditions.Report, which holds the version back until the rollout is really over.
+//
+// [Mapping] reads a version-to-image ConfigMap without guessing.
+//
+// Every function is pure. Messages are for people and may change; the Reason constants do not.
 package versioning
 
 import (
@@ -24,11 +33,9 @@ import (
 //
 // If one of those is missing, two fields contradict each other or a container's name is wrong, its reports have an error.
 //
-// Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not
-// exist. Pass all of the workload's pods, or all of the namespace's: the selector
-// picks the right ones. Without the pods, some things cannot be known: the manual lists them
-// under its limits.
-// The Reason constants, such as [ReasonRollingOut], give the effect of each finding.
+// Its methods report on the workload as it is. Pass nil, or an empty object, for one that does not exist. Pass all of the
+// workload's pods, or all of the namespace's: the selector picks the right ones. Without the pods, some things cannot be known:
+// the manual lists them under its limits. The Reason constants, such as [ReasonRollingOut], give the effect of each finding.
 //
 // # Rollouts
 //
@@ -39,25 +46,22 @@ import (
 // all of them are Unfinished, which keeps Progressing True but never turns it True. Report whenever
 // the workload changes, so that the start of a rollout is seen.
 //
-// A slow rollout does not stall, such as one that updates 5 of 250 nodes a minute. The report's
-// Remaining is the number of old pods, and each new low starts the Stall delay again. With no old
-// pod, as in an install, it is the number of missing pods, and a new high of available pods is
-// progress too. The report's Revision changes with the template, and not with scaling. A new one
-// starts the Stall delay again and forgets the earlier low, three times at most.
+// A slow rollout does not stall, such as one that updates 5 of 250 nodes a minute. The report's Remaining is the number
+// of old pods, and each new low starts the Stall delay again. With no old pod, as in an install, it is the number of
+// missing pods, and a new high of available pods is progress too. The report's Revision changes with the template, and
+// not with scaling. A new one starts the Stall delay again and forgets the earlier low, three times at most.
 //
 // A terminating pod first gets its grace period, so a router that may drain for an hour stalls
 // after 80 minutes. Once the pod is gone, only the Stall delay is left.
 //
 // # Outages
 //
-// A rollout excuses an outage only if it may take every pod away, as Recreate or a rolling update
-// of one pod does, or if it is the workload's first. The outage then shows after the progress
-// deadline or the Stall delay.
+// A rollout excuses an outage only if it may take every pod away, as Recreate or a rolling update of one pod
+// does, or if it is the workload's first. The outage then shows after the progress deadline or the Stall delay.
 //
-// A workload that wants one pod, and has none for no known fault, gets 5 minutes to move it: see
-// [conditions.TimingOnePod]. Known faults are a pod's own, a recent crash loop, a stopped rollout, a refused pod
-// and deletion. A workload that lacks more than half of its pods more than half of the time is Degraded in
-// the end, however short each outage is.
+// A workload that wants one pod, and has none for no known fault, gets 5 minutes to move it: see [conditions.TimingOnePod].
+// Known faults are a pod's own, a recent crash loop, a stopped rollout, a refused pod and deletion. A workload that lacks
+// more than half of its pods more than half of the time is Degraded in the end, however short each outage is.
 //
 // A Deployment says that it is in its first rollout. A new DaemonSet or StatefulSet has the counts
 // of one that has lost every pod, so one of these must show that it is new:
@@ -72,21 +76,18 @@ import (
 //
 // # Which pods are old
 //
-// A pod is judged by its revision, the hash of its template that its controller puts in a label.
-// So it is new although a webhook has changed quay.io/acme/web:2 to mirror.example/web:2. A pod
-// with a digest other than the wanted one is always old, and one that no controller made is judged
-// by its image alone.
+// A pod is judged by its revision, the hash of its template that its controller puts in a label. So it
+// is new although a webhook has changed quay.io/acme/web:2 to mirror.example/web:2. A pod with a digest
+// other than the wanted one is always old, and one that no controller made is judged by its image alone.
 //
 // Finished pods, and new ones that are being evicted, are ignored. An unschedulable pod is named in
-// messages, but is no fault by itself, since every drain causes one. Init containers count like
-// containers.
+// messages, but is no fault by itself, since every drain causes one. Init containers count like containers.
 type Operand struct {
 	// Name is the source's name in reports, and the name of the version entry.
 	Name string
 	// Version is published once the rollout is over. It need not be the release.
 	Version string
-	// Unversioned is set instead of Version for an operand without a version entry.
-	// Its rollout still holds the release.
+	// Unversioned is set instead of Version for an operand without a version entry. Its rollout still holds the release.
 	Unversioned bool
 
 	// Image, if set, must run before the version is published. The same digest is the same image, also behind
@@ -110,33 +111,26 @@ type Operand struct {
 	// meanwhile. An outage or fault of the old workload still shows, and so does a rollout that has begun.
 	//
 	// A workload that was deleted reads as not created yet. So its outage does not show in an install or
-	// upgrade, and otherwise only after the Stall delay. To have it show as usual, let it wait only if it exists:
-	//
-	//	if first.HoldsVersion() && deployment != nil {
-	//		second.WaitsFor = "the nodes"
-	//	}
+	// upgrade, and otherwise only after the Stall delay.
 	WaitsFor string
 
 	// Role says how much the operator depends on this operand. The default is conditions.Essential.
 	//
-	// An Optional or Informational operand counts as Supporting until its apply has succeeded.
-	// After that no install or upgrade waits for an Optional one, so none excuses its faults. Instead it gets
-	// the Stall delay before the usual one, 22 minutes in all by default, also at a published release.
-	// That is for a workload that does not exist, a DaemonSet or StatefulSet at generation 1 without
-	// an available pod, and plain pods of which none has been ready.
+	// An Optional or Informational operand counts as Supporting until its apply has succeeded. After that no install or
+	// upgrade waits for an Optional one, so none excuses its faults. Instead it gets the Stall delay before the usual
+	// one, 22 minutes in all by default, also at a published release. That is for a workload that does not exist, a
+	// DaemonSet or StatefulSet at generation 1 without an available pod, and plain pods of which none has been ready.
 	Role conditions.Role
-	// Tolerance is how many pods may be missing, as a number or a percentage. A percentage rounds down for
-	// the version, and up for Degraded. A pod that crashes or cannot start is still Degraded, and an old
-	// pod that is ready always holds the version. Tolerated old pods prove no rollout: if more nodes go
-	// down later, that is a shortage and is not Progressing.
+	// Tolerance is how many pods may be missing, as a number or a percentage. A percentage rounds down for the version, and
+	// up for Degraded. A pod that crashes or cannot start is still Degraded, and an old pod that is ready always holds the
+	// version. Tolerated old pods prove no rollout: if more nodes go down later, that is a shortage and is not Progressing.
 	//
 	// If nil, every missing pod holds the version and, after ShortageDelay, is Degraded. But a DaemonSet
 	// tolerates a tenth, as [Operand.DaemonSet] says, and is not Degraded for its maxUnavailable either.
 	Tolerance *intstr.IntOrString
-	// ShortageDelay is how long too many pods may be missing before that is Degraded.
-	// The default is 30 minutes, which outlasts a drain and a reboot, or Delays.Degraded if that is longer.
-	// A workload that is not as wanted in any other way, with no known cause, is Degraded after the
-	// longest of the three.
+	// ShortageDelay is how long too many pods may be missing before that is Degraded. The default is 30
+	// minutes, which outlasts a drain and a reboot, or Delays.Degraded if that is longer. A workload that
+	// is not as wanted in any other way, with no known cause, is Degraded after the longest of the three.
 	ShortageDelay time.Duration
 	// NeedsPods makes zero replicas, or a DaemonSet that matches no node, an outage.
 	NeedsPods bool
@@ -178,10 +172,9 @@ func (o Operand) validate() error {
 	return nil
 }
 
-// Failed is the report to give when the workload could not be read. It has the operand's
-// Name, Role and Delays, so that an Optional operand's error, for one, does not hold the release.
-// A nil error still gives a report with an error, since nothing has proven the version.
-// The error of an apply goes to [Operand.Applied] instead.
+// Failed is the report to give when the workload could not be read. It has the operand's Name, Role and Delays,
+// so that an Optional operand's error, for one, does not hold the release. A nil error still gives a report
+// with an error, since nothing has proven the version. The error of an apply goes to [Operand.Applied] instead.
 func (o Operand) Failed(err error) conditions.Report {
 	if err == nil {
 		err = errors.New("the workload could not be read")

@@ -1,10 +1,13 @@
 package versioning
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,9 +25,8 @@ import (
 //
 // A pod whose image is edited in place is old until its container's status has the new image.
 //
-// Nothing is applied for plain pods, so they need no [Operand.Applied], but an Image or Annotations.
-// Annotations apply to each pod, and Tolerance to old pods that are not ready. Generation
-// and NeedsPods are not used.
+// Nothing is applied for plain pods, so they need no [Operand.Applied], but an Image or Annotations. Annotations
+// apply to each pod, and Tolerance to old pods that are not ready. Generation and NeedsPods are not used.
 func (o Operand) Pods(pods ...corev1.Pod) conditions.Report {
 	if o.apply == nil {
 		o.apply = &applyResult{succeeded: true}
@@ -176,9 +178,8 @@ func hasUnseenEdit(pod *corev1.Pod) bool {
 	return 0 < pod.Status.ObservedGeneration && pod.Status.ObservedGeneration < pod.Generation && !isTerminating(pod)
 }
 
-// runsEarlierImage reports whether the container has yet to follow an edit of its pod. Other
-// edits, such as a resize, raise its generation too. And a runtime may name an image by any of its tags, or by its ID, so a
-// pod that was never edited is believed.
+// runsEarlierImage reports whether the container has yet to follow an edit of its pod. Other edits, such as a resize, raise its
+// generation too. And a runtime may name an image by any of its tags, or by its ID, so a pod that was never edited is believed.
 func (c container) runsEarlierImage() bool {
 	pod, wanted := c.pod, c.wantedImage()
 	have, want := parseReference(c.Image), parseReference(wanted)
@@ -196,3 +197,61 @@ func (c container) runsEarlierImage() bool {
 
 // wantedPodHash stands in for the hash of the template that plain pods lack.
 func (o Operand) wantedPodHash() string { return hash(fmt.Sprint(o.images(), o.Annotations)) }
+
+// livePods returns, by name, the pods that pass and have not finished. Terminating ones may still serve.
+func livePods(pods []corev1.Pod, pass func(*corev1.Pod) bool) []*corev1.Pod {
+	var live []*corev1.Pod
+	for i := range pods {
+		if pod := &pods[i]; pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed && pass(pod) {
+			live = append(live, pod)
+		}
+	}
+	slices.SortFunc(live, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return live
+}
+
+func filter[V any](all []V, keep func(V) bool) []V {
+	return slices.DeleteFunc(slices.Clone(all), func(v V) bool { return !keep(v) })
+}
+
+func without[V any](all []V, drop func(V) bool) []V {
+	return slices.DeleteFunc(slices.Clone(all), drop)
+}
+
+func isTerminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+
+// isReady reports whether the pod is ready, as one that is terminating may still be.
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func isServing(pod *corev1.Pod) bool { return isReady(pod) && !isTerminating(pod) }
+
+// longestGrace is the longest grace period of the pods that are terminating.
+func longestGrace(pods []*corev1.Pod) time.Duration {
+	var longest time.Duration
+	for _, pod := range filter(pods, isTerminating) {
+		longest = max(longest, gracePeriod(cmp.Or(pod.DeletionGracePeriodSeconds, pod.Spec.TerminationGracePeriodSeconds)))
+	}
+	return longest
+}
+
+// gracePeriod takes nil for none, since the server fills in its default.
+func gracePeriod(seconds *int64) time.Duration {
+	if seconds == nil {
+		return 0
+	}
+	return time.Duration(min(max(*seconds, 0), math.MaxInt32)) * time.Second
+}
+
+// readinessChanged returns when the pod last became ready or unready, or zero.
+func readinessChanged(pod *corev1.Pod) time.Time {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodReady {
+			return c.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
+}

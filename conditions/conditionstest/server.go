@@ -23,9 +23,8 @@ import (
 // Server is an in-memory client for one kind of object in one namespace. It fits update.Client
 // and reporter.Client, and is safe for concurrent use.
 //
-// Like the real server it checks the resourceVersion and UID, drops the status on create, stores
-// times in whole seconds, and refuses an oversized object and conditions with a zero time or a
-// repeated type. It knows no other part of a schema.
+// Like the real server it checks the resourceVersion and UID, drops the status on create, stores times in whole seconds,
+// and refuses an oversized object and conditions with a zero time or a repeated type. It knows no other part of a schema.
 type Server[O update.Object] struct {
 	blank    func() O
 	resource schema.GroupResource

@@ -1,3 +1,8 @@
+// Package conditionstest helps operator authors test their status reporting.
+//
+// A [Story] plays reports, time and restarts through the state machine and compares the status with
+// what you expect. [KeepsContract] and [PassesCI] check a whole history. A [Server] stands in for the
+// API server under a reporter or a writer, and is strict where the generated fake clientsets are not.
 package conditionstest
 
 import (
@@ -18,6 +23,13 @@ import (
 	"github.com/steadystate/steadystate/internal/syncer"
 	"github.com/steadystate/steadystate/internal/text"
 )
+
+// T is the part of [testing.T] that this package uses.
+type T interface {
+	Helper()
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
 
 // Story is one operator's life in virtual time. It makes the same decisions as a reporter, but
 // stores each change at once, without the reporter's pace. The latest report of each source stands
@@ -266,4 +278,33 @@ func convert[From, To any](from From, to *To) error {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
 	return decoder.Decode(to)
+}
+
+// KeepsContract fails the test if the history has a malformed status or a bad upgrade: for each error of contract.CheckHistory,
+// but for those that [PassesCI] adds. So a story may show a real fault outside an upgrade. Warnings pass.
+//
+// A story of a fault in an upgrade, or of a slow one, lists the rules that it may break in except,
+// such as contract.RuleDegradedInUpgrade.
+func KeepsContract(t T, history []contract.Snapshot, except ...contract.Rule) {
+	t.Helper()
+	onlyCI := []contract.Rule{
+		contract.RuleUnavailableOutsideUpgrade, contract.RuleDegradedOutsideUpgrade, contract.RuleUnknownStatus,
+		contract.RuleNeverProgressing, contract.RuleProgressingInNodeUpdate,
+	}
+	PassesCI(t, history, slices.Concat(except, onlyCI)...)
+}
+
+// PassesCI fails the test for every error of contract.CheckHistory whose rule is not in except. Use it for a story in which
+// nothing is really broken, as in a run of OpenShift's CI. Beyond [KeepsContract] it allows no fault outside an upgrade, no
+// Available or Degraded that is Unknown, no slow version change without Progressing, and no Progressing while nodes update.
+func PassesCI(t T, history []contract.Snapshot, except ...contract.Rule) {
+	t.Helper()
+	if len(history) == 0 {
+		t.Errorf("the history is empty, so there is nothing to check")
+	}
+	for _, v := range contract.CheckHistory(history, 0) {
+		if v.Severity == contract.SeverityError && !slices.Contains(except, v.Rule) {
+			t.Errorf("the history breaks %s: %s", v.Rule, v.Message)
+		}
+	}
 }

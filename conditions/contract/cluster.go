@@ -25,10 +25,9 @@ type OperatorHistory struct {
 // by name. It takes every state that watches of the ClusterOperators and the ClusterVersion
 // delivered, in order. end is when the watches stopped; zero means the latest time in any state.
 //
-// Knowing the cluster, it judges as OpenShift's CI does. The ClusterVersion says when installs and
-// upgrades ran, and how long each operator was waited for, so waiting for its turn is held against
-// none. Nodes update from when machine-config turns Progressing, and that operator has 90 minutes.
-// With no ClusterVersion, upgrades are inferred from the operators' versions.
+// Knowing the cluster, it judges as OpenShift's CI does. The ClusterVersion says when installs and upgrades ran, and how long
+// each operator was waited for, so waiting for its turn is held against none. Nodes update from when machine-config turns
+// Progressing, and that operator has 90 minutes. With no ClusterVersion, upgrades are inferred from the operators' versions.
 //
 // A state without a new time in it, such as a change of version alone, is dated by those before it.
 // Managed fields give every state a time; without them, [RuleNeverProgressing] can miss an operator or
@@ -94,8 +93,7 @@ func recordedSnapshots(states []operatorState, updates clusterUpdates, end time.
 	return history
 }
 
-// withoutCreations drops the empty status that an object has each time it is created, unless the
-// recording ends with it.
+// withoutCreations drops the empty status that an object has each time it is created, unless the recording ends with it.
 func withoutCreations(states []operatorState) []operatorState {
 	var kept []operatorState
 	for i, state := range states {

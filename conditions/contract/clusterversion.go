@@ -36,9 +36,8 @@ type clusterUpdate struct {
 	Start, End time.Time
 }
 
-// updatesOf returns the cluster's updates, oldest first. One that was given up ends when the next starts.
-// A history may have been cut short, so its first entry is an install only if no operator
-// publishes a version that the history does not have.
+// updatesOf returns the cluster's updates, oldest first. One that was given up ends when the next starts. A history may have
+// been cut short, so its first entry is an install only if no operator publishes a version that the history does not have.
 func updatesOf(cv *configv1.ClusterVersion, published []string) []clusterUpdate {
 	known := map[string]bool{"": true}
 	for _, entry := range cv.Status.History {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,9 +14,8 @@ import (
 type Snapshot struct {
 	Time   time.Time
 	Status configv1.ClusterOperatorStatus
-	// Release is the version that the operator should have had then, if known. While another is
-	// published the operator counts as upgrading, and a return to an old version is a rollback
-	// only if Release changed.
+	// Release is the version that the operator should have had then, if known. While another is published the
+	// operator counts as upgrading, and a return to an old version is a rollback only if Release changed.
 	Release string
 	// Upgrading marks the rest of a cluster's upgrade, such as the node reboots that come after
 	// the operator has reached the release.
@@ -43,18 +43,16 @@ func (s Snapshot) behind() bool {
 
 func (s Snapshot) inUpgrade() bool { return s.Upgrading || s.behind() }
 
-// CheckHistory tests every status that one operator stored, with [Check] and with the rules that
-// need more than one status. Errors come first. A breach that lasts or comes back is listed once,
-// with the times of its first occurrence.
+// CheckHistory tests every status that one operator stored, with [Check] and with the rules that need more than one
+// status. Errors come first. A breach that lasts or comes back is listed once, with the times of its first occurrence.
 //
 // A progressLimit of zero gives the rule of OpenShift's CI: a version change may be Progressing for
 // 30 minutes, and other changes for any time. A limit above zero applies to every change.
 //
 // A version that is withdrawn breaks [RuleMissingVersion], also while the operator is Progressing.
 //
-// The checker knows none of the exceptions that OpenShift's CI grants to named operators, to
-// single-node clusters or to clusters of over 250 workers. It cannot see nodes, so it does not check
-// that adding one leaves Progressing alone.
+// The checker knows none of the exceptions that OpenShift's CI grants to named operators, to single-node clusters or
+// to clusters of over 250 workers. It cannot see nodes, so it does not check that adding one leaves Progressing alone.
 //
 // The history must be complete: a status that changed and changed back between two snapshots
 // looks like a restamped time. For a whole cluster, use [CheckRecording].
@@ -89,8 +87,7 @@ func checkAnyHistory(history []Snapshot) violations {
 	return found
 }
 
-// fromFirstStatus drops the empty statuses with which the cluster-version operator creates an
-// operator.
+// fromFirstStatus drops the empty statuses with which the cluster-version operator creates an operator.
 func fromFirstStatus(history []Snapshot) []Snapshot {
 	for len(history) > 1 && len(history[0].Status.Conditions) == 0 {
 		history = history[1:]
@@ -98,10 +95,9 @@ func fromFirstStatus(history []Snapshot) []Snapshot {
 	return history
 }
 
-// withOwnInstall marks the operator's own install, if its history starts without a version. An
-// operator that is new in 4.22 is installed during the upgrade to it, and is rightly unavailable
-// at first. The install ends when it is Available and has a version, or has stopped Progressing
-// without one.
+// withOwnInstall marks the operator's own install, if its history starts without a version. An operator
+// that is new in 4.22 is installed during the upgrade to it, and is rightly unavailable at first. The
+// install ends when it is Available and has a version, or has stopped Progressing without one.
 func withOwnInstall(history []Snapshot) []Snapshot {
 	if len(history) == 0 || operatorVersion(history[0].Status) != "" {
 		return history
@@ -211,3 +207,95 @@ func (v *violations) checkRestamps(history []Snapshot) {
 		}
 	}
 }
+
+// period is a length of time in a history. If it is still open, to is the history's end.
+type period struct {
+	from, to time.Time
+	open     bool
+}
+
+func (p period) length() time.Duration { return p.to.Sub(p.from) }
+
+func (p period) overlaps(other period) bool {
+	return !p.to.Before(other.from) && !p.from.After(other.to)
+}
+
+// instant is a period that takes no time.
+func instant(t time.Time) period { return period{from: t, to: t} }
+
+// run is snapshots that follow each other, history[first:end].
+type run struct{ first, end int }
+
+// runs returns the longest runs of snapshots that match.
+func runs(history []Snapshot, match func(Snapshot) bool) []run {
+	var found []run
+	for i, s := range history {
+		switch last := len(found) - 1; {
+		case !match(s):
+		case last >= 0 && found[last].end == i:
+			found[last].end++
+		default:
+			found = append(found, run{i, i + 1})
+		}
+	}
+	return found
+}
+
+// period takes each status to hold until the next. The condition's own time, where it changed at
+// either end, is more exact than the time at which the change was seen.
+func (r run) period(history []Snapshot, typ conditionType) period {
+	from := changeTime(history, r.first, typ)
+	if r.end == len(history) {
+		return period{from: from, to: history[r.end-1].Time, open: true}
+	}
+	return period{from: from, to: changeTime(history, r.end, typ)}
+}
+
+// changeTime returns the lastTransitionTime at a snapshot if it can be that of a change since the
+// snapshot before, and otherwise the snapshot's time.
+func changeTime(history []Snapshot, i int, typ conditionType) time.Time {
+	c := history[i].condition(typ)
+	stamp := c.LastTransitionTime.Time
+	switch {
+	case stamp.IsZero() || stamp.After(history[i].Time):
+		return history[i].Time
+	case i == 0:
+		return stamp
+	case history[i-1].condition(typ).Status == c.Status:
+		return history[i].Time
+	case stamp.Before(history[i-1].Time):
+		return history[i-1].Time
+	}
+	return stamp
+}
+
+// addDuring adds an error that was there for a period.
+func (v *violations) addDuring(p period, rule Rule, typ conditionType, format string, args ...any) {
+	v.add(SeverityError, rule, typ, format, args...)
+	added := &(*v)[len(*v)-1]
+	added.Since = p.from.UTC()
+	if !p.open {
+		added.Until = p.to.UTC()
+	}
+}
+
+// addRuns adds one error for a condition that was wrong in each of the runs, if there are any.
+func (v *violations) addRuns(history []Snapshot, wrong []run, rule Rule, typ conditionType, circumstance string) {
+	if len(wrong) == 0 {
+		return
+	}
+	p, c := wrong[0].period(history, typ), history[wrong[0].first].condition(typ)
+	what := string(c.Status)
+	if what == "" {
+		what = "missing"
+	}
+	if c.Reason != "" {
+		what += " (" + c.Reason + ")"
+	}
+	if len(wrong) > 1 {
+		what += fmt.Sprintf(", the first of %d times", len(wrong))
+	}
+	v.addDuring(p, rule, typ, "at %s, %s, %s was %s", rfc3339(p.from), circumstance, typ, what)
+}
+
+func rfc3339(t time.Time) string { return t.UTC().Format(time.RFC3339) }

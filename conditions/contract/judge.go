@@ -41,10 +41,9 @@ type Verdict struct {
 	// Blocks is whether the rest of the release waits. Only Ready, and Degraded in an install, do not.
 	// The latter still makes the ClusterVersion Failing, and the installer waits for that to end.
 	Blocks bool
-	// TimeLimit is how long the cluster-version operator waits, from when it reaches this operator,
-	// before the ClusterVersion stops saying Failing=False. Zero means not at all.
-	// Only an upgrade has any. Degraded gets 40 minutes, and then Failing is True. Updating gets 30, or 90
-	// for machine-config, and then Failing is Unknown, since the operator may only be slow.
+	// TimeLimit is how long the cluster-version operator waits, from when it reaches this operator, before the ClusterVersion
+	// stops saying Failing=False. Zero means not at all. Only an upgrade has any. Degraded gets 40 minutes, and then Failing
+	// is True. Updating gets 30, or 90 for machine-config, and then Failing is Unknown, since the operator may only be slow.
 	TimeLimit time.Duration
 	// Message says why, on one line. It is empty for Ready.
 	Message string

@@ -57,10 +57,9 @@ type OperatorVerdict struct {
 // from those that work on it or wait their turn. cv may be nil. release is the version to expect,
 // by default the ClusterVersion's; with neither, versions are not compared.
 //
-// Only the "operator" version is compared, since a cluster does not hold its release's manifests.
-// In a move to multi-architecture, only the standing therefore shows the work that is left.
-// An operator is outside the release if it has neither a release annotation nor the ClusterVersion
-// as an owner, while another operator has.
+// Only the "operator" version is compared, since a cluster does not hold its release's manifests. In a move to
+// multi-architecture, only the standing therefore shows the work that is left. An operator is outside the
+// release if it has neither a release annotation nor the ClusterVersion as an owner, while another operator has.
 func JudgeCluster(cv *configv1.ClusterVersion, operators []configv1.ClusterOperator, release string, now time.Time) ClusterVerdict {
 	outsiders := outsidersOf(operators)
 	members := slices.DeleteFunc(slices.Clone(operators), func(co configv1.ClusterOperator) bool { return outsiders[co.Name] })

@@ -118,9 +118,8 @@ func (v *violations) checkSilentChanges(history []Snapshot) {
 	}
 }
 
-// isPatch reports whether an upgrade stays within one minor version, as 4.21.0 to 4.21.3 does.
-// That may change nothing for an operator, so OpenShift's CI asks for no Progressing
-// (openshift/origin#30626).
+// isPatch reports whether an upgrade stays within one minor version, as 4.21.0 to 4.21.3 does. That may
+// change nothing for an operator, so OpenShift's CI asks for no Progressing (openshift/origin#30626).
 func isPatch(from, to string) bool {
 	a, b := strings.Split(from, "."), strings.Split(to, ".")
 	return len(a) > 2 && len(b) > 2 && slices.Equal(a[:2], b[:2])
@@ -184,8 +183,7 @@ func recordedWaits(versions []datedState[configv1.ClusterVersion], updates clust
 	return waits
 }
 
-// endWithVersion ends each wait when the operator is known to have had the version, since the
-// ClusterVersion lags behind.
+// endWithVersion ends each wait when the operator is known to have had the version, since the ClusterVersion lags behind.
 func endWithVersion(waits []versionWait, states []operatorState) []versionWait {
 	waits = slices.Clone(waits)
 	for i, w := range waits {

@@ -11,8 +11,7 @@ import (
 )
 
 // shadow tells the reporter's differences, and one more. library-go may publish a release before the shadow's first
-// read. The two then agree on the version, and only the workloads show that it was early.
-// A nil shadow doubts nothing.
+// read. The two then agree on the version, and only the workloads show that it was early. A nil shadow doubts nothing.
 type shadow struct {
 	tell func([]conditions.Change)
 

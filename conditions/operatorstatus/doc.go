@@ -15,12 +15,10 @@
 //
 //   - An outage under a minute old: Available stays True, since one failed probe should not fail an
 //     upgrade or page anyone. library-go turns it at once, unless WithAvailableInertia is used.
-//   - An outage over 45 minutes old: Degraded is True as well, since no healthy install takes that
-//     long.
+//   - An outage over 45 minutes old: Degraded is True as well, since no healthy install takes that long.
 //   - A condition is Unknown: it keeps its earlier fault, holds the version, and is Degraded after its
 //     inertia. library-go passes Unknown on, and Available=Unknown pages as an outage.
-//   - No condition ends in Available: Available is False with NoData, after a minute if it was True.
-//     library-go says Unknown.
+//   - No condition ends in Available: Available is False with NoData, after a minute if it was True. library-go says Unknown.
 //   - No condition ends in Degraded, Progressing or Upgradeable: that condition is healthy. library-go
 //     says Unknown, and Degraded=Unknown stops an upgrade although nothing reported a fault.
 //   - A fault has no lastTransitionTime: it waits for its inertia, since nothing shows that it has
@@ -35,9 +33,8 @@
 //
 // # Differences over time
 //
-//   - In an install's first minute, the reason of Available=False is Installing. As in library-go,
-//     Available turns True with the first FooAvailable=True. An outage that is reported later waits for
-//     its minute.
+//   - In an install's first minute, the reason of Available=False is Installing. As in library-go, Available
+//     turns True with the first FooAvailable=True. An outage that is reported later waits for its minute.
 //   - An upgrade is Progressing at once, with the reason AwaitingVersion while no controller is.
 //   - Versions are not published as they are set, but together, once the operands run and no condition
 //     is Progressing, unavailable or Unknown.
@@ -48,10 +45,8 @@
 //   - A FooProgressing=True, or an operand that holds a release, is Degraded with ProgressStalled after
 //     45 minutes in which no workload advances.
 //   - Two conditions have a longer inertia: see [DefaultInertia].
-//   - Unmanaged does not make the conditions Unknown, and Removed does not count as Managed: see
-//     [Source.Report].
-//   - If the resource is missing, the ClusterOperator is not deleted. It is Degraded with SourceError
-//     after 2 minutes.
+//   - Unmanaged does not make the conditions Unknown, and Removed does not count as Managed: see [Source.Report].
+//   - If the resource is missing, the ClusterOperator is not deleted. It is Degraded with SourceError after 2 minutes.
 //   - A change of a message alone records no event, and causes at most one write in 10 seconds.
 //
 // There are costs too. Messages are cut at 4 KiB, and Progressing's at 500 bytes; the operator resource keeps the
@@ -67,8 +62,7 @@
 //   - WithSyncDegradedOnError with Report.Err;
 //   - VersionGetter.SetVersion with versioning.Operand or Report.Versions;
 //   - status.VersionForOperand with versioning.Mapping.Operand;
-//   - the workload controllers' conditions with Operand.Deployment, DaemonSet and StatefulSet, which
-//     apply nothing;
+//   - the workload controllers' conditions with Operand.Deployment, DaemonSet and StatefulSet, which apply nothing;
 //   - v1helpers.SetStatusCondition, FindStatusCondition, RemoveStatusCondition and GetStatusDiff with
 //     conditions.Set, Find, Remove and Diff;
 //   - v1helpers.UpdateStatus and client-go's RetryOnConflict with update.Status or an update.Writer.

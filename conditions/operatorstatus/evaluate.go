@@ -30,10 +30,9 @@ type Result struct {
 // Evaluate is [conditions.Policy.EvaluateResource] for a resource that holds
 // []operatorv1.OperatorCondition, and neither a generation nor a version for them.
 //
-// It writes Available, Progressing, Degraded, Upgradeable and the timers. Other controllers'
-// conditions stay exactly as they are, and every condition keeps its place in the list.
-// Leave the policy's release empty unless messages should name it. Without a stored version, a new
-// release is Progressing only while a finding says so.
+// It writes Available, Progressing, Degraded, Upgradeable and the timers. Other controllers' conditions stay
+// exactly as they are, and every condition keeps its place in the list. Leave the policy's release empty unless
+// messages should name it. Without a stored version, a new release is Progressing only while a finding says so.
 func Evaluate(policy conditions.Policy, previous []operatorv1.OperatorCondition, now time.Time, reports ...conditions.Report) (Result, error) {
 	// EvaluateResource mends what metav1.Condition forbids, such as an empty reason. Here that is
 	// allowed, and the condition's owner would put it back, so others' conditions are left out.
@@ -89,9 +88,8 @@ func inPlace(previous, evaluated []operatorv1.OperatorCondition, foreign func(op
 	return list
 }
 
-// toMeta converts an operator resource's conditions to the standard type. Their
-// observedGeneration is zero, since the originals have none. Nothing is mended, so the result may
-// not be valid: the standard type requires a reason and a lastTransitionTime.
+// toMeta converts an operator resource's conditions to the standard type. Their observedGeneration is zero, since the originals
+// have none. Nothing is mended, so the result may not be valid: the standard type requires a reason and a lastTransitionTime.
 func toMeta(list []operatorv1.OperatorCondition) []metav1.Condition {
 	var converted []metav1.Condition
 	for _, c := range list {

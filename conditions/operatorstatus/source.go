@@ -1,7 +1,10 @@
 package operatorstatus
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +12,8 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/status"
+	"github.com/steadystate/steadystate/versioning"
 )
 
 // The reasons that a [Source] gives by itself. They stay the same in every release.
@@ -57,29 +62,25 @@ type Source struct {
 	// is published. An empty Operands waits only for the entry "operator". An old "operator" entry
 	// holds the release even if it is not listed, but then with the reason InvalidVersion.
 	Operands map[string]string
-	// MayBeAbsent names those of Workloads and Operands that some clusters do not run, such as
-	// oauth-openshift on a cluster with external OIDC. Where it is absent, the release does not wait
-	// for it. That also goes for one that is still to be created.
+	// MayBeAbsent names those of Workloads and Operands that some clusters do not run, such as oauth-openshift on a cluster with
+	// external OIDC. Where it is absent, the release does not wait for it. That also goes for one that is still to be created.
 	//
 	// It counts as absent if its workload does not exist. Without a workload, it does if the map of
 	// versions lacks it, which that map also does just after a start. So give it a workload.
 	MayBeAbsent []string
-	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also
-	// asked about a condition that is Unknown, such as FooAvailable. Zero is at once.
-	// If Inertia is nil, it is [DefaultInertia], whatever the policy's Degraded delay is.
-	// The Inertia method of library-go's InertiaConfig fits.
-	// [conditions.Never] means that the condition never makes it Degraded.
+	// Inertia says how long FooDegraded=True must last before the operator is Degraded. It is also asked
+	// about a condition that is Unknown, such as FooAvailable. Zero is at once. If Inertia is nil, it is
+	// [DefaultInertia], whatever the policy's Degraded delay is. The Inertia method of library-go's
+	// InertiaConfig fits. [conditions.Never] means that the condition never makes it Degraded.
 	Inertia func(operatorv1.OperatorCondition) time.Duration
-	// Adjust, if set, says how one condition counts. It is called for each, healthy or not, whose
-	// type ends in one of the four. part is the condition's part of the report, still without findings.
-	// Set its Role, its Delays, or its progress: Remaining, Completed and Revision. Delays.Degraded replaces
-	// Inertia, and Delays.Unavailable is the inertia of a FooAvailable.
+	// Adjust, if set, says how one condition counts. It is called for each, healthy or not, whose type ends in one of the four.
+	// part is the condition's part of the report, still without findings. Set its Role, its Delays, or its progress: Remaining,
+	// Completed and Revision. Delays.Degraded replaces Inertia, and Delays.Unavailable is the inertia of a FooAvailable.
 	Adjust func(c operatorv1.OperatorCondition, part *conditions.Report)
 }
 
-// Policy declares the source, under the name "operator-resource", with the settings that such an
-// operator expects: Available does not wait for the end of the install, a change may take
-// 45 minutes, and a stored version is never removed.
+// Policy declares the source, under the name "operator-resource", with the settings that such an operator expects:
+// Available does not wait for the end of the install, a change may take 45 minutes, and a stored version is never removed.
 //
 // Delays.Degraded is only for a resource that cannot be read; FooDegraded goes by [Source].Inertia. The
 // 45 minutes before an outage is Degraded are fixed.
@@ -99,17 +100,15 @@ func (Source) Policy(release string) conditions.Policy {
 //	FooProgressing=True     Progressing=True, and the release is held
 //	FooUpgradeable=False    Upgradeable=False
 //
-// The reason is Foo_Reason, and a fault's delay counts from its lastTransitionTime. A healthy
-// condition's message is shown on the condition that its type ends in.
-// FooEvaluationConditionsDetected is united as library-go does it. Other types count for nothing.
-// EncryptionMigrationControllerProgressing is Optional: re-encrypting takes hours, and is no part of an upgrade.
+// The reason is Foo_Reason, and a fault's delay counts from its lastTransitionTime. A healthy condition's message is shown on
+// the condition that its type ends in. FooEvaluationConditionsDetected is united as library-go does it. Other types count for
+// nothing. EncryptionMigrationControllerProgressing is Optional: re-encrypting takes hours, and is no part of an upgrade.
 //
 // Unknown means that the controller could not look: that condition's earlier fault stays, it holds
 // the version, and it is Degraded after its inertia. FooUpgradeable=Unknown counts for nothing.
 //
-// While the resource is Unmanaged, its conditions are stale and are not read. Faults that are shown
-// stay, Upgradeable is False, and no release is published. Available keeps its status. Nobody can vouch
-// for that, so Degraded follows after 45 minutes.
+// While the resource is Unmanaged, its conditions are stale and are not read. Faults that are shown stay, Upgradeable is False,
+// and no release is published. Available keeps its status. Nobody can vouch for that, so Degraded follows after 45 minutes.
 //
 // While it is Removed, no operand is meant to run, and controllers leave their conditions behind. Only the
 // entry "operator" is awaited then. FooAvailable is Informational, and all others are Optional.
@@ -164,4 +163,105 @@ func unmanaged() conditions.Report {
 			{Effect: conditions.Degraded, Delay: installTimeout, Reason: ReasonUnmanaged, Message: words},
 		},
 	}
+}
+
+// proof is what the versions and the workloads say of the release.
+// Its lists are sorted, so that the same map gives the same report.
+type proof struct {
+	// versions are the entries to publish.
+	versions []configv1.OperandVersion
+	// awaited has a finding for each entry or workload that holds the release.
+	awaited []conditions.Finding
+	// rollout is that of the first workload that holds the release and knows how far it has come.
+	rollout progress
+}
+
+// progress is the fields of a report that say how far a change has come.
+type progress struct {
+	remaining, done int
+	revision        string
+}
+
+func withProgress(r conditions.Report, p progress) conditions.Report {
+	r.Remaining, r.Completed, r.Revision = p.remaining, p.done, p.revision
+	return r
+}
+
+func (s Source) prove(versions map[string]string, removed bool) proof {
+	expected := func(name string) bool {
+		return name == status.OperatorEntry || !removed && !s.absent(name, versions)
+	}
+	p := proof{versions: make([]configv1.OperandVersion, 0, len(versions))}
+	for name, version := range versions {
+		if s.proves(name, version) {
+			p.versions = append(p.versions, configv1.OperandVersion{Name: name, Version: version})
+		}
+	}
+	for name, want := range s.Operands {
+		if expected(name) && !s.proves(name, versions[name]) {
+			p.awaited = append(p.awaited, awaiting(name, fmt.Sprintf("waiting for version %q", want)))
+		}
+	}
+	if len(s.Operands) == 0 && versions != nil && versions[status.OperatorEntry] == "" {
+		p.awaited = append(p.awaited, awaiting(status.OperatorEntry, "waiting for its version to be set"))
+	}
+	for _, w := range s.Workloads {
+		if expected(w.Source) {
+			p = p.withWorkload(w, versions)
+		}
+	}
+	slices.SortStableFunc(p.awaited, func(a, b conditions.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
+	slices.SortStableFunc(p.versions, func(a, b configv1.OperandVersion) int { return cmp.Compare(a.Name, b.Name) })
+	return p
+}
+
+func (p proof) withWorkload(w conditions.Report, versions map[string]string) proof {
+	for _, v := range w.Versions {
+		if versions[v.Name] == "" {
+			p.versions = append(p.versions, v)
+		}
+	}
+	if w.HoldsVersion() {
+		p.awaited = append(p.awaited, awaitingWorkload(w))
+		p.rollout = cmp.Or(p.rollout, progress{w.Remaining, w.Completed, w.Revision})
+	}
+	return p
+}
+
+// awaitingWorkload keeps the words of what holds the release, and the time that old pods may take to end.
+func awaitingWorkload(w conditions.Report) conditions.Finding {
+	if w.Err != nil {
+		return awaiting(w.Source, "could not be checked: "+w.Err.Error())
+	}
+	awaited := awaiting(w.Source, "waiting for it to run this release")
+	i := slices.IndexFunc(w.Findings, func(f conditions.Finding) bool {
+		return conditions.Report{Findings: []conditions.Finding{f}}.HoldsVersion()
+	})
+	if i >= 0 {
+		awaited.Message, awaited.Remedy, awaited.Grace = w.Findings[i].Message, w.Findings[i].Remedy, w.Findings[i].Grace
+	}
+	return awaited
+}
+
+// absent reports whether an operand may be absent, and is. Its workload tells, if it has one: the map
+// lacks every entry after a start.
+func (s Source) absent(name string, versions map[string]string) bool {
+	if !slices.Contains(s.MayBeAbsent, name) {
+		return false
+	}
+	i := slices.IndexFunc(s.Workloads, func(w conditions.Report) bool { return w.Source == name })
+	if i < 0 {
+		return versions[name] == ""
+	}
+	return slices.ContainsFunc(s.Workloads[i].Findings, func(f conditions.Finding) bool { return f.Reason == versioning.ReasonWorkloadAbsent })
+}
+
+// proves reports whether an entry is complete, and has the wanted value if there is one.
+func (s Source) proves(name, version string) bool {
+	want, listed := s.Operands[name]
+	return name != "" && version != "" && (!listed || version == want)
+}
+
+func awaiting(name, words string) conditions.Finding {
+	return conditions.Finding{Effect: conditions.Unfinished, Subject: name, Reason: ReasonAwaitingVersion, Message: words}
 }

@@ -24,8 +24,7 @@ type State struct {
 	Published bool
 	// Explanations say why Status is what it is, as [conditions.Policy.Explain] does.
 	Explanations []conditions.Explanation
-	// LastReport is when each source last gave a report that was accepted, changed or not.
-	// A source that never has is not in it.
+	// LastReport is when each source last gave a report that was accepted, changed or not. A source that never has is not in it.
 	LastReport map[string]time.Time
 	// FailedWrites counts the attempts to store or check the status that were given up, and told
 	// to OnError. A request that succeeds when it is repeated, as after a conflict, is not one.
@@ -54,9 +53,8 @@ func (r *Reporter) Current() State {
 // the call. Use it before the process exits. Text and timers skip their ten-second wait, but a
 // fault still waits for its delay: to store Degraded and exit, report it as [conditions.Terminal].
 //
-// If Start has not been called, Flush blocks until it is. It goes on waiting while writes fail.
-// It returns an error if ctx ends first, or if Start has returned. On a shadow it waits until the
-// status has been compared with the live one.
+// If Start has not been called, Flush blocks until it is. It goes on waiting while writes fail. It returns an error if
+// ctx ends first, or if Start has returned. On a shadow it waits until the status has been compared with the live one.
 func (r *Reporter) Flush(ctx context.Context) error {
 	mine := r.state.requestFlush()
 	for {

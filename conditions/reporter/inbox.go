@@ -104,8 +104,7 @@ func (s *slot) withCarried() conditions.Report {
 	return s.report
 }
 
-// take returns the reports for a step, and marks them as read. Unless all is set, it returns nil
-// when none has changed.
+// take returns the reports for a step, and marks them as read. Unless all is set, it returns nil when none has changed.
 func (b *inbox) take(all bool) (reports, carried []conditions.Report) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -4,33 +4,29 @@
 // memory, starting from the stored one, and moves it on as reports come and delays run out, whether
 // or not the API server answers. It stores the status at this pace:
 //
-//   - The status of one of the four conditions, or the versions: at once, but with at least
-//     a second between writes.
+//   - The status of one of the four conditions, or the versions: at once, but with at least a second between writes.
 //   - The first change to each kind of a source's timers after a start: the same, so that an
 //     operator that keeps crashing still shows a lasting fault.
 //   - Anything else, such as a message or a timer: within ten seconds, and no more often.
 //
-// So an error whose text changes ten times a second costs six requests a minute. A healthy
-// restart writes nothing, if every source reports within ten seconds. A condition that changes and
-// changes back between two writes keeps its stored transition time. Every upgrade stores
-// Progressing=True, even one with nothing to roll out, because OpenShift's CI looks for it; the new
-// version follows a second later.
+// So an error whose text changes ten times a second costs six requests a minute. A healthy restart
+// writes nothing, if every source reports within ten seconds. A condition that changes and changes back
+// between two writes keeps its stored transition time. Every upgrade stores Progressing=True, even one
+// with nothing to roll out, because OpenShift's CI looks for it; the new version follows a second later.
 //
 // A new version, or a first Available=True, is taken back if a report contradicts it before its write is sent.
 //
 // Package update retries a failed write for up to 30 seconds. Then OnError is told, and the Reporter
 // tries again. Its attempts start 1, 2, 4 and at most 32 seconds apart, or sooner with a shorter Poll.
 //
-// Run one Reporter for each ClusterOperator, under leader election: two releases that both
-// write would take turns.
+// Run one Reporter for each ClusterOperator, under leader election: two releases that both write would take turns.
 //
 // # Repair
 //
 // The Reporter creates the ClusterOperator if it is missing. It writes from the object that it last
 // stored, and reads only after a failed write or to look for edits, when it has made no request for [Config].Poll.
 //
-//   - It undoes an edit of the four conditions, the timers, the versions, or anything that the policy
-//     or a current report gives.
+//   - It undoes an edit of the four conditions, the timers, the versions, or anything that the policy or a current report gives.
 //   - It keeps any other change to the conditions, the related objects or the extension. Only an
 //     emptied list of related objects is put back.
 //   - If the object was deleted or recreated, or has lost one of the four conditions, it restores all
@@ -38,12 +34,10 @@
 //
 // # Limits
 //
-//   - A timer can be up to ten seconds newer than what is stored. If the process dies then, its
-//     successor goes by the stored one. A source that never reports goes unnoticed if no process lives
-//     for ten seconds.
-//   - After a burst of 40 changed reports, reports are evaluated together, 20 times a second. A fault
-//     that comes and goes between two evaluations is not seen. The start of a rollout, an extension and
-//     further conditions are never lost that way.
+//   - A timer can be up to ten seconds newer than what is stored. If the process dies then, its successor
+//     goes by the stored one. A source that never reports goes unnoticed if no process lives for ten seconds.
+//   - After a burst of 40 changed reports, reports are evaluated together, 20 times a second. A fault that comes and goes
+//     between two evaluations is not seen. The start of a rollout, an extension and further conditions are never lost that way.
 //   - Until its first read, the Reporter has no status to move on. It remembers the last 64 changes of
 //     the reports, not counting changes of wording, and applies them once it has one.
 package reporter
@@ -70,9 +64,8 @@ import (
 	"github.com/steadystate/steadystate/internal/text"
 )
 
-// Client is the part of the OpenShift clientset's ClusterOperators() that a Reporter uses.
-// It needs get and create on clusteroperators, and update on clusteroperators/status.
-// A shadow needs only get.
+// Client is the part of the OpenShift clientset's ClusterOperators() that a Reporter uses. It needs
+// get and create on clusteroperators, and update on clusteroperators/status. A shadow needs only get.
 type Client interface {
 	update.Client[*configv1.ClusterOperator]
 	Create(ctx context.Context, co *configv1.ClusterOperator, opts metav1.CreateOptions) (*configv1.ClusterOperator, error)
@@ -80,9 +73,8 @@ type Client interface {
 
 // Config describes a Reporter. Name, Policy.Release and Policy.Sources are required.
 //
-// OnChange, OnError and Shadow cannot hold up the status. Each is called in order, on a goroutine
-// that writes do not wait for. If one falls 256 calls behind, the oldest are dropped. A panic is
-// recovered and told to OnError, or logged if it is OnError's own.
+// OnChange, OnError and Shadow cannot hold up the status. Each is called in order, on a goroutine that writes do not wait for. If
+// one falls 256 calls behind, the oldest are dropped. A panic is recovered and told to OnError, or logged if it is OnError's own.
 type Config struct {
 	// Name is the ClusterOperator's.
 	Name   string
@@ -90,19 +82,16 @@ type Config struct {
 	// OnChange is called after each stored write, with the object as stored. changes is empty if
 	// no status, reason or version changed.
 	OnChange func(co *configv1.ClusterOperator, changes []conditions.Change)
-	// OnError is called after each failed write, which is then retried. [Reporter.Report] also
-	// calls it for a report that it refuses, so it must be safe for concurrent use.
-	// The default logs the error.
+	// OnError is called after each failed write, which is then retried. [Reporter.Report] also calls it
+	// for a report that it refuses, so it must be safe for concurrent use. The default logs the error.
 	OnError func(err error)
-	// Shadow, if set, makes a Reporter that never writes or creates, to run beside the code that
-	// does. It is told how the Reporter's status differs from the live one: once at the start, and
-	// then whenever that changes, also to no difference. From is the live value and To is the
-	// Reporter's. Messages are not compared. A difference counts once it has lasted 10 seconds, or
-	// at a [Reporter.Flush]. A change of the live object is noticed within Poll, or by [Reporter.Observe].
+	// Shadow, if set, makes a Reporter that never writes or creates, to run beside the code that does. It is told how the
+	// Reporter's status differs from the live one: once at the start, and then whenever that changes, also to no difference.
+	// From is the live value and To is the Reporter's. Messages are not compared. A difference counts once it has lasted 10
+	// seconds, or at a [Reporter.Flush]. A change of the live object is noticed within Poll, or by [Reporter.Observe].
 	//
-	// Once the release is published, no condition shows a source that would hold the next one. If
-	// one has for 5 minutes, a last difference says so in its Message. Its Operand is "operator",
-	// and From and To are both the release.
+	// Once the release is published, no condition shows a source that would hold the next one. If one has for 5 minutes,
+	// a last difference says so in its Message. Its Operand is "operator", and From and To are both the release.
 	//
 	// A shadow starts from the live status and then keeps its own. Its timers are not stored, so its delays
 	// start again when the process does.

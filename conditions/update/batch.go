@@ -114,9 +114,8 @@ type draft[T Object] struct {
 	unchanged bool
 }
 
-// prepare returns a draft whose callers all still wait. If one leaves while it is being made, it is
-// made again with at most half of the calls, the oldest. So callers that keep leaving cannot starve
-// one that stays.
+// prepare returns a draft whose callers all still wait. If one leaves while it is being made, it is made again
+// with at most half of the calls, the oldest. So callers that keep leaving cannot starve one that stays.
 func (w *Writer[T]) prepare(calls []*call[T], live T) (d draft[T], err error) {
 	for {
 		d.calls, d.object = w.mutateAll(calls, live)

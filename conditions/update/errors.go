@@ -14,7 +14,7 @@ import (
 )
 
 // The errors that retrying cannot mend. Test for them with errors.Is. The first three are all 404s
-// from the server, so apierrors.IsNotFound and client.IgnoreNotFound do not tell them apart.
+// from the server, but only ErrGone satisfies apierrors.IsNotFound, so that client.IgnoreNotFound hides no other.
 var (
 	// ErrNoStatusSubresource means that the object exists but its CRD has no status subresource.
 	ErrNoStatusSubresource = errors.New("no status subresource")
@@ -24,9 +24,8 @@ var (
 	ErrGone = errors.New("object not found")
 	// ErrUnauthorized means that the server does not accept the client's credentials.
 	ErrUnauthorized = errors.New("unauthorized")
-	// ErrForbidden means that RBAC or admission control does not allow the request. The message says
-	// which, and names the RBAC rule that is missing.
-	// A webhook or policy may choose any code, so apierrors.IsForbidden can be false.
+	// ErrForbidden means that RBAC or admission control does not allow the request. The message says which, and names
+	// the RBAC rule that is missing. A webhook or policy may choose any code, so apierrors.IsForbidden can be false.
 	ErrForbidden = errors.New("forbidden")
 	// ErrInvalid means that the status breaks the schema or cannot be encoded.
 	ErrInvalid = errors.New("invalid status")
@@ -57,8 +56,14 @@ const (
 	content
 )
 
-func (r *refusal) Error() string   { return fmt.Sprintf("%v: %s: %v", r.kind, r.remedy, r.cause) }
-func (r *refusal) Unwrap() []error { return []error{r.kind, r.cause} }
+func (r *refusal) Error() string { return fmt.Sprintf("%v: %s: %v", r.kind, r.remedy, r.cause) }
+
+func (r *refusal) Unwrap() []error {
+	if apierrors.IsNotFound(r.cause) && !errors.Is(r.kind, ErrGone) {
+		return []error{r.kind}
+	}
+	return []error{r.kind, r.cause}
+}
 
 // unconfirmed is a refusal that is still doubted. Its message leaves out the remedy, which may be wrong.
 type unconfirmed struct{ refusal *refusal }
@@ -127,8 +132,10 @@ func noSubresource(err error, name string) error {
 // unknown group, and a Status with empty details for an unknown resource of a built-in one.
 func notServed(err error) bool {
 	details := statusOf(err).Details
-	aboutNothing := details != nil && details.Kind == "" && details.Name == ""
-	return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && (apierrors.IsUnexpectedServerError(err) || aboutNothing)
+	aboutNothing := details != nil && details.Kind == ""
+	unknownPath := apierrors.IsUnexpectedServerError(err) || aboutNothing
+	notFound := apierrors.IsNotFound(err) && unknownPath
+	return notFound || meta.IsNoMatchError(err)
 }
 
 // basisOfNotFound trusts a 404 that says what is missing: it comes from storage, which a restart does not change.
@@ -143,9 +150,8 @@ func basisOfNotFound(err error) basis {
 // a part of the status that a schema error quotes.
 var admissionDenial = regexp.MustCompile(`^(admission webhook "|\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy '|policy ['"].* denied request: )`)
 
-// deniedByAdmission has to read the text, since the code tells nothing: a 403 may be RBAC's, and
-// webhooks and policies choose their own, by default 400 and 422. One that chooses a code which
-// means "try again", such as 429, is taken at its word.
+// deniedByAdmission has to read the text, since the code tells nothing: a 403 may be RBAC's, and webhooks and policies choose
+// their own, by default 400 and 422. One that chooses a code which means "try again", such as 429, is taken at its word.
 func deniedByAdmission(err error) bool {
 	if apierrors.IsForbidden(err) {
 		return mentions(err, "admission webhook", "ValidatingAdmissionPolicy", " denied request: ", "exceeded quota", "because it is being terminated")

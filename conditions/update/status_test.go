@@ -167,7 +167,7 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 	writeFails := func(err error) func(*hooked) { return func(s *hooked) { s.onWrite = always(err) } }
 	getFails := func(err error) func(*hooked) { return func(s *hooked) { s.onGet = always(err) } }
 	forbidden := apierrors.NewForbidden(resource, "x", errors.New("no"))
-	mine := errors.New("mine")
+	mine, notIgnored := errors.New("mine"), func(err error) bool { return !apierrors.IsNotFound(err) }
 	tests := []struct {
 		name      string
 		arrange   func(*hooked)
@@ -176,9 +176,9 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 		remedy    string
 		requests  int
 	}{
-		{"no subresource", func(s *hooked) { s.SetStatusSubresource(false) }, update.ErrNoStatusSubresource, apierrors.IsNotFound, "subresources: {status: {}}", 12},
-		{"no subresource, worded as in bug 1626425", writeFails(noRoute), update.ErrNoStatusSubresource, apierrors.IsNotFound, "CRD", 12},
-		{"no CRD", getFails(noRoute), update.ErrNoCRD, apierrors.IsNotFound, "install the CRD", 4},
+		{"no subresource", func(s *hooked) { s.SetStatusSubresource(false) }, update.ErrNoStatusSubresource, notIgnored, "subresources: {status: {}}", 12},
+		{"no subresource, worded as in bug 1626425", writeFails(noRoute), update.ErrNoStatusSubresource, notIgnored, "CRD", 12},
+		{"no CRD", getFails(noRoute), update.ErrNoCRD, notIgnored, "install the CRD", 4},
 		{"no CRD for a REST mapper", getFails(&meta.NoKindMatchError{}), update.ErrNoCRD, meta.IsNoMatchError, "install the CRD", 4},
 		{"no object", (*hooked).remove, update.ErrGone, apierrors.IsNotFound, "CreateIfMissing", 1},
 		{"deleted before the write", func(s *hooked) { s.onWrite = once(func() error { s.remove(); return nil }) }, update.ErrGone, apierrors.IsNotFound, "create", 3},
@@ -187,7 +187,7 @@ func TestWhatCannotPassIsNot(t *testing.T) {
 			`{apiGroups: ["config.openshift.io"], resources: ["clusteroperators/status"], verbs: ["update"]}`, 8},
 		{"RBAC is named when the server names it", writeFails(noRole), update.ErrForbidden, apierrors.IsForbidden, "needs the RBAC rule", 8},
 		{"bad credentials", getFails(apierrors.NewUnauthorized("")), update.ErrUnauthorized, apierrors.IsUnauthorized, "token", 4},
-		{"an unknown resource in a built-in group", getFails(notFound(&metav1.StatusDetails{})), update.ErrNoCRD, apierrors.IsNotFound, "install the CRD", 4},
+		{"an unknown resource in a built-in group", getFails(notFound(&metav1.StatusDetails{})), update.ErrNoCRD, notIgnored, "install the CRD", 4},
 		{"a 404 that names nothing", getFails(notFound(nil)), update.ErrGone, apierrors.IsNotFound, "create", 4},
 		{"invalid", writeFails(apierrors.NewInvalid(schema.GroupKind{}, "x", nil)), update.ErrInvalid, apierrors.IsInvalid, "correct", 2},
 		{"too large for etcd", writeFails(apierrors.NewInternalError(errors.New("etcdserver: request is too large"))), update.ErrTooLarge, apierrors.IsInternalError, "shorten", 2},

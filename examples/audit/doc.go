@@ -31,22 +31,19 @@
 // With --history, the violations cover the whole recording, and the other fields describe its end. Each
 // violation then has since, and until unless it lasts to the end.
 //
-// In the output of audit and explain, control characters from a cluster are blanked for people, and
-// escaped in JSON and YAML.
+// In the output of audit and explain, control characters from a cluster are blanked for people, and escaped in JSON and YAML.
 //
 // # Files
 //
-// Audit and explain read the same input. A path is a file, a folder, an archive, or - for standard
-// input.
+// Audit and explain read the same input. A path is a file, a folder, an archive, or - for standard input.
 //
 //   - YAML or JSON may have several documents and any kind of list. It is UTF-8, or UTF-16 with a byte
 //     order mark. An unquoted 1.10 is read as typed.
 //   - Objects without a kind are recognised by their fields. Unknown kinds and fields are passed over.
 //   - In a paste, shell prompts, oc's warnings, colours, no-break spaces, and a Markdown fence with the
 //     prose around it are ignored. An error from oc or another stray line is quoted.
-//   - A Template's ImageStreams are read, with the parameters that have a value filled in. A Template
-//     that a server stored is read only from a named file, outside any list, since a cluster's
-//     Templates hold streams that nobody created.
+//   - A Template's ImageStreams are read, with the parameters that have a value filled in. A Template that a server stored
+//     is read only from a named file, outside any list, since a cluster's Templates hold streams that nobody created.
 //
 // These are refused, with the cause: empty input, anything that is not text, a table or the output of
 // oc describe, YAML whose aliases or nesting explode, and a file that is cut off. YAML has no end mark,
@@ -58,30 +55,25 @@
 //
 // # Folders and archives
 //
-// Archives may be tar, zip, gzip or bzip2, also one inside another. Nothing is unpacked to disk. Unpack
-// xz, zstd, 7z and rar first. A named archive that is cut off is refused. One in a folder is read up to
-// the cut, with a warning.
+// Archives may be tar, zip, gzip or bzip2, also one inside another. Nothing is unpacked to disk. Unpack xz, zstd, 7z
+// and rar first. A named archive that is cut off is refused. One in a folder is read up to the cut, with a warning.
 //
-// A file that you name is read whatever it is called. Inside a folder or an archive, only these are
-// opened:
+// A file that you name is read whatever it is called. Inside a folder or an archive, only these are opened:
 //
 //   - .yaml, .yml, .json, .jsonl and .txt files;
-//   - archives, but not packed logs or those that a must-gather keeps in folders such as network_logs
-//     and insights-data;
+//   - archives, but not packed logs or those that a must-gather keeps in folders such as network_logs and insights-data;
 //   - symbolic links in a folder, to such files or to other folders.
 //
-// The time of a must-gather is the last in its timestamp files. That of
-// insights-2030-01-02-150405.tar.gz is the one in its name, as UTC. Without these it is the latest in
-// the objects, so durations may come out too short.
+// The time of a must-gather is the last in its timestamp files. That of insights-2030-01-02-150405.tar.gz is the
+// one in its name, as UTC. Without these it is the latest in the objects, so durations may come out too short.
 //
 // # Copies of an object
 //
 // Of two copies, the one with the higher resourceVersion wins. Failing that, a named file beats one in
 // a folder, and a later path beats an earlier one.
 //
-// Objects from two clusters are refused. The signs are the cluster ID, the UID of the ClusterVersion,
-// which operators also name as their owner, and the operators' own UIDs. Any other object that has two
-// UIDs gets a warning.
+// Objects from two clusters are refused. The signs are the cluster ID, the UID of the ClusterVersion, which operators
+// also name as their owner, and the operators' own UIDs. Any other object that has two UIDs gets a warning.
 //
 // # Recordings
 //
@@ -91,8 +83,7 @@
 //   - If it ends in the middle of an object, that object is left out, with a warning. In YAML, the last
 //     object counts as cut off if it ends sooner than its previous state did, so record JSON.
 //   - Several recordings are merged by resourceVersion. If a watch ends, start the next in a new file.
-//   - Only --output-watch-events marks a deletion. Without it, one shows when the name returns with a
-//     new UID.
+//   - Only --output-watch-events marks a deletion. Without it, one shows when the name returns with a new UID.
 //   - A condition that changed and changed back while no watch ran looks like a restamped time.
 //   - If one watch stops long before the other, the operators are judged against the wrong part of the
 //     upgrade. A warning says so when their last versions disagree with the ClusterVersion's.
@@ -106,6 +97,5 @@
 //   - The files that are parsed in archives may have 16 MiB, plus 50 times the bytes read.
 //   - There may be 6 layers of packing. A .tar.gz has two.
 //
-// An archive past one of the last three is refused as a bomb. If you trust it, unpack it and give the
-// folder.
+// An archive past one of the last three is refused as a bomb. If you trust it, unpack it and give the folder.
 package main

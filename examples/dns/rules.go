@@ -1,4 +1,11 @@
-package main
+// Package dns shows the status rules of an operator like OpenShift's DNS operator.
+//
+// It runs two DaemonSets. DNS is available with a cluster IP and one DNS pod, and Degraded with no
+// node to run on or with more than a tenth of its pods missing. node-resolver holds the version,
+// but never makes DNS unavailable. The same facts go to the ClusterOperator and to the DNS resource.
+//
+// example_test.go plays a cluster, and shows what becomes of the status.
+package dns
 
 import (
 	"time"

@@ -1,15 +1,12 @@
-// Explain computes a ClusterOperator from image streams and workloads, as oc get prints them.
-// Run it with --help for its flags.
+// Explain computes a ClusterOperator from image streams and workloads, as oc get prints them. Run it with --help for its flags.
 //
 // It reads the same forms of input as audit, whose package comment lists them and their limits.
 //
 // # What it uses
 //
-//   - ImageStreams have their imports judged. A skip entry without a namespace applies to every stream
-//     of that name.
-//   - The samples Config gives the skip list and the management state, and its status stands in for
-//     what only the operator knows. The streams given then count as the samples: those in the namespace
-//     openshift, if there are any.
+//   - ImageStreams have their imports judged. A skip entry without a namespace applies to every stream of that name.
+//   - The samples Config gives the skip list and the management state, and its status stands in for what only the
+//     operator knows. The streams given then count as the samples: those in the namespace openshift, if there are any.
 //   - A Deployment, DaemonSet or StatefulSet named by --operand has its rollout judged, with its pods.
 //     --namespace settles an ambiguous name, and a workload that is not found counts as absent.
 //   - The ClusterOperator named by --name gives the previous status.
@@ -24,17 +21,16 @@
 // the new ClusterOperator. With --tags too, it prints instead a list of objects with the fields
 // namespace, stream, tag, state, usable, reason and message. An empty tag stands for the whole stream.
 //
-// A retry command is quoted for a POSIX shell. It repeats the tag's policies, since OpenShift stores
-// those of a request in the tag. If the stream has changed since the input was saved, run explain
-// again. No command is printed in two cases:
+// A retry command is quoted for a POSIX shell. It repeats the tag's policies, since OpenShift stores those of a request
+// in the tag. If the stream has changed since the input was saved, run explain again. No command is printed in two cases:
 //
 //   - A whole repository failed, and the stream has tags in its spec. --all would overwrite those, so
 //     import the tags that you need one by one.
-//   - oc cannot take the name. It reads stream:tag as an image's name, which rules out a stream eap7.4
-//     and a tag 1.0+build.
+//   - oc cannot take the name. It reads stream:tag as an image's name, which rules out a stream eap7.4 and a tag 1.0+build.
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -42,6 +38,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	samplesv1 "github.com/openshift/api/samples/v1"
 
 	"github.com/steadystate/steadystate/examples/internal/cli"
 	"github.com/steadystate/steadystate/examples/internal/input"
@@ -151,4 +149,53 @@ func nameFlag(flags *flag.FlagSet, target *string, name, usage string) {
 		*target = value
 		return nil
 	})
+}
+
+const (
+	defaultName      = "example"
+	samplesOperator  = "openshift-samples"
+	samplesNamespace = "openshift"
+)
+
+// withDefaults takes from the input what the flags leave open.
+func withDefaults(opts options, set *input.Set) (options, error) {
+	opts.now = cmp.Or(opts.now, set.Gathered, time.Now())
+
+	// A whole cluster has streams of many owners, and the samples operator answers only for its own namespace.
+	cv, hasConfig := set.ClusterVersion(), samplesConfig(set) != nil
+	opts.streamNamespace = opts.namespace
+	if opts.namespace == "" && (set.Dump && (cv != nil || hasConfig) || hasConfig && len(streamsIn(set, samplesNamespace)) > 0) {
+		opts.streamNamespace = samplesNamespace
+	}
+
+	// Without --release the question is how the cluster is, so the answer starts from its own operator.
+	asItIs := opts.release == "" && (hasConfig || set.Dump) || lacksSamplesStatus(set)
+	_, hasSamples := findOperator(set, samplesOperator)
+	_, hasDefault := findOperator(set, defaultName)
+	if opts.name == "" && asItIs && hasSamples && !hasDefault && len(opts.operands) == 0 {
+		opts.name = samplesOperator
+	}
+	opts.name = cmp.Or(opts.name, defaultName)
+
+	if opts.release == "" && cv != nil {
+		opts.release = cv.Status.Desired.Version
+	}
+	if strings.TrimSpace(opts.release) == "" {
+		return opts, errors.New("--release is required, unless the input has the output of oc get clusterversion -o yaml")
+	}
+	return opts, nil
+}
+
+func samplesConfig(set *input.Set) *samplesv1.Config {
+	if configs := input.All[samplesv1.Config](set); len(configs) > 0 {
+		return &configs[0]
+	}
+	return nil
+}
+
+// lacksSamplesStatus is true of an Insights archive, which keeps only the Config's spec. That
+// does not mean that the samples are yet to be written.
+func lacksSamplesStatus(set *input.Set) bool {
+	config := samplesConfig(set)
+	return set.Dump && config != nil && config.UID == "" && len(config.Status.Conditions) == 0
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/yaml"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/examples/internal/cli"
@@ -283,4 +285,41 @@ func (i imports) printTags(page *cli.Page, all bool) {
 	if more > 0 {
 		page.Item(fmt.Sprintf("and %d more; see them with --tags", more))
 	}
+}
+
+// tagJSON is an element of --tags -o json.
+type tagJSON struct {
+	Namespace string            `json:"namespace"`
+	Stream    string            `json:"stream"`
+	Tag       string            `json:"tag"`
+	State     imageimport.State `json:"state"`
+	Usable    bool              `json:"usable"`
+	Reason    string            `json:"reason"`
+	Message   string            `json:"message"`
+}
+
+func (e *explanation) render(opts options) ([]byte, error) {
+	if opts.format == "" {
+		return e.forPeople(opts.tags, opts.wrap), nil
+	}
+	output, err := e.forPrograms(opts)
+	if err != nil || opts.format == "json" {
+		return output, err
+	}
+	asYAML, err := yaml.JSONToYAML(output)
+	if bytes.ContainsFunc(asYAML, text.Unsafe) {
+		return output, nil // the YAML encoder lets direction overrides through, and JSON is YAML too
+	}
+	return asYAML, err
+}
+
+func (e *explanation) forPrograms(opts options) ([]byte, error) {
+	if !opts.tags {
+		return cli.JSON(e.operator)
+	}
+	tags := make([]tagJSON, len(e.imports.tags))
+	for i, t := range e.imports.tags {
+		tags[i] = tagJSON{t.Namespace, t.Stream, t.Name, t.State, t.Usable, t.Reason, t.Message}
+	}
+	return cli.JSON(tags)
 }

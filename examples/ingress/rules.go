@@ -1,4 +1,9 @@
-package main
+// Package ingress shows the status rules of an operator whose routers come and go.
+//
+// Each IngressController has a router Deployment. Only the one named "default" is essential: a customer's turns no condition.
+//
+// example_test.go plays a cluster, and shows what becomes of the status.
+package ingress
 
 import (
 	"fmt"

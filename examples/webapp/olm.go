@@ -24,9 +24,8 @@ import (
 
 var operatorConditionKind = schema.GroupVersionKind{Group: "operators.coreos.com", Version: "v2", Kind: "OperatorCondition"}
 
-// ReportToOLM keeps OLM from upgrading the operator while a WebApp is not Upgradeable. OLM reads
-// that from the spec of an OperatorCondition, which it creates in the operator's namespace and
-// names in $OPERATOR_CONDITION_NAME.
+// ReportToOLM keeps OLM from upgrading the operator while a WebApp is not Upgradeable. OLM reads that from the spec
+// of an OperatorCondition, which it creates in the operator's namespace and names in $OPERATOR_CONDITION_NAME.
 func ReportToOLM(mgr ctrl.Manager, operatorCondition client.ObjectKey) error {
 	// There is one OperatorCondition, so every WebApp's event is the same request. So is the start, for when no WebApp is left.
 	request := ctrl.Request{NamespacedName: operatorCondition}

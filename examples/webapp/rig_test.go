@@ -33,20 +33,19 @@ import (
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/conditions/conditionstest"
-	"github.com/steadystate/steadystate/examples/webapp/internal/local"
 )
 
 // patience only ends a test that hangs. No test asserts how long anything takes on the real clock.
 const patience = 5 * time.Minute
 
 // server is shared. Each test has a namespace and a manager of its own.
-var server *local.Server
+var server *localServer
 
 func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	var err error
-	if server, err = local.Start(NewScheme(), CRD); err == nil {
+	if server, err = startServer(NewScheme(), CRD); err == nil {
 		if err = grantRole(); err == nil {
 			m.Run()
 		}
@@ -276,15 +275,15 @@ func (a app) edit(spec string) {
 }
 
 func (a app) setDatabase(status func(*appsv1.StatefulSet) *appsv1.StatefulSet) {
-	require.NoError(a.t, local.SetStatus(a.t.Context(), server, a.key(a.name+"-database"), 1, status))
+	require.NoError(a.t, setStatus(a.t.Context(), server, a.key(a.name+"-database"), 1, status))
 }
 
 func (a app) setMigration(version string, status func(*batchv1.Job) *batchv1.Job) {
-	require.NoError(a.t, local.SetStatus(a.t.Context(), server, a.key(a.name+"-migrate-"+version), 1, status))
+	require.NoError(a.t, setStatus(a.t.Context(), server, a.key(a.name+"-migrate-"+version), 1, status))
 }
 
 func (a app) setWeb(generation int64, status func(*appsv1.Deployment) *appsv1.Deployment) {
-	require.NoError(a.t, local.SetStatus(a.t.Context(), server, a.key(a.name+"-web"), generation, status))
+	require.NoError(a.t, setStatus(a.t.Context(), server, a.key(a.name+"-web"), generation, status))
 }
 
 // gist says which of Ready, Reconciling and Stalled are True and why, at which generation and version.
@@ -306,7 +305,7 @@ func (a app) await(what string, done func(*WebApp) bool) {
 	a.t.Helper()
 	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
 	defer cancel()
-	if _, err := local.Await(ctx, server, a.key(a.name), done); err != nil {
+	if _, err := awaitObject(ctx, server, a.key(a.name), done); err != nil {
 		last := a.get()
 		a.t.Fatalf("wanted %s, but it is %s: %v\n%+v", what, gist(last), err, last.Status)
 	}

@@ -123,8 +123,7 @@ func bareNames(names []string) []string {
 	return bare
 }
 
-// withOutdated adds the samples that are not this release's yet. The imports' report already has
-// the streams that are absent.
+// withOutdated adds the samples that are not this release's yet. The imports' report already has the streams that are absent.
 func (f snapshot) withOutdated(s decision) decision {
 	const message = "not updated for this release yet"
 	var findings []conditions.Finding

@@ -2,23 +2,19 @@
 // keeps a set of image streams and templates, the samples, as its Config resource asks.
 //
 // [Evaluate] takes the Config, the samples in the cluster and what only the operator knows. It
-// returns the Config's next status, a report for the ClusterOperator, and the work to do next.
-// The operator does that work, records it in [Input].Done, and evaluates again.
-// Every function is pure.
+// returns the Config's next status, a report for the ClusterOperator, and the work to do next. The
+// operator does that work, records it in [Input].Done, and evaluates again. Every function is pure.
 //
-// The Input lives in memory. After a restart the Config's status decides, and at worst some work is
-// asked for again.
+// The Input lives in memory. After a restart the Config's status decides, and at worst some work is asked for again.
 //
 // # Writing
 //
 // While the samples are Managed, any object with a sample's name is overwritten unless it is skipped. A
 // skipped sample is neither written nor waited for. [Write] lists:
 //
-//   - every sample after an install, a new samplesRegistry, a return to Managed or the repair of an
-//     invalid configuration;
+//   - every sample after an install, a new samplesRegistry, a return to Managed or the repair of an invalid configuration;
 //   - the samples that were added to a skip list or taken off it;
-//   - after an upgrade, those with another release's annotation, and all templates if Input.Templates
-//     is nil;
+//   - after an upgrade, those with another release's annotation, and all templates if Input.Templates is nil;
 //   - a sample that someone deleted, whose annotation or label was changed, or that is in Input.Edited.
 //
 // The label and the annotation are also read under the earlier prefixes
@@ -26,10 +22,9 @@
 //
 // # Removing
 //
-// The samples are removed when the state is Removed or the Config is being deleted. [Remove] lists only
-// objects that have the managed label "true" and are not skipped. So an admin's own stream with a
-// sample's name stays, and a sample that only an earlier release shipped goes. A removal runs once:
-// read the objects for it from the server, not from a cache.
+// The samples are removed when the state is Removed or the Config is being deleted. [Remove] lists only objects that have
+// the managed label "true" and are not skipped. So an admin's own stream with a sample's name stays, and a sample that
+// only an earlier release shipped goes. A removal runs once: read the objects for it from the server, not from a cache.
 //
 // Once they are removed, the operator is Available at the release with the reason CurrentlyRemoved, or
 // Input.RemovedReason. While they are Unmanaged it is too, with CurrentlyUnmanaged.
@@ -46,8 +41,7 @@
 //     import them once the credentials come.
 //
 // The order of architectures does not matter, and amd64 is x86_64. To change them, an admin sets
-// Removed, edits them and sets Managed. There is no need to wait in between: the removal finishes
-// first.
+// Removed, edits them and sets Managed. There is no need to wait in between: the removal finishes first.
 //
 // # The Config's conditions
 //
@@ -61,8 +55,7 @@
 //     and the message says how much is to be written.
 //   - RemovePending: a removal is due.
 //   - MigrationInProgress: status.version is another release's.
-//   - ImportImageErrorsExist: an import has failed. The reason lists the streams, and the message the
-//     errors.
+//   - ImportImageErrorsExist: an import has failed. The reason lists the streams, and the message the errors.
 //
 // Names are sorted, and no time moves without a change. Store the status as it is: the next Evaluate
 // reads some of its reasons and messages.
@@ -117,16 +110,14 @@ type Input struct {
 	ContentErr error
 	// CredentialsMissing is whether the samples' registry needs credentials that the cluster lacks.
 	CredentialsMissing bool
-	// RemovedReason says in one CamelCase word why the operator created the Config as Removed,
-	// such as [ReasonRegistryUnreachable]. It is read at the first start, and when taking over a
-	// Config that other code left Removed: give the ClusterOperator's reason then. It is kept in the
-	// Config's status until the state is no longer Removed.
+	// RemovedReason says in one CamelCase word why the operator created the Config as Removed, such as
+	// [ReasonRegistryUnreachable]. It is read at the first start, and when taking over a Config that other code left Removed:
+	// give the ClusterOperator's reason then. It is kept in the Config's status until the state is no longer Removed.
 	RemovedReason string
 
-	// Imports sets the source's name ("samples" by default), the failure mode, the delays, the pace
-	// of retries and any further streams to skip or want. The Config's skip list is added to it, and
-	// so are the inventory's streams as they are, so that an admin can repair a sample by hand.
-	// Keep what became of the retries in its Retries.
+	// Imports sets the source's name ("samples" by default), the failure mode, the delays, the pace of retries and
+	// any further streams to skip or want. The Config's skip list is added to it, and so are the inventory's streams
+	// as they are, so that an admin can repair a sample by hand. Keep what became of the retries in its Retries.
 	Imports imageimport.Source
 
 	// observed is set by Observe: a stream without a version annotation is then not held against it.
@@ -175,8 +166,7 @@ type Result struct {
 // Evaluate decides the next step. It changes none of its input, and fed its own status it
 // changes nothing. Without a Config or a release, the report has an error and there is no work.
 //
-// Removal never waits for an import, and neither does a change of configuration. An unknown
-// management state counts as Managed.
+// Removal never waits for an import, and neither does a change of configuration. An unknown management state counts as Managed.
 func Evaluate(in Input, now time.Time) Result {
 	in.Imports.Name = cmp.Or(in.Imports.Name, "samples")
 	in.Imports.Skip = bareNames(in.Imports.Skip)

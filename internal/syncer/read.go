@@ -83,9 +83,8 @@ func mergeConditions(ours, live operatorStatus, expected []operatorStatus, wiped
 	return merged
 }
 
-// withStoredTimes returns a copy of s whose transition times are true of the object: a condition
-// that changed and changed back between two writes has not changed there.
-// stored stands in for conditions that are missing from live.
+// withStoredTimes returns a copy of s whose transition times are true of the object: a condition that changed and
+// changed back between two writes has not changed there. stored stands in for conditions that are missing from live.
 func withStoredTimes(s, live, stored operatorStatus, now time.Time) operatorStatus {
 	s = *s.DeepCopy()
 	liveTypes, storedTypes := byType(live), byType(stored)

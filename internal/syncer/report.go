@@ -111,9 +111,8 @@ func extrasOf(r conditions.Report) conditions.Report {
 	return all
 }
 
-// carryProgress keeps the Progressing findings of the source, and of each part, that has not
-// finished. The proof of a rollout can be gone by the next report, which then only says
-// Unfinished, and that never starts Progressing.
+// carryProgress keeps the Progressing findings of the source, and of each part, that has not finished. The proof
+// of a rollout can be gone by the next report, which then only says Unfinished, and that never starts Progressing.
 func carryProgress(skipped, next conditions.Report, blind bool) (conditions.Report, bool) {
 	blind = blind || next.Err != nil
 	unfinished := blind || conditions.Report{Findings: next.Findings}.HoldsVersion()

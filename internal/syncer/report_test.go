@@ -194,3 +194,20 @@ func TestCarry(t *testing.T) {
 }
 
 func ptr(r report) *report { return &r }
+
+func TestRelatedObjectsAreCarriedOnlyOverAnErrorThatListsNone(t *testing.T) {
+	old, fresh := []configv1.ObjectReference{{Name: "old"}}, []configv1.ObjectReference{{Name: "fresh"}}
+	for _, test := range []struct {
+		name                string
+		skipped, next, want []configv1.ObjectReference
+		carried             bool
+	}{
+		{"the error lists none", old, nil, old, true},
+		{"it has a list of its own", old, fresh, fresh, false},
+		{"there were none", nil, nil, nil, false},
+	} {
+		got, carried := syncer.Carry(conditions.Report{RelatedObjects: test.skipped}, conditions.Report{RelatedObjects: test.next, Err: errors.New("blind")})
+		assert.Equal(t, test.want, got.RelatedObjects, test.name)
+		assert.Equal(t, test.carried, carried, test.name)
+	}
+}

@@ -2,9 +2,8 @@
 // and what to write. They are all in [Step], which is pure. Package reporter runs it against a
 // clock and a client, and conditionstest.Story and the fleet simulation run it in virtual time.
 //
-// A sync is one visit to the server. It begins when a [Plan] says so, reads the object one
-// or more times, may write it after each read, and ends with [Done] or [Failed]. Reports and
-// time move the status all the while, so a delay never depends on the server.
+// A sync is one visit to the server. It begins when a [Plan] says so, reads the object one or more times, may write it after each
+// read, and ends with [Done] or [Failed]. Reports and time move the status all the while, so a delay never depends on the server.
 package syncer
 
 import (

@@ -135,9 +135,8 @@ func awaitDelay(c tracked, f faultGroup, in *Input) Wait {
 	return run(t, f.causes, c.Delays.Due(t), in.Now)
 }
 
-// timersPerKind bounds a component's timers, even if its findings have 1,000 different delays. It
-// has this many of each kind for faults that are reported, and as many for those that are only
-// remembered. A streak covers the ones left out.
+// timersPerKind bounds a component's timers, even if its findings have 1,000 different delays. It has this many of each
+// kind for faults that are reported, and as many for those that are only remembered. A streak covers the ones left out.
 const timersPerKind = 8
 
 // mostUrgent keeps the faults that are shown already, or will be first.

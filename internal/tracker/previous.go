@@ -63,10 +63,9 @@ func (p *Previous) Behind(typ configv1.ClusterStatusConditionType) int {
 
 func (p *Previous) version() string { return status.Version(p.Status.Versions, status.OperatorEntry) }
 
-// unexplained returns the conditions that are unhealthy, or Progressing, although no timer says
-// why. Other code wrote them, and is believed: if it left Degraded=True, that stays until every
-// source has reported. The timer of a component that has left still explains its condition, which
-// is how such a component takes its faults along.
+// unexplained returns the conditions that are unhealthy, or Progressing, although no timer says why. Other code
+// wrote them, and is believed: if it left Degraded=True, that stays until every source has reported. The timer of
+// a component that has left still explains its condition, which is how such a component takes its faults along.
 func (p *Previous) unexplained(release string) []conditionType {
 	var types []conditionType
 	for _, kind := range findingKinds {
@@ -86,10 +85,9 @@ func (p *Previous) unexplained(release string) []conditionType {
 // hand. Once it has stood for longer, this library was not running.
 const recentEdit = 20 * time.Minute
 
-// withoutStale drops the timers that the status contradicts. Other code does not remove timers:
-// after a rollback it sets Degraded=False, and leaves a fired timer behind. That one goes, with
-// all that were still pending when the other code took over. But if Degraded turned False just now,
-// someone edited it, and it is True again as soon as the fault is reported.
+// withoutStale drops the timers that the status contradicts. Other code does not remove timers: after a rollback it sets
+// Degraded=False, and leaves a fired timer behind. That one goes, with all that were still pending when the other code took
+// over. But if Degraded turned False just now, someone edited it, and it is True again as soon as the fault is reported.
 func withoutStale(timers timer.All, healed healings) timer.All {
 	contradictions := healed.contradictions(timers)
 	if len(contradictions) == 0 {

@@ -13,9 +13,8 @@ const (
 	reasonHoldingVersion = "HoldingVersion" // it only holds back a release that is not published yet
 )
 
-// trackProgress gives a wait to a component that keeps Progressing True. One that does so for the
-// whole Stall delay is Degraded, until it finishes. If other code left Progressing True, any
-// component that is blind or unfinished inherits that.
+// trackProgress gives a wait to a component that keeps Progressing True. One that does so for the whole Stall delay is
+// Degraded, until it finishes. If other code left Progressing True, any component that is blind or unfinished inherits that.
 func trackProgress(c tracked, in *Input, inherited bool) tracked {
 	t, known := c.timer(timer.Progress, in.Now)
 	if t.Fired() && !c.Required { // it had another role then
@@ -96,9 +95,8 @@ func withoutUnusedTime(t timer.Timer, needed time.Duration, now time.Time) timer
 	return t
 }
 
-// noteProgress starts the Stall delay again each time that less remains, or more is done, than ever
-// before. Going from 40 left to 45 and back to 40 is no progress. The first figure of a change only
-// sets the mark.
+// noteProgress starts the Stall delay again each time that less remains, or more is done, than ever before.
+// Going from 40 left to 45 and back to 40 is no progress. The first figure of a change only sets the mark.
 func noteProgress(c *Component, t timer.Timer, in *Input) (timer.Timer, bool) {
 	hasFigures := c.Remaining > 0 || c.Done > 0 || c.Revision != ""
 	if c.Blind() || !hasFigures {

@@ -13,8 +13,7 @@ import (
 // Each fault's own timer ends while the other's runs, so a streak remembers when the first began,
 // and the longest of their delays. At minute 30 it fires the faults that are reported then.
 //
-// An error is a fault here too. So is an absence, once it has outlasted the Recovery delay: a shorter
-// one is just a restart.
+// An error is a fault here too. So is an absence, once it has outlasted the Recovery delay: a shorter one is just a restart.
 func trackStreaks(c tracked, in *Input) tracked {
 	if !slices.ContainsFunc(c.stored, func(t timer.Timer) bool { return !t.Fired() }) {
 		return c // only a timer that has not fired can begin or be a streak

@@ -68,8 +68,7 @@ type Component struct {
 	Grace time.Duration
 	// Awaited says what it is waiting for, unless it is finished.
 	Awaited []message.Cause
-	// Remaining is how much of its change is left and Done how much is not, or zero. Revision is
-	// the hash of that change's name.
+	// Remaining is how much of its change is left and Done how much is not, or zero. Revision is the hash of that change's name.
 	Remaining, Done int
 	Revision        string
 }
@@ -232,9 +231,8 @@ func run(t timer.Timer, causes []message.Cause, due, now time.Time) Wait {
 // frozen returns the wait of a timer that can neither fire nor end for now.
 func frozen(t timer.Timer, why timer.Freeze) Wait { return Wait{Timer: t.Freeze(why)} }
 
-// Limit returns the operator's wait for reports that are more than a status can hold, if there is
-// one. The causes show at once, and then recover like a fault. They are not over while a component
-// is blind, since its report may be the large one.
+// Limit returns the operator's wait for reports that are more than a status can hold, if there is one. The causes show at
+// once, and then recover like a fault. They are not over while a component is blind, since its report may be the large one.
 func Limit(in Input, causes []message.Cause, anyBlind bool) Waits {
 	operator := in.operator()
 	operator.Failed = anyBlind

@@ -1,13 +1,4 @@
-// Command dns shows the status rules of an operator like OpenShift's DNS operator.
-//
-// It runs two DaemonSets. DNS is available with a cluster IP and one DNS pod, and Degraded with no
-// node to run on or with more than a tenth of its pods missing. node-resolver holds the version,
-// but never makes DNS unavailable. The same facts go to the ClusterOperator and to the DNS resource.
-//
-// The rules are in rules.go. This file plays a cluster, so the command needs none:
-//
-//	go run ./examples/dns
-package main
+package dns
 
 import (
 	"errors"
@@ -65,7 +56,7 @@ func resolverPods(available int32) change {
 
 func noNode(c *cluster) { c.dns.Status = appsv1.DaemonSetStatus{ObservedGeneration: c.dns.Generation} }
 
-func main() {
+func Example() {
 	steps := []struct {
 		name    string
 		release release
@@ -100,6 +91,29 @@ func main() {
 		}
 		fmt.Println()
 	}
+	// Output:
+	// The first DNS pod answers
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:}
+	//   Progressing: Installing 4.20.0: daemonset/dns-default, daemonset/node-resolver: 100 of 100 pods updated, 1 available
+	//   dns/default: Available=True Progressing=True Degraded=False
+	// The install is over
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   dns/default: Available=True Progressing=False Degraded=False
+	// An upgrade has 60 pods to go
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   Progressing: Updating to 4.21.0: daemonset/dns-default: 40 of 100 pods updated, 100 available
+	//   dns/default: Available=True Progressing=True Degraded=False
+	// It is over, though five pods are missing
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.21.0}
+	//   dns/default: Available=True Progressing=False Degraded=False
+	// node-resolver loses every pod
+	//   {Available:true Progressing:false Degraded:true NotUpgradeable:false Version:4.21.0}
+	//   Degraded: daemonset/node-resolver: no pod is available
+	//   dns/default: Available=True Progressing=False Degraded=True
+	// The node selector matches nothing
+	//   {Available:false Progressing:false Degraded:true NotUpgradeable:false Version:4.21.0}
+	//   Degraded: daemonset/dns-default: it has no node to run on; check its node selector and tolerations
+	//   dns/default: Available=False Progressing=False Degraded=True
 }
 
 // show prints the gist of the status, and why it is Degraded or Progressing.

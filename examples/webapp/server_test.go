@@ -1,6 +1,4 @@
-// Package local runs an API server on loopback for the demonstration and the tests. It has no
-// controllers and no nodes, so its users say how the workloads are doing.
-package local
+package webapp
 
 import (
 	"context"
@@ -25,8 +23,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// Server is kube-apiserver and its etcd.
-type Server struct {
+// localServer is kube-apiserver and its etcd, on loopback. It has no controllers and no nodes, so its users say how the workloads are doing.
+type localServer struct {
 	Config *rest.Config
 	// Client reads from the server.
 	Client client.Client
@@ -35,8 +33,8 @@ type Server struct {
 	kubeconfig string
 }
 
-// Start starts the programs in $KUBEBUILDER_ASSETS, and installs the CRD.
-func Start(scheme *runtime.Scheme, crdYAML []byte) (*Server, error) {
+// startServer starts the programs in $KUBEBUILDER_ASSETS, and installs the CRD.
+func startServer(scheme *runtime.Scheme, crdYAML []byte) (*localServer, error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver, etcd and kubectl; hack/envtest-assets.sh prints one")
 	}
@@ -44,7 +42,7 @@ func Start(scheme *runtime.Scheme, crdYAML []byte) (*Server, error) {
 	if err := yaml.UnmarshalStrict(crdYAML, crd); err != nil {
 		return nil, err
 	}
-	s := &Server{env: &envtest.Environment{
+	s := &localServer{env: &envtest.Environment{
 		UseExistingCluster: ptr.To(false), CRDs: []*apiextensionsv1.CustomResourceDefinition{crd},
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
 		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
@@ -60,7 +58,7 @@ func Start(scheme *runtime.Scheme, crdYAML []byte) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) start(scheme *runtime.Scheme) (err error) {
+func (s *localServer) start(scheme *runtime.Scheme) (err error) {
 	if s.Config, err = s.env.Start(); err != nil {
 		return err
 	}
@@ -73,16 +71,16 @@ func (s *Server) start(scheme *runtime.Scheme) (err error) {
 }
 
 // Stop ends the programs and removes their files.
-func (s *Server) Stop() error { return s.env.Stop() }
+func (s *localServer) Stop() error { return s.env.Stop() }
 
 // Kubectl returns a kubectl command for the server.
-func (s *Server) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
+func (s *localServer) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	flags := []string{"--kubeconfig", s.kubeconfig, "--cache-dir", filepath.Dir(s.kubeconfig)}
 	return exec.CommandContext(ctx, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"), append(flags, args...)...)
 }
 
 // NewManager returns a manager that watches one namespace and opens no port.
-func (s *Server) NewManager(cfg *rest.Config, namespace string) (ctrl.Manager, error) {
+func (s *localServer) NewManager(cfg *rest.Config, namespace string) (ctrl.Manager, error) {
 	return ctrl.NewManager(cfg, ctrl.Options{
 		Scheme:     s.Client.Scheme(),
 		Metrics:    metricsserver.Options{BindAddress: "0"},
@@ -91,10 +89,8 @@ func (s *Server) NewManager(cfg *rest.Config, namespace string) (ctrl.Manager, e
 	})
 }
 
-const patience = 2 * time.Minute
-
-// Await reads an object until it exists and done accepts it.
-func Await[V any, O object[V]](ctx context.Context, s *Server, key client.ObjectKey, done func(O) bool) (O, error) {
+// awaitObject reads an object until it exists and done accepts it.
+func awaitObject[V any, O object[V]](ctx context.Context, s *localServer, key client.ObjectKey, done func(O) bool) (O, error) {
 	var obj O
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -111,17 +107,12 @@ func Await[V any, O object[V]](ctx context.Context, s *Server, key client.Object
 	return obj, nil
 }
 
-// SetStatus plays a workload's controller. It waits until the workload has that generation, and
+// setStatus plays a workload's controller. It waits until the workload has that generation, and
 // gives it the status of a function such as conditionstest.Healthy.
-func SetStatus[V any, O object[V]](ctx context.Context, s *Server, key client.ObjectKey, generation int64, status func(*V) *V) error {
-	workload, err := Await(ctx, s, key, func(w O) bool { return w.GetGeneration() >= generation })
+func setStatus[V any, O object[V]](ctx context.Context, s *localServer, key client.ObjectKey, generation int64, status func(*V) *V) error {
+	workload, err := awaitObject(ctx, s, key, func(w O) bool { return w.GetGeneration() >= generation })
 	if err != nil {
 		return err
 	}
 	return s.Client.Status().Update(ctx, O(status(workload)))
-}
-
-type object[V any] interface {
-	*V
-	client.Object
 }

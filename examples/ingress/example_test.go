@@ -1,12 +1,4 @@
-// Command ingress shows the status rules of an operator whose routers come and go.
-//
-// Each IngressController has a router Deployment. Only the one named "default" is essential: a
-// customer's turns no condition.
-//
-// The rules are in rules.go. This file plays a cluster, so the command needs none:
-//
-//	go run ./examples/ingress
-package main
+package ingress
 
 import (
 	"fmt"
@@ -46,7 +38,7 @@ func madeInternal(r router) router {
 	return r
 }
 
-func main() {
+func Example() {
 	steps := []struct {
 		name    string
 		release release
@@ -74,6 +66,31 @@ func main() {
 		show(step.name, status)
 		fmt.Printf("  %d related objects\n", len(status.RelatedObjects))
 	}
+	// Output:
+	// The default router has its first pod
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:}
+	//   Progressing: Installing 4.20.0: deployment/router-default: 2 of 2 pods updated, 1 available
+	//   3 related objects
+	// It has both
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   3 related objects
+	// A customer adds a router, which does not start
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.20.0}
+	//   5 related objects
+	// An upgrade does not wait for that one
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.21.0}
+	//   5 related objects
+	// The customer deletes it
+	//   {Available:true Progressing:false Degraded:false NotUpgradeable:false Version:4.21.0}
+	//   3 related objects
+	// The admin makes the default router internal
+	//   {Available:true Progressing:true Degraded:false NotUpgradeable:false Version:4.21.0}
+	//   Progressing: Applying a change at 4.21.0: service/router-default: the load balancer is External and should be Internal, which needs a new one. That interrupts traffic, and its address will probably change. When you are ready, run: oc -n openshift-ingress delete service/router-default
+	//   3 related objects
+	// The default router loses its pods
+	//   {Available:false Progressing:false Degraded:true NotUpgradeable:false Version:4.21.0}
+	//   Degraded: deployment/router-default: no pod is available
+	//   3 related objects
 }
 
 // show prints the gist of the status, and why it is Degraded or Progressing.
