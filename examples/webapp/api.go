@@ -3,7 +3,6 @@
 package webapp
 
 import (
-	_ "embed"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,11 +11,6 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
-
-// CRD is the definition of WebApp, in YAML.
-//
-//go:embed crd.yaml
-var CRD []byte
 
 // Kind is the group, version and kind of WebApp.
 var Kind = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "WebApp"}

@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	var err error
-	if server, err = startServer(NewScheme(), CRD); err == nil {
+	if server, err = startServer(NewScheme(), "crd.yaml"); err == nil {
 		if err = grantRole(); err == nil {
 			m.Run()
 		}

@@ -34,12 +34,13 @@ type localServer struct {
 }
 
 // startServer starts the programs in $KUBEBUILDER_ASSETS, and installs the CRD.
-func startServer(scheme *runtime.Scheme, crdYAML []byte) (*localServer, error) {
+func startServer(scheme *runtime.Scheme, crdPath string) (*localServer, error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver, etcd and kubectl; hack/envtest-assets.sh prints one")
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := yaml.UnmarshalStrict(crdYAML, crd); err != nil {
+	crdYAML, err := os.ReadFile(crdPath)
+	if err := errors.Join(err, yaml.UnmarshalStrict(crdYAML, crd)); err != nil {
 		return nil, err
 	}
 	s := &localServer{env: &envtest.Environment{

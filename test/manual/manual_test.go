@@ -1,3 +1,9 @@
+// Package manual tests the Go code in the project's Markdown pages, from modules outside the checkout.
+//
+// A Go block that starts with a package clause is a whole file, and the text before it ends with its name, as "`main.go`:". A
+// console block has one go command after "$ ", and then its output. A page's files are saved and its commands run in order.
+//
+// Any other Go block holds declarations. Those of one page must compile together, and the tests among them must pass.
 package manual
 
 import (
@@ -103,10 +109,14 @@ func follow(t *testing.T, page string) error {
 	return err
 }
 
-// withSharedResource adds to the README the page that declares the resource which both show.
+// withSharedResource adds to the README the declaration of the resource that it shows.
 func withSharedResource(pages map[string]string) map[string]string {
 	pages = maps.Clone(pages)
-	pages["README.md"] += pages["docs/custom-resources.md"]
+	for _, b := range blocks(pages["docs/custom-resources.md"]) {
+		if !strings.Contains(pages["README.md"], b.text) {
+			pages["README.md"] += fence(b.language, b.text)
+		}
+	}
 	return pages
 }
 
@@ -114,16 +124,40 @@ func TestDeclarationsCompile(t *testing.T) {
 	require.NoError(t, compile(t, withSharedResource(pages(t, root))))
 }
 
-func TestTheReadmesExamplesNeverPublishEarly(t *testing.T) {
+func TestTheReadmesExamples(t *testing.T) {
 	code, err := declarations("README.md", withSharedResource(pages(t, root))["README.md"])
 	require.NoError(t, err)
-	tests, err := os.ReadFile("testdata/readme_test.go")
-	require.NoError(t, err)
 	m := newUserModule(t)
+	require.NoError(t, os.CopyFS(m.dir, os.DirFS("testdata")))
 	m.save("page.go", code)
-	m.save("readme_test.go", string(tests))
+	m.save("README.md", pages(t, root)["README.md"])
 	_, err = m.run("test", ".")
 	require.NoError(t, err)
+}
+
+func TestTheReadmesFirstCommand(t *testing.T) {
+	first := blocks(pages(t, root)["README.md"])[0]
+	command, want, _ := strings.Cut(first.text, "\n")
+	got, err := userModule{t, root}.run(strings.Fields(strings.TrimPrefix(command, "$ go "))...)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}
+
+// The diff is put into a function, once as it is before and once as it is after.
+func TestTheChangeForLibraryGoCompiles(t *testing.T) {
+	const start = `func f(name string, relatedObjects []configv1.ObjectReference, configClient interface{ ConfigV1() configclient.ConfigV1Interface },
+		configInformers configinformers.SharedInformerFactory, operatorClient v1helpers.OperatorClient, versionGetter status.VersionGetter,
+		recorder events.Recorder, clock clock.PassiveClock, kubeClient kubernetes.Interface) factory.Controller {
+`
+	programs := map[string]string{}
+	for _, path := range []string{"README.md", "docs/library-go.md"} {
+		all := blocks(pages(t, root)[path])
+		_, change, _ := strings.Cut(all[slices.IndexFunc(all, func(b block) bool { return b.language == "diff" })].text, "\n\n")
+		for _, sign := range []byte("-+") {
+			programs[path+string(sign)] = fence("go", start+side(change, sign)+"return statusController\n}")
+		}
+	}
+	require.NoError(t, compile(t, programs))
 }
 
 func TestProgramsPrintWhatThePageShows(t *testing.T) { followAll(t, pages(t, root)) }
