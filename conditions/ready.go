@@ -95,9 +95,13 @@ func (c component) pausesUnshown() bool {
 	return c.pausesVersion() && !slices.ContainsFunc(c.waits, func(w tracker.Wait) bool { return w.Kind == timer.Progress })
 }
 
-// failsForLong reports whether an essential component's error has lasted. Nobody can then vouch for Ready.
+// failsForLong reports whether an essential component's error has lasted, be it in looking or in applying. Nobody can then vouch for Ready.
 func (c component) failsForLong() bool {
-	return c.Essential && slices.ContainsFunc(c.waits, func(w tracker.Wait) bool { return w.Kind == timer.Error && w.State() == timer.Firing })
+	return c.Essential && slices.ContainsFunc(c.waits, func(w tracker.Wait) bool {
+		cannotApply := slices.ContainsFunc(w.Causes, func(cause message.Cause) bool { return cause.Reason == "ApplyFailed" })
+		isError := w.Kind == timer.Error || cannotApply
+		return isError && w.State() == timer.Firing
+	})
 }
 
 // withErrors puts the text of each error that the message lacks in front, so that it shows at once.

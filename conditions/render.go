@@ -312,9 +312,10 @@ func (r *renderer) activity(failing bool) string {
 func (r *renderer) healthy(c condition, otherwise string) condition {
 	hides := func(comp component) bool { return comp.blindForNow() && !r.overdue(comp) }
 	errorsShow := r.kind == resourceKind && c.Type == configv1.OperatorDegraded
-	kept, worded := r.keptWording(c)
-	if worded && !errorsShow && slices.ContainsFunc(r.components, hides) {
-		return kept
+	if !errorsShow && slices.ContainsFunc(r.components, hides) {
+		if kept, worded := r.keptWording(c); worded {
+			return kept
+		}
 	}
 	c = saying(c, ReasonAsExpected, otherwise)
 	if notes := r.notes(c.Type); len(notes) > 0 {

@@ -56,6 +56,7 @@ import (
 type StatusSyncer struct {
 	name, release string
 	related       []configv1.ObjectReference
+	client        configv1client.ClusterOperatorsGetter
 	lister        configv1listers.ClusterOperatorLister
 	operator      v1helpers.OperatorClient
 	versions      status.VersionGetter
@@ -75,6 +76,8 @@ type StatusSyncer struct {
 
 	reporter func() (*reporter.Reporter, error)
 	running  atomic.Bool
+	// further has the last report of each further source.
+	further sync.Map
 
 	// mu is held during a sync.
 	mu   sync.Mutex
@@ -97,13 +100,13 @@ func NewClusterOperatorStatusController(
 	appsClient appsv1client.AppsV1Interface,
 ) *StatusSyncer {
 	c := &StatusSyncer{
-		name: name, release: status.VersionForOperatorFromEnv(), related: relatedObjects,
+		name: name, release: status.VersionForOperatorFromEnv(), related: relatedObjects, client: clusterOperatorClient,
 		lister: clusterOperatorInformer.Lister(), operator: operatorClient, versions: versionGetter,
 		recorder: recorder.WithComponentSuffix("status-controller"), clock: clock,
 		workloads: newWorkloads(appsClient, slices.Concat(os.Environ(), os.Args), clock.Now()),
 		factory:   factory.New().ResyncEvery(time.Minute).WithInformers(operatorClient.Informer(), clusterOperatorInformer.Informer()),
 	}
-	c.reporter = sync.OnceValues(func() (*reporter.Reporter, error) { return c.newReporter(clusterOperatorClient.ClusterOperators()) })
+	c.reporter = sync.OnceValues(c.newReporter)
 	return c
 }
 
@@ -180,10 +183,13 @@ func (c *StatusSyncer) Name() string { return c.name }
 // Report is [reporter.Reporter.Report], for the sources of [StatusSyncer.WithSources].
 func (c *StatusSyncer) Report(report conditions.Report) error {
 	r, err := c.reporter()
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.Report(report)
 	}
-	return r.Report(report)
+	if err == nil {
+		c.further.Store(report.Source, report)
+	}
+	return err
 }
 
 // Run keeps the ClusterOperator until ctx ends.
@@ -211,7 +217,7 @@ func (c *StatusSyncer) watchVersions(ctx context.Context, syncCtx factory.SyncCo
 	return nil
 }
 
-func (c *StatusSyncer) newReporter(client reporter.Client) (*reporter.Reporter, error) {
+func (c *StatusSyncer) newReporter() (*reporter.Reporter, error) {
 	switch {
 	case c.release == "":
 		return nil, errors.New("the release is not known: set OPERATOR_IMAGE_VERSION in the operator's Deployment, or call WithRelease")
@@ -228,7 +234,7 @@ func (c *StatusSyncer) newReporter(client reporter.Client) (*reporter.Reporter, 
 	if c.shadow != nil {
 		config.Shadow = c.shadow.differs
 	}
-	return reporter.New(client, config)
+	return reporter.New(c.client.ClusterOperators(), config)
 }
 
 // record gives library-go's events. Tools that draw an upgrade's timeline read them.

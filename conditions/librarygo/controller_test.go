@@ -125,12 +125,15 @@ func TestAnUnnamedImageHoldsUntilItsGenerationMoves(t *testing.T) {
 		elapse(2 * time.Minute)
 		assert.Contains(t, m.condition(configv1.OperatorDegraded).Message, "restart its rollout")
 
-		d.Generation++
-		d.Status.ObservedGeneration++
-		_, err := m.kube.AppsV1().Deployments(d.Namespace).Update(t.Context(), d, metav1.UpdateOptions{})
-		require.NoError(t, err)
-		elapse(time.Minute)
-		assert.Equal(t, healthyAt("2"), m.state())
+		for _, version := range []string{"1", "2"} { // it is scaled, and then changed in another way
+			generation := d.Generation + 1
+			d = fixture.Deployment("web", "built-in:1", 3)
+			d.Generation, d.Status.ObservedGeneration = generation, generation
+			_, err := m.kube.AppsV1().Deployments(d.Namespace).Update(t.Context(), d, metav1.UpdateOptions{})
+			require.NoError(t, err)
+			elapse(time.Minute)
+			assert.Equal(t, version, m.state().Version)
+		}
 		m.kube.ClearActions()
 		elapse(time.Hour)
 		assert.Empty(t, m.kube.Actions(), "workloads are read only while a release is pending")
@@ -218,6 +221,12 @@ func TestSyncAloneStoresTheStatus(t *testing.T) {
 	defer syncContext.Queue().ShutDown()
 	m.release = ""
 	require.ErrorContains(t, m.ours().Sync(t.Context(), syncContext), "set OPERATOR_IMAGE_VERSION")
-	require.NoError(t, m.ours().WithRelease("1").Sync(t.Context(), syncContext))
+	controller := m.ours().WithRelease("1").WithSources("certificates")
+	require.NoError(t, controller.Report(conditions.Report{Source: "certificates"}))
+	require.NoError(t, controller.Sync(t.Context(), syncContext))
 	assert.Equal(t, healthyAt("1"), m.state())
+
+	require.NoError(t, controller.Report(conditions.Report{Source: "certificates", Findings: []conditions.Finding{{Effect: conditions.Terminal}}}))
+	require.NoError(t, controller.Sync(t.Context(), syncContext))
+	assert.True(t, m.state().Degraded)
 }

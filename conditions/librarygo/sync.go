@@ -46,6 +46,12 @@ func (c *StatusSyncer) Sync(ctx context.Context, syncCtx factory.SyncContext) er
 	if err != nil {
 		return err
 	}
+	if !c.running.Load() { // this sync then runs one of its own
+		r, _ = c.newReporter()
+		for _, further := range c.further.Range {
+			_ = r.Report(further.(conditions.Report)) // the other has accepted it
+		}
+	}
 	live, _ := c.lister.Get(c.name) // a lister fails only for a missing object
 	r.Observe(live)
 	stored := cmp.Or(live, &configv1.ClusterOperator{}).Status
@@ -70,7 +76,7 @@ func (c *StatusSyncer) Sync(ctx context.Context, syncCtx factory.SyncContext) er
 	managed := resource != nil && state == operatorv1.Managed
 	needsProof := pending || c.shadow.doubtsVersion()
 	if managed && needsProof {
-		reports := c.workloads.report(ctx, resource.Generations, upgrading, beganAt(stored, c.release))
+		reports := c.workloads.report(ctx, resource.Generations, upgrading)
 		c.shadow.sees(reports, pending, starting, c.release)
 		source.Workloads = reports
 		syncCtx.Queue().AddAfter(pollKey, pollPeriod)

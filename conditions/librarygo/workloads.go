@@ -6,14 +6,13 @@ import (
 	"strings"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/steadystate/steadystate/conditions"
 	"github.com/steadystate/steadystate/versioning"
@@ -25,26 +24,17 @@ type workloads struct {
 	// named are the words of the operator's environment and arguments. A release's images are among them.
 	named   []string
 	started time.Time
-	// firstSeen has the generation that each workload had when this process first read it.
-	firstSeen map[types.UID]int64
+	// firstSeen has each workload as this process first read it at its present size.
+	firstSeen map[operatorv1.GenerationStatus]*workload
 }
 
 func newWorkloads(client appsv1client.AppsV1Interface, settings []string, now time.Time) workloads {
 	named := strings.FieldsFunc(strings.Join(settings, " "), func(r rune) bool { return strings.ContainsRune("=,;\"' \n", r) })
-	return workloads{client: client, named: named, started: now.Truncate(time.Second), firstSeen: map[types.UID]int64{}}
-}
-
-// beganAt returns when the ClusterOperator began to show the release, or zero.
-func beganAt(stored configv1.ClusterOperatorStatus, release string) time.Time {
-	progressing, _ := conditions.Find(stored.Conditions, configv1.OperatorProgressing)
-	if progressing.Status != configv1.ConditionTrue || !strings.Contains(progressing.Message, "pdating to "+release+":") {
-		return time.Time{}
-	}
-	return progressing.LastTransitionTime.Time
+	return workloads{client: client, named: named, started: now.Truncate(time.Second), firstSeen: map[operatorv1.GenerationStatus]*workload{}}
 }
 
 // report reads each workload from the server, since a cache could show the last release's.
-func (w workloads) report(ctx context.Context, entries []operatorv1.GenerationStatus, upgrading bool, began time.Time) []conditions.Report {
+func (w workloads) report(ctx context.Context, entries []operatorv1.GenerationStatus, upgrading bool) []conditions.Report {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var reports []conditions.Report
@@ -56,7 +46,7 @@ func (w workloads) report(ctx context.Context, entries []operatorv1.GenerationSt
 		case err != nil:
 			reports = append(reports, operand.Failed(err))
 		case live == nil: // it is of another kind
-		case upgrading && !w.changed(live.meta, began) && w.unnamedImage(live.pod) != "":
+		case upgrading && !w.changed(entry, live) && w.unnamedImage(live.pod) != "":
 			reports = append(reports, conditions.Report{Source: operand.Name, Findings: []conditions.Finding{{
 				Effect:  conditions.Unfinished,
 				Message: "it has not been updated, and the operator's environment and arguments do not name its image " + w.unnamedImage(live.pod),
@@ -70,9 +60,10 @@ func (w workloads) report(ctx context.Context, entries []operatorv1.GenerationSt
 }
 
 type workload struct {
-	meta   metav1.ObjectMeta
-	pod    corev1.PodSpec
-	report conditions.Report
+	meta     metav1.ObjectMeta
+	replicas int32
+	pod      corev1.PodSpec
+	report   conditions.Report
 }
 
 func (w workloads) get(ctx context.Context, entry operatorv1.GenerationStatus, operand versioning.Operand) (*workload, error) {
@@ -82,34 +73,32 @@ func (w workloads) get(ctx context.Context, entry operatorv1.GenerationStatus, o
 		if err != nil {
 			return nil, err
 		}
-		return &workload{d.ObjectMeta, d.Spec.Template.Spec, operand.Applied(d, nil).Deployment(d)}, nil
+		return &workload{d.ObjectMeta, ptr.Deref(d.Spec.Replicas, 1), d.Spec.Template.Spec, operand.Applied(d, nil).Deployment(d)}, nil
 	case appsv1.GroupName + "/daemonsets":
 		d, err := w.client.DaemonSets(entry.Namespace).Get(ctx, entry.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
-		return &workload{d.ObjectMeta, d.Spec.Template.Spec, operand.Applied(d, nil).DaemonSet(d)}, nil
+		return &workload{d.ObjectMeta, 0, d.Spec.Template.Spec, operand.Applied(d, nil).DaemonSet(d)}, nil
 	case appsv1.GroupName + "/statefulsets":
 		s, err := w.client.StatefulSets(entry.Namespace).Get(ctx, entry.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
-		return &workload{s.ObjectMeta, s.Spec.Template.Spec, operand.Applied(s, nil).StatefulSet(s)}, nil
+		return &workload{s.ObjectMeta, ptr.Deref(s.Spec.Replicas, 1), s.Spec.Template.Spec, operand.Applied(s, nil).StatefulSet(s)}, nil
 	}
 	return nil, nil
 }
 
-// changed reports whether the workload has been written in this upgrade. Its generation tells of what this process
-// has seen. Its managedFields also tell of a controller that was quicker than the first read, and of an earlier process.
-func (w workloads) changed(meta metav1.ObjectMeta, began time.Time) bool {
-	if _, seen := w.firstSeen[meta.UID]; !seen {
-		w.firstSeen[meta.UID] = meta.Generation
+// changed reports whether the workload has been written since this process began, other than by scaling. Its generation tells of
+// what the process has seen. Its managedFields also tell of a controller that was quicker than the first read.
+func (w workloads) changed(entry operatorv1.GenerationStatus, live *workload) bool {
+	entry.LastGeneration, entry.Hash = 0, ""
+	if first := w.firstSeen[entry]; first == nil || first.replicas != live.replicas {
+		w.firstSeen[entry] = live
 	}
-	if began.IsZero() || w.started.Before(began) {
-		began = w.started
-	}
-	return meta.Generation != w.firstSeen[meta.UID] || slices.ContainsFunc(meta.ManagedFields, func(write metav1.ManagedFieldsEntry) bool {
-		return write.Subresource == "" && write.Time != nil && !write.Time.Time.Before(began)
+	return live.meta.Generation != w.firstSeen[entry].meta.Generation || slices.ContainsFunc(live.meta.ManagedFields, func(write metav1.ManagedFieldsEntry) bool {
+		return write.Subresource == "" && write.Time != nil && !write.Time.Time.Before(w.started)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func (r *Reconcile[T]) Report(reports ...conditions.Report) {
 	}
 }
 
-// End stores the status, if it has changed. Defer it with pointers to the reconciler's named results.
+// End stores the status, if it has changed. Defer it directly, with pointers to the reconciler's named results.
 // Afterwards the object is as stored. An object that is gone, or was replaced, is no error.
 //
 // Whatever the reconcile has changed in the object's status is stored too. After a conflict it is merged into the live
@@ -94,19 +93,20 @@ func (r *Reconcile[T]) end(ctx context.Context, asked time.Duration, failure err
 	past, started := r.resource.memory.recall(id, now)
 	next := past.after(now, r.isFalseStart(failure), failure != nil)
 	falseStart := !next.falseStartsSince.IsZero() && now.Sub(next.falseStartsSince) < falseStartLimit
-	reread := r.obj.GetResourceVersion() != r.began.GetResourceVersion()
-	stored, err := r.store(ctx, verdict{
-		reports: append(slices.Clone(r.reports), reportOf(failure, r.reports)), falseStart: falseStart, started: started,
-	}, reread || past.mayBeAheadOf(r.began))
-
-	switch {
-	case !isNil(stored.Object):
-		next.resourceVersion, next.generation = stored.Object.GetResourceVersion(), stored.Object.GetGeneration()
-	case err != nil: // it may have been stored all the same
-		next.resourceVersion, next.generation = "unknown", math.MaxInt64
+	start := past.startFor(r.began)
+	if r.obj.GetResourceVersion() != r.began.GetResourceVersion() { // it was read again
+		start = nil
 	}
-	if stored.Written || err != nil {
-		next.at = now
+	stored, err := r.store(ctx, start, verdict{
+		reports: append(slices.Clone(r.reports), reportOf(failure, r.reports)), falseStart: falseStart, started: started,
+	})
+	switch {
+	case stored.Written:
+		next.at, next.last, next.replaced, next.unsure = now, stored.Object, stored.replaced, false
+	case err != nil:
+		next.at, next.unsure = now, true
+	case start == nil && !isNil(stored.Object):
+		next.last, next.replaced, next.unsure = stored.Object, "", false
 	}
 	requeueAfter := shorter(asked, stored.requeueAfter)
 	if failure != nil && requeueAfter > 0 && !isTerminal(failure) {
@@ -173,8 +173,10 @@ func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAl
 
 func isNoRace(err error) bool { return !isRace(err) }
 
-// raceInApply is how a finding of package versioning tells of such an error, of which it keeps only the text.
-var raceInApply = regexp.MustCompile(`^its apply failed: .*(Operation cannot be fulfilled on |" already exists)`)
+// applyPrefix starts the finding in which package versioning tells of an apply's error. It keeps only the text of that.
+const applyPrefix = "its apply failed: "
+
+var raceInApply = regexp.MustCompile(`^` + applyPrefix + `.*(Operation cannot be fulfilled on |" already exists)`)
 
 func lostARace(r conditions.Report) bool {
 	return isRace(r.Err) || slices.ContainsFunc(r.Parts, lostARace) ||
@@ -196,16 +198,17 @@ func reportOf(failure error, others []conditions.Report) conditions.Report {
 	return conditions.Report{Source: reconcileSource}
 }
 
-// isReported reports whether one of the reports has the text of the error, or of one that it wraps.
+// isReported reports whether one of the reports tells of the error, or of one that it wraps. A cause that two errors merely
+// share, such as "connection refused", is not enough.
 func isReported(err error, reports []conditions.Report) bool {
-	if err == nil {
-		return false
+	same := func(told string) bool {
+		told = strings.TrimPrefix(told, applyPrefix)
+		return told != "" && strings.HasSuffix(err.Error(), told)
 	}
-	tells := func(text string) bool { return err.Error() != "" && strings.Contains(text, err.Error()) }
-	return isReported(errors.Unwrap(err), reports) || slices.ContainsFunc(reports, func(r conditions.Report) bool {
-		inError := r.Err != nil && tells(r.Err.Error())
-		inFinding := slices.ContainsFunc(r.Findings, func(f conditions.Finding) bool { return tells(f.Message) })
-		return inError || inFinding || isReported(err, r.Parts)
+	return slices.ContainsFunc(reports, func(r conditions.Report) bool {
+		inError := r.Err != nil && same(r.Err.Error())
+		inFinding := slices.ContainsFunc(r.Findings, func(f conditions.Finding) bool { return same(f.Message) })
+		return inError || inFinding || errors.Is(r.Err, err) || isReported(err, r.Parts)
 	})
 }
 

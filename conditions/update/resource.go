@@ -135,18 +135,28 @@ func idOf(obj Object) objectID {
 type remembered struct {
 	// at is when one last wrote, failed or was a false start.
 	at time.Time
-	// resourceVersion and generation are those of the object as it was last written or read.
-	resourceVersion string
-	generation      int64
+	// last is the object as it was last written or read, and replaced the resourceVersion that it had before that write.
+	last     Object
+	replaced string
+	// unsure is whether a write has failed since, which may have been stored all the same.
+	unsure bool
 	// falseStartsSince and errorsSince are when an unbroken run of those began, or zero.
 	falseStartsSince, errorsSince time.Time
 	// errorReturned is whether the last one ended with its error rather than with a requeue.
 	errorReturned bool
 }
 
-// mayBeAheadOf reports whether the server may have a later status than the object shows.
-func (r remembered) mayBeAheadOf(obj Object) bool {
-	return r.resourceVersion != "" && r.resourceVersion != obj.GetResourceVersion() && r.generation >= obj.GetGeneration()
+// startFor returns the object to start from when a reconcile has seen that one, or nil if only the server can tell.
+func (r remembered) startFor(seen Object) Object {
+	switch {
+	case r.unsure:
+		return nil
+	case r.last == nil, seen.GetResourceVersion() == r.last.GetResourceVersion(), seen.GetGeneration() > r.last.GetGeneration():
+		return seen
+	case seen.GetResourceVersion() == r.replaced:
+		return r.last
+	}
+	return nil
 }
 
 // recall also forgets the objects that have been quiet, since nobody tells of those that are deleted.

@@ -237,8 +237,21 @@ func TestResource(t *testing.T) {
 			s.store(s.live(), well)
 			assert.True(t, s.tookReady())
 			s.store(stale, well)
-			s.expectRequests(1, 1)
+			s.expectRequests(0, 1)
 			assert.Empty(t, s.changes)
+		},
+		"one that lacks two leads to a read": func(_ *testing.T, s *apps) {
+			stale := s.live()
+			s.store(s.live(), podsLeft(1))
+			s.store(s.live(), well)
+			s.store(stale, well)
+			s.expectRequests(1, 2)
+		},
+		"a field that is set to what the cache still shows is stored when the reconcile repeats": func(t *testing.T, s *apps) {
+			s.store(s.live(), well, setURL("a"))
+			stale := s.live()
+			s.store(s.live(), well, setURL(""))
+			assert.Equal(t, time.Second, s.store(stale, well, setURL("a")))
 		},
 		"a cache whose old status happens to be right again hides nothing": func(t *testing.T, s *apps) {
 			s.store(s.live(), well)
@@ -508,6 +521,20 @@ func TestHowAReconcileEnds(t *testing.T) {
 			_, err := s.try(s.live(), applied(denied), errors.Join(denied, errors.New("no route")))
 			require.Error(t, err)
 			assert.Contains(t, s.ready().Message, "no route")
+		},
+		"so is one that only shares its cause with a report's": func(t *testing.T, s *apps) {
+			optional := conditions.Report{Role: conditions.Optional, Err: fmt.Errorf("dial metrics: %w", denied)}
+			_, err := s.try(s.live(), optional, fmt.Errorf("migrating: %w", denied))
+			require.Error(t, err)
+			assert.Equal(t, metav1.ConditionFalse, s.ready().Status)
+		},
+		"an apply that keeps failing is Stalled, also at a generation that was Ready": func(t *testing.T, s *apps) {
+			s.store(s.live(), well)
+			for range 2 {
+				_, _ = s.try(s.live(), applied(denied), denied)
+				time.Sleep(2 * time.Minute)
+			}
+			assert.True(t, meta.IsStatusConditionTrue(s.live().Status.Conditions, "Stalled"))
 		},
 		"a terminal error is Stalled at once, and is returned": func(t *testing.T, s *apps) {
 			failure := fmt.Errorf("checking: %w", terminal{denied})

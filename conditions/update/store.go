@@ -38,22 +38,23 @@ type revision struct {
 // stored is the outcome of all attempts. Its Object is nil if that is gone, or the write has failed.
 type stored[T Object] struct {
 	Result[T]
+	replaced     string
 	requeueAfter time.Duration
 }
 
-// store starts from the object as it was at Begin, which costs no request, unless it is told to read first.
-func (r *Reconcile[T]) store(ctx context.Context, v verdict, readFirst bool) (stored[T], error) {
+// store begins with start, which costs no request, or else with a read.
+func (r *Reconcile[T]) store(ctx context.Context, start Object, v verdict) (stored[T], error) {
 	ctx, release := withoutDeadline(ctx)
 	defer release()
 
 	var last revision
 	var changes []conditions.Change
 	var sent T
-	result, err := Status(ctx, r.client(readFirst), r.began.GetName(), func(live T) (err error) {
+	result, err := Status(ctx, r.client(start), r.began.GetName(), func(live T) (err error) {
 		if live.GetUID() != r.began.GetUID() {
 			return ErrGone
 		}
-		last, err = r.revise(live, v)
+		last, err = r.revise(live, v, start != Object(r.began))
 		if len(last.changes) > 0 { // otherwise the attempt before may have stored its own, and lost the reply
 			changes = last.changes
 		}
@@ -71,7 +72,7 @@ func (r *Reconcile[T]) store(ctx context.Context, v verdict, readFirst bool) (st
 	if result.Written && len(changes) > 0 && r.resource.OnChange != nil {
 		r.resource.OnChange(clone(result.Object), changes)
 	}
-	return stored[T]{result, last.requeueAfter}, errors.Join(last.mistake, checkNothingDropped(sent, result.Object))
+	return stored[T]{result, sent.GetResourceVersion(), last.requeueAfter}, errors.Join(last.mistake, checkNothingDropped(sent, result.Object))
 }
 
 // withoutDeadline returns a context that ends only if its parent is cancelled. A reconcile that has run
@@ -89,13 +90,13 @@ func withoutDeadline(parent context.Context) (context.Context, func()) {
 	}
 }
 
-func (r *Reconcile[T]) client(readFirst bool) Client[T] {
-	read := readFirst
+func (r *Reconcile[T]) client(start Object) Client[T] {
+	first, atHand := start.(T)
 	return Funcs[T]{
 		GetFunc: func(ctx context.Context, _ string) (T, error) {
-			if !read {
-				read = true
-				return clone(r.began), nil
+			if atHand {
+				atHand = false
+				return clone(first), nil
 			}
 			live := blank[T]()
 			return live, r.resource.get(ctx, idOf(r.began).NamespacedName, live)
@@ -105,7 +106,7 @@ func (r *Reconcile[T]) client(readFirst bool) Client[T] {
 }
 
 // revise gives the live object the caller's changes, and then the conditions that follow from the verdict.
-func (r *Reconcile[T]) revise(live T, v verdict) (revision, error) {
+func (r *Reconcile[T]) revise(live T, v verdict, mayBeBehind bool) (revision, error) {
 	// If the reconcile has read its object again, and that has changed since, nobody knows what it started from.
 	base := r.began
 	if live.GetResourceVersion() == r.obj.GetResourceVersion() {
@@ -119,6 +120,10 @@ func (r *Reconcile[T]) revise(live T, v verdict) (revision, error) {
 	}
 	was, wasKept := withoutKept(base, fields)
 	mine, myKept := withoutKept(r.obj, fields)
+	// A value that the reconcile has left as it found it may be one that it wants back, if the cache lacked its own last change.
+	theirs, _ := withoutKept(live, fields)
+	current, _ := sameStatus(was, theirs)
+	behind := mayBeBehind && !current
 	merged, err := mergeInto(live, was, mine)
 	if err != nil {
 		return revision{}, err
@@ -134,7 +139,7 @@ func (r *Reconcile[T]) revise(live T, v verdict) (revision, error) {
 	default:
 		rev = r.evaluateInto(live, v)
 	}
-	if !merged || !baseKnown {
+	if !merged || !baseKnown || behind {
 		rev.requeueAfter = shorter(rev.requeueAfter, repeatAfter)
 	}
 	return rev, nil

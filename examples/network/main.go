@@ -15,7 +15,6 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/steadystate/steadystate/conditions/conditionstest"
@@ -105,10 +104,7 @@ func main() {
 		{"The admin asks for another MTU", second, []cluster{running(second, newMTU)}},
 		{"The metrics cannot be applied, which does count", second, []cluster{running(second, cannotApplyMetrics)}},
 	}
-	var (
-		status  configv1.ClusterOperatorStatus
-		network operatorv1.Network
-	)
+	var status configv1.ClusterOperatorStatus
 	now := time.Now()
 	for _, step := range steps {
 		// A real operator hands its reports to a reporter instead.
@@ -122,13 +118,7 @@ func main() {
 			}
 		}
 		show(step.name, status)
-		copyConditions(status, &network)
 	}
-	fmt.Print("network/cluster:")
-	for _, c := range network.Status.Conditions {
-		fmt.Printf(" %s=%s", c.Type, c.Status)
-	}
-	fmt.Println()
 }
 
 // show prints the gist of the status, and why it is Degraded or Progressing.

@@ -25,5 +25,4 @@ func Example() {
 	// The metrics cannot be applied, which does count
 	//   {Available:true Progressing:false Degraded:true NotUpgradeable:false Version:4.21.0}
 	//   Degraded: metrics: its apply failed: a webhook refuses the DaemonSet
-	// network/cluster: Available=True Progressing=False Degraded=True Upgradeable=True
 }

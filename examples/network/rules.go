@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	networkv1 "github.com/openshift/api/networkoperator/v1"
-	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -151,22 +149,4 @@ func reportEgressRouters(routers []networkv1.EgressRouter) conditions.Report {
 		}
 	}
 	return report
-}
-
-// copyConditions gives the Network the ClusterOperator's conditions, without the timers. It keeps those of others.
-func copyConditions(status configv1.ClusterOperatorStatus, network *operatorv1.Network) {
-	for _, c := range status.Conditions {
-		if conditions.IsTimer(c.Type) {
-			continue
-		}
-		copied := operatorv1.OperatorCondition{
-			Type: string(c.Type), Status: operatorv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime,
-		}
-		i := slices.IndexFunc(network.Status.Conditions, func(old operatorv1.OperatorCondition) bool { return old.Type == copied.Type })
-		if i < 0 {
-			network.Status.Conditions = append(network.Status.Conditions, copied)
-		} else {
-			network.Status.Conditions[i] = copied
-		}
-	}
 }

@@ -6,10 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
 	networkv1 "github.com/openshift/api/networkoperator/v1"
-	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -191,25 +189,4 @@ func TestProgressingGivesTheWholeCommand(t *testing.T) {
 	}
 	story.Report(first.reports(running(first, newMTU, rollouts))...)
 	assert.Equal(t, 1, commands(), "beside other changes")
-}
-
-func TestTheNetworkGetsACopyWithoutTimers(t *testing.T) {
-	others := operatorv1.OperatorCondition{Type: "NetworkTypeMigrationInProgress", Status: "False"}
-	var network operatorv1.Network
-	network.Status.Conditions = []operatorv1.OperatorCondition{others}
-	story := installed(t)
-	copyConditions(story.Status(), &network)
-	story.Report(first.reports(running(first, noPods(nodeAgent)))...)
-	story.Advance(2 * time.Minute)
-	require.Greater(t, len(story.Status().Conditions), 4, "there are timers to leave out")
-	copyConditions(story.Status(), &network)
-
-	want := []operatorv1.OperatorCondition{others}
-	for _, typ := range []configv1.ClusterStatusConditionType{"Available", "Progressing", "Degraded", "Upgradeable"} {
-		c := story.Condition(typ)
-		want = append(want, operatorv1.OperatorCondition{
-			Type: string(typ), Status: operatorv1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime,
-		})
-	}
-	assert.Empty(t, cmp.Diff(want, network.Status.Conditions))
 }

@@ -128,6 +128,9 @@ func ExactReason(s, fallback string) string {
 	odd := func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_,:-.", r)
 	}
+	if len(s) <= 256 && IsToken(s) {
+		return s
+	}
 	if len(s) > 256 || strings.ContainsFunc(s, odd) || !strings.ContainsFunc(s, unicode.IsLetter) {
 		return Token(s, fallback)
 	}
@@ -161,6 +164,9 @@ var secrets = []secret{
 // Redact removes a URL's user, password and query, a bearer token, and a storage service's response
 // but for its error code. Everyone who may read a ClusterOperator sees its messages, and Insights archives them.
 func Redact(s string) string {
+	if !strings.ContainsAny(s, ":<~JE") && !strings.Contains(s, "earer") { // no form can match, which is quicker to tell
+		return s
+	}
 	for _, form := range secrets {
 		if slices.ContainsFunc(form.hints, func(hint string) bool { return strings.Contains(s, hint) }) {
 			s = form.pattern.ReplaceAllStringFunc(s, func(match string) string { return form.without(form.pattern.FindStringSubmatch(match)) })
