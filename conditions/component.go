@@ -65,15 +65,10 @@ type observer struct {
 
 // observe returns the components that have something to say, or had. The others change nothing.
 func (o observer) observe(sources []source) []component {
-	timed := make(map[string]bool, len(o.was.Timers))
-	for _, owned := range o.was.Timers {
-		timed[owned.Owner.Source] = true
-	}
-	components := make([]component, 0, len(timed))
+	components := make([]component, 0, len(o.was.Timers))
 	for _, s := range sources {
 		quiet := s.report != nil && len(s.report.Parts) == 0 && o.healthy(s.report)
-		hadTimers := len(timed) > 0 && timed[timer.SourceOwner(s.name).Source]
-		if quiet && !hadTimers {
+		if quiet && !s.hadTimers {
 			continue
 		}
 		c := o.source(s)
@@ -160,14 +155,14 @@ func (o observer) read(r *Report, c component) component {
 		c.Revision = timer.Hash(r.Revision)
 	}
 
-	for _, f := range slices.Concat(r.Findings, o.versions.doubts(r)) {
+	for _, f := range append(slices.Clip(r.Findings), o.versions.doubts(r)...) {
 		if f.Effect == Recovering {
 			c.Recoveries = append(c.Recoveries, f.recovery())
 			continue
 		}
 		f = o.clean(f, c.Name)
 		rule := effectRules[f.Effect]
-		c.findings, c.Faults = append(c.findings, f), append(c.Faults, o.faultsOf(f, c)...)
+		c.findings, c.Faults = append(c.findings, f), o.withFaultsOf(f, c)
 		c.Work, c.Paused = max(c.Work, rule.work), c.Paused || rule.pauses
 		pausedForGood := rule.onlyWithDelay && roundUp(f.Delay) == Never
 		c.Unbounded = c.Unbounded || pausedForGood

@@ -81,7 +81,7 @@ const freshStarts = 3
 // evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
 func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
 	now := status.WholeSeconds(clock)
-	in, err := validate(p, kind, reports)
+	in, err := validate(p, kind, reports, was.Timers)
 	switch {
 	case err != nil:
 		return evaluation{}, err

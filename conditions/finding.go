@@ -15,12 +15,12 @@ import (
 
 // This file reads one finding: it cleans its text, and works out which timers wait on it and for how long.
 
-// faultsOf returns a fault for each timer that waits on the finding. Only an essential component's outage
+// withFaultsOf returns the component's faults, and one more for each timer that waits on the finding. Only an essential component's outage
 // makes the operator unavailable.
-func (o observer) faultsOf(f Finding, c component) []tracker.Fault {
+func (o observer) withFaultsOf(f Finding, c component) []tracker.Fault {
 	cause := f.cause()
 	cause.Rank = effectRules[f.Effect].asFault
-	var faults []tracker.Fault
+	faults := c.Faults
 	for _, id := range o.timersOf(f, c) {
 		if id.Kind != timer.Outage || c.Essential {
 			faults = append(faults, tracker.Fault{

@@ -19,6 +19,9 @@ import (
 // behind the condition is only remembered, and none has joined, left or changed its reason.
 func (r *renderer) nothingNew(typ conditionType) bool {
 	remembered, continued := false, 0
+	if !r.anyWait(func(w tracker.Wait) bool { return len(w.Causes) == 0 }) {
+		return false
+	}
 	for _, comp := range r.components {
 		for _, w := range comp.waits {
 			if !w.Behind(typ) {

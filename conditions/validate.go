@@ -1,12 +1,14 @@
 package conditions
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/steadystate/steadystate/internal/status"
 	"github.com/steadystate/steadystate/internal/text"
+	"github.com/steadystate/steadystate/internal/timer"
 )
 
 // Validate returns the error that [Policy.Evaluate] would for this policy and these reports.
@@ -16,7 +18,7 @@ import (
 // name of one of them and a known role. Its parts need distinct names and have no parts. Its
 // further conditions and its extension must be valid, and no other report may give the same.
 func (p Policy) Validate(reports ...Report) error {
-	_, err := validate(&p, clusterOperatorKind, reports)
+	_, err := validate(&p, clusterOperatorKind, reports, nil)
 	return err
 }
 
@@ -33,13 +35,13 @@ type input struct {
 
 // validate finds the mistakes in the program, such as a report from a source that is not declared.
 // Nothing that comes from a cluster is one.
-func validate(p *Policy, kind objectKind, reports []Report) (input, error) {
+func validate(p *Policy, kind objectKind, reports []Report, timers timer.All) (input, error) {
 	release := text.Line(p.Release)
 	optional := kind == resourceKind && p.Release == ""
 	if release == "" && !optional {
 		return input{}, errors.New("the policy has no release")
 	}
-	sources, err := pairSources(p.Sources, reports)
+	sources, err := pairSources(p.Sources, reports, timers)
 	if err != nil {
 		return input{}, err
 	}
@@ -101,10 +103,12 @@ type source struct {
 	report *Report
 	// mayStaySilent is whether it is absent, and will count as healthy if it stays so.
 	mayStaySilent bool
+	// hadTimers is whether the previous status may have timers of it, or of its parts.
+	hadTimers bool
 }
 
 // pairSources pairs the declared sources with their reports. If none is declared, those that reported are the set.
-func pairSources(declared []string, reports []Report) ([]source, error) {
+func pairSources(declared []string, reports []Report, timers timer.All) ([]source, error) {
 	if len(declared) == 0 {
 		declared = make([]string, len(reports))
 		for i := range reports {
@@ -120,6 +124,15 @@ func pairSources(declared []string, reports []Report) ([]source, error) {
 		set[i].name, position[name] = name, i
 		if len(position) <= i {
 			return nil, fmt.Errorf("source %q is given twice", name)
+		}
+	}
+	for _, owned := range timers {
+		place, known := position[cmp.Or(owned.Names.Source, owned.Owner.Source)]
+		if !known { // it has left, or only the hash of its name was stored
+			place = slices.IndexFunc(declared, func(name string) bool { return timer.SourceOwner(name).Source == owned.Owner.Source })
+		}
+		if place >= 0 {
+			set[place].hadTimers = true
 		}
 	}
 	for i := range reports {

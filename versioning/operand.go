@@ -98,8 +98,6 @@ type Operand struct {
 	Container string
 	// Images are further images that must run, by the name of their container.
 	Images map[string]string
-	// ImageEntry, if set, names a second version entry that holds Image, such as "operator-image".
-	ImageEntry string
 
 	// Generation and Annotations are proofs for code that cannot call Applied, because it does not apply the
 	// workload itself. Generation is the one that the apply returned. An older object holds the version.
@@ -156,8 +154,8 @@ func (o Operand) validate() error {
 		return errors.New("the operand has both Version and Unversioned")
 	case !o.hasProof() && o.WaitsFor == "":
 		return errors.New("nothing shows that its workload was applied for this release: pass the result of your apply to Operand.Applied")
-	case o.Image == "" && o.ImageEntry+o.Container != "":
-		return errors.New("the operand has ImageEntry or Container, but no Image")
+	case o.Image == "" && o.Container != "":
+		return errors.New("the operand has a Container, but no Image")
 	}
 	for _, container := range slices.Sorted(maps.Keys(o.Images)) {
 		if container == "" || o.Images[container] == "" {
@@ -227,9 +225,6 @@ func (o Operand) reportAsIs(findings []conditions.Finding, err error) conditions
 	}
 	if !o.Unversioned {
 		report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.Name, Version: o.Version})
-	}
-	if o.ImageEntry != "" {
-		report.Versions = append(report.Versions, configv1.OperandVersion{Name: o.ImageEntry, Version: o.Image})
 	}
 	return report
 }

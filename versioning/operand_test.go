@@ -61,7 +61,7 @@ func TestWhatAnOperandDeclares(t *testing.T) {
 		{"its pods must have the template's image", anyImage(1).Deployment(settled, pod(oldImage, "", nil)), lingering, ""},
 		{"any image without a generation proves nothing", anyImage(0).Deployment(settled), "error", "Operand.Applied"},
 		{"plain pods have no generation to go by", anyImage(1).Pods(pod(oldImage, "", nil)), "error", "need an Image or Annotations"},
-		{"an image entry needs the image", edited(ptr(anyImage(1)), func(o *operand) { o.ImageEntry = "x" }).Deployment(settled), "error", "no Image"},
+		{"a container needs the image", edited(ptr(anyImage(1)), func(o *operand) { o.Container = "x" }).Deployment(settled), "error", "no Image"},
 
 		{"an unversioned operand has no entry", unversioned.Deployment(settled), "", ""},
 		{"its rollout still holds the release", unversioned.DaemonSet(nodes(10, 1, 0)), rolling, ""},

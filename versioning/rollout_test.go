@@ -49,7 +49,6 @@ func TestReports(t *testing.T) {
 	}
 	checkReports(t, []reportCase{
 		{"a finished rollout proves the version", deployment(nil), done, ""},
-		{"the image can be an entry too", with(func(o *versioning.Operand) { o.ImageEntry = "operator-image" }).Deployment(settled), done + " operator-image=" + image, ""},
 		{"a mirror has the same image", web.Deployment(fx.Deployment("web", "mirror/web:1@sha256:new", 3)), done, ""},
 		{"the old template is not applied yet", web.Deployment(fx.Deployment("web", oldImage, 3)), notApplied, "wanted image " + image + " yet, but " + oldImage},
 		{"an older generation holds the version and proves no rollout", with(func(o *versioning.Operand) { o.Generation = 2 }).Deployment(settled), notSeen, ""},

@@ -66,7 +66,4 @@
 //   - v1helpers.SetStatusCondition, FindStatusCondition, RemoveStatusCondition and GetStatusDiff with
 //     conditions.Set, Find, Remove and Diff;
 //   - v1helpers.UpdateStatus and client-go's RetryOnConflict with update.Status or an update.Writer.
-//
-// If such a controller stops while its operand is unmanaged, report a Paused finding. A Note alone
-// would publish an upgrade that did not happen.
 package operatorstatus

@@ -34,7 +34,7 @@
 // before then, the error matches both the context's and the Err variable, and names no remedy.
 //
 // An error that retrying cannot mend matches one of this package's Err variables, says the remedy,
-// and still satisfies predicates such as apierrors.IsForbidden.
+// and satisfies predicates such as apierrors.IsForbidden.
 package update
 
 import (

@@ -69,7 +69,7 @@ func decodeLine(line string, now time.Time) (Owned, error) {
 	}
 	kindName, rest, _ := strings.Cut(rest, " ")
 	t := Timer{ID: kindNamed(kindName).Usual()}
-	for field := range strings.FieldsSeq(rest) {
+	for field := range strings.SplitSeq(rest, " ") {
 		name, value, _ := strings.Cut(field, "=")
 		t, err = t.withField(name, value, now)
 		if err != nil {

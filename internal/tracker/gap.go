@@ -65,7 +65,11 @@ func (in *Input) started() time.Time {
 // the old one end, but the fault's own time says that there was room for it to. Say that the operator starts at
 // 12:00:00, and at 12:00:50 a source first reports a crash that began at 12:00:40. That is not the stored crash.
 func beganAfterRestart(c tracked, f faultGroup, was *Previous) bool {
-	absence, _ := was.Timers.Of(timer.Owner{Source: c.Owner.Source}).Get(timer.Absence.Usual())
+	ofSource := c.stored
+	if c.isPart() {
+		ofSource = was.Timers.Of(timer.Owner{Source: c.Owner.Source})
+	}
+	absence, _ := ofSource.Get(timer.Absence.Usual())
 	recovered := absence.Since()
 	if f.id.Kind.Spec().Recovers {
 		recovered = timer.After(recovered, c.Delays.Recovery)
