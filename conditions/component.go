@@ -191,7 +191,9 @@ func (o observer) read(r *Report, c component) component {
 			c.untimed = append(c.untimed, f)
 		}
 	}
-	c.Faults = slices.DeleteFunc(c.Faults, untimed)
+	if len(c.untimed) > 0 {
+		c.Faults = slices.DeleteFunc(c.Faults, untimed)
+	}
 	return c
 }
 

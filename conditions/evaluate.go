@@ -78,7 +78,7 @@ const (
 // freshStarts is how often a gap or a new change may start one wait again.
 const freshStarts = 3
 
-// evaluate runs the steps that decide. Each returns new values, and changes none that it is given.
+// evaluate runs the steps that decide. Each returns new values, or fills in a field that is still empty.
 func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time, reports []Report) (evaluation, error) {
 	now := status.WholeSeconds(clock)
 	in, err := validate(p, kind, reports, was.Timers)
@@ -113,7 +113,7 @@ func evaluate(p *Policy, kind objectKind, was *tracker.Previous, clock time.Time
 	return enforceLimits(e.withWaits(), &in), nil
 }
 
-// withWaits moves the timers of all components to the present.
+// withWaits moves the timers of all components to the present. It fills in their waits, which nothing has read before.
 func (e evaluation) withWaits() evaluation {
 	timed := make([]*tracker.Component, 0, len(e.components))
 	for _, c := range e.components {
@@ -122,7 +122,6 @@ func (e evaluation) withWaits() evaluation {
 		}
 	}
 	each, operator := tracker.Track(e.Input, timed)
-	e.components = slices.Clone(e.components)
 	for i, c := range e.components {
 		if !c.ignored {
 			e.components[i].waits, each = each[0], each[1:]

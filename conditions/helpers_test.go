@@ -24,8 +24,6 @@ var (
 	steady      = state{Available: true, Version: "1"}
 	degraded    = state{Available: true, Degraded: true, Version: "1"}
 	progressing = state{Available: true, Progressing: true, Version: "1"}
-	stalled     = state{Available: true, Progressing: true, Degraded: true, Version: "1"}
-	down        = state{Version: "1"}
 )
 
 func healthy(source string) report { return report{Source: source} }

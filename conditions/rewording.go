@@ -65,7 +65,7 @@ func namedBlind(components []component) map[timer.Owner]bool {
 	for _, comp := range components {
 		for _, w := range comp.waits {
 			forBlindness := w.Kind == timer.Absence || w.Kind == timer.Error
-			if stateOf(w) == StateShown && forBlindness {
+			if forBlindness && stateOf(w) == StateShown {
 				named[comp.Owner] = true
 			}
 		}

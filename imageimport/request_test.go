@@ -78,8 +78,8 @@ func anyStream(t *rapid.T, names []string) imagev1.ImageStream {
 
 // requests returns those that a source makes within a minute, if the server refuses each, so that every tag is also asked for alone.
 func requests(source imageimport.Source, given streams, now time.Time) (asked []imagev1.ImageStreamImport) {
-	for second := range time.Duration(60) {
-		source.Retries = source.SendRetries(given, now.Add(second*time.Second), func(request *imagev1.ImageStreamImport) error {
+	for second := range 60 {
+		source.Retries = source.SendRetries(given, now.Add(time.Duration(second)*time.Second), func(request *imagev1.ImageStreamImport) error {
 			asked = append(asked, *request)
 			return apierrors.NewBadRequest("refused")
 		})

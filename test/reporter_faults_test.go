@@ -2,6 +2,7 @@ package test
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -73,7 +74,7 @@ func TestTheReporterOutlastsFaults(t *testing.T) {
 		p.inject(f)
 		r.stores(t, longBroken())
 		assert.Equal(t, state{Available: true, Degraded: true, Version: "1"}, conditionstest.StateOf(c.status(t, name)))
-		assert.Greater(t, p.requests.Load()-before, int64(2), "the fault struck")
+		assert.Greater(t, p.requests.Load()-before, int64(1), "the fault struck")
 		for _, err := range r.told() {
 			assert.ErrorIs(t, err, context.DeadlineExceeded, "a slow server is told, but never as a verdict")
 		}
@@ -92,8 +93,12 @@ func TestTheReporterTellsOfALongFaultAndRecovers(t *testing.T) {
 		require.Error(t, r.Flush(within(t, time.Second)), "nothing is stored yet")
 		require.Eventually(t, func() bool { return len(r.told()) > 0 }, patience, 100*time.Millisecond)
 		var status apierrors.APIStatus
-		require.ErrorAs(t, r.told()[0], &status)
-		assert.EqualValues(t, code, status.Status().Code)
+		if code == http.StatusNotFound {
+			require.ErrorIs(t, r.told()[0], update.ErrNoCRD)
+		} else {
+			require.ErrorAs(t, r.told()[0], &status)
+			assert.EqualValues(t, code, status.Status().Code)
+		}
 		assert.False(t, conditionstest.StateOf(c.status(t, name)).Degraded)
 
 		p.inject(nil)

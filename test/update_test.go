@@ -272,7 +272,7 @@ func TestBug1626425(t *testing.T) {
 	for _, requests := range []int64{13, 12} { // the first creates the object too
 		err = write()
 		require.ErrorIs(t, err, update.ErrNoStatusSubresource)
-		assert.True(t, apierrors.IsNotFound(err))
+		assert.Error(t, client.IgnoreNotFound(err), "the usual way to end a reconcile must not hide it")
 		assert.LessOrEqual(t, traffic.requests.Load(), requests)
 	}
 

@@ -148,7 +148,7 @@ func TestWhenAConditionIsDegraded(t *testing.T) {
 	for _, test := range []struct {
 		typ     string
 		option  func(*librarygo.StatusSyncer)
-		minutes time.Duration
+		minutes int
 	}{
 		{"RouteDegraded", defaults, 2},
 		{"APIServerDeploymentDegraded", defaults, 30},
@@ -165,7 +165,7 @@ func TestWhenAConditionIsDegraded(t *testing.T) {
 				m.run(controller)
 				elapse(time.Minute)
 				m.set(is(test.typ, "True"))
-				elapse(test.minutes*time.Minute - time.Second)
+				elapse(time.Duration(test.minutes)*time.Minute - time.Second)
 				assert.False(t, m.state().Degraded)
 				elapse(2 * time.Second)
 				assert.True(t, m.state().Degraded)

@@ -178,7 +178,7 @@ func untilApplied(report conditions.Report, starting bool, spec *operatorv1.Oper
 		if fault >= 0 {
 			unfinished := part.Findings[fault]
 			unfinished.Effect = conditions.Unfinished
-			report.Parts[i].Findings = append(part.Findings, unfinished)
+			report.Parts[i].Findings = append(slices.Clip(part.Findings), unfinished)
 		}
 	}
 	return report

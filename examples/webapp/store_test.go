@@ -32,14 +32,15 @@ func newResource(t *testing.T) *update.Resource[*WebApp] {
 }
 
 // end is a reconcile that returns the error, or reports the findings.
-func end(ctx context.Context, resource *update.Resource[*WebApp], seen *WebApp, url string, failure error, findings ...conditions.Finding) (requeueAfter time.Duration, err error) {
+func end(ctx context.Context, resource *update.Resource[*WebApp], seen *WebApp, url string, failure error, findings ...conditions.Finding) (err error) {
+	var requeueAfter time.Duration
 	status := resource.Begin(seen)
 	defer status.End(ctx, &requeueAfter, &err)
 	seen.Status.URL = url
 	if failure == nil {
 		status.Report(conditions.Report{Source: "web", Findings: findings})
 	}
-	return 0, failure
+	return failure
 }
 
 func TestNoFieldIsLostInAnyLife(t *testing.T) {
@@ -105,13 +106,13 @@ func playLife(t *testing.T, random *rand.Rand) map[string]int {
 		}
 		stale := cache.Status.URL != a.get().Status.URL
 
-		_, err := end(t.Context(), resource, cache.DeepCopy(), url, failure, finding)
+		err := end(t.Context(), resource, cache.DeepCopy(), url, failure, finding)
 		if err != nil {
 			require.Same(t, failure, err)
 		}
 		if stale { // the URL that it started from has changed since, so that one may have stayed
 			cache = a.get()
-			_, _ = end(t.Context(), resource, cache.DeepCopy(), url, failure, finding)
+			_ = end(t.Context(), resource, cache.DeepCopy(), url, failure, finding)
 		}
 		live := a.get()
 		require.Equal(t, url, live.Status.URL, "step %d", step)
@@ -138,7 +139,7 @@ func TestTheRealTerminalErrorIsKnown(t *testing.T) {
 		errors.Join(io.EOF, fmt.Errorf("checking: %w", reconcile.TerminalError(io.EOF))),
 	} {
 		a := newRig(t).create("shop", firstSpec)
-		_, err := end(t.Context(), newResource(t), a.get(), "", failure)
+		err := end(t.Context(), newResource(t), a.get(), "", failure)
 		require.ErrorIs(t, err, reconcile.TerminalError(nil))
 		a.isRead("Stalled (TerminalError) at 1", kstatus.FailedStatus)
 	}
@@ -150,7 +151,7 @@ func TestAnAppThatIsReplacedGetsNothingOfTheOld(t *testing.T) {
 	old := a.get()
 	require.NoError(t, server.Client.Delete(t.Context(), old))
 	a.create("shop", firstSpec)
-	_, err := end(t.Context(), newResource(t), old, "http://old", nil)
+	err := end(t.Context(), newResource(t), old, "http://old", nil)
 	require.NoError(t, err)
 	assert.Equal(t, Status{ObservedGeneration: -1}, a.get().Status)
 }
@@ -179,7 +180,7 @@ spec: {policyName: NAME}
 	require.NoError(t, err, "%s", output)
 
 	require.Eventually(t, func() bool { // the server takes a moment to load it
-		_, err = end(t.Context(), newResource(t), a.get(), time.Now().String(), nil)
+		err = end(t.Context(), newResource(t), a.get(), time.Now().String(), nil)
 		return err != nil
 	}, patience, 100*time.Millisecond)
 	require.ErrorIs(t, err, update.ErrForbidden)

@@ -100,7 +100,7 @@ var specs = [...]Spec{
 }
 
 // Spec returns the kind's row of the table.
-func (k Kind) Spec() *Spec { return &specs[k] }
+func (k Kind) Spec() Spec { return specs[k] }
 
 // IsStreak reports whether timers of this kind stand for one fault after another.
 func (k Kind) IsStreak() bool { return k == OutageStreak || k == FaultStreak || k == BlockerStreak }

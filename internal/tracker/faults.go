@@ -62,8 +62,11 @@ func groupFaults(c tracked, in *Input) []faultGroup {
 			group.since = status.Earliest(group.since, f.Since)
 		}
 	}
+	if !c.Paused || !in.Pending {
+		return groups
+	}
 	return slices.DeleteFunc(groups, func(g faultGroup) bool {
-		return g.normalInPause && c.Paused && in.Pending && !pastExcusing(c.stored, g.id, false)
+		return g.normalInPause && !pastExcusing(c.stored, g.id, false)
 	})
 }
 

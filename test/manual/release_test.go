@@ -31,7 +31,9 @@ func TestTheLastReleasesManual(t *testing.T) {
 		shown, explained := words(slices.Collect(maps.Values(manual))...), words(changelog)
 		today := exportedNames(t, root)
 		for qualified, name := range exportedNames(t, *release) {
-			if today[qualified] == "" && shown[name] {
+			owner := strings.TrimSuffix(qualified, "."+name)
+			wentWithItsType := strings.Contains(owner, ".") && today[owner] == ""
+			if today[qualified] == "" && shown[name] && !wentWithItsType {
 				assert.True(t, explained[name], "CHANGELOG.md has no step for %s", qualified)
 			}
 		}
