@@ -29,6 +29,7 @@ import (
 	operatorclientset "github.com/openshift/client-go/operator/clientset/versioned"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -66,6 +67,8 @@ var (
 
 func TestMain(m *testing.M) {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	// One of these limits the rate of errors. It keeps a real time, which a test in virtual time would wait years for.
+	utilruntime.ErrorHandlers = nil
 	// library-go names its finalizers after this, or else after the binary's path, which no name may hold.
 	err := os.Setenv("OPERATOR_NAME", "authentication")
 	if err == nil {
