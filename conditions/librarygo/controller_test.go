@@ -4,6 +4,7 @@ package librarygo_test
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -117,11 +118,11 @@ func TestAnUnnamedImageHoldsUntilItsGenerationMoves(t *testing.T) {
 
 		m.start("2")
 		m.versions.SetVersion("operator", "2")
-		calls := 0
-		m.run(m.ours().WithRelatedObjectsFunc(func() (bool, []configv1.ObjectReference) { calls++; return true, nil }))
+		var calls atomic.Int32
+		m.run(m.ours().WithRelatedObjectsFunc(func() (bool, []configv1.ObjectReference) { calls.Add(1); return true, nil }))
 		elapse(44 * time.Minute)
 		assert.False(t, m.state().Degraded)
-		assert.Less(t, calls, 44+10, "the function for related objects is called once a minute, as by library-go")
+		assert.Less(t, calls.Load(), int32(44+10), "the function for related objects is called once a minute, as by library-go")
 		elapse(2 * time.Minute)
 		assert.Contains(t, m.condition(configv1.OperatorDegraded).Message, "restart its rollout")
 
