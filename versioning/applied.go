@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/steadystate/steadystate/conditions"
+	"github.com/steadystate/steadystate/internal/status"
 )
 
 // Applied returns the operand with proof that its workload was applied for this release. A new operator
@@ -74,7 +75,7 @@ func (o Operand) role() conditions.Role {
 }
 
 // applyError words the error of a failed apply.
-func (o Operand) applyError() error { return fmt.Errorf("its apply failed: %w", o.apply.err) }
+func (o Operand) applyError() error { return fmt.Errorf(status.ApplyFailedPrefix+"%w", o.apply.err) }
 
 // applyFailure returns the findings of a failed apply, if there is one.
 func (o Operand) applyFailure() []conditions.Finding {

@@ -173,10 +173,7 @@ func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAl
 
 func isNoRace(err error) bool { return !isRace(err) }
 
-// applyPrefix starts the finding in which package versioning tells of an apply's error. It keeps only the text of that.
-const applyPrefix = "its apply failed: "
-
-var raceInApply = regexp.MustCompile(`^` + applyPrefix + `.*(Operation cannot be fulfilled on |" already exists)`)
+var raceInApply = regexp.MustCompile(`^` + status.ApplyFailedPrefix + `.*(Operation cannot be fulfilled on |" already exists)`)
 
 func lostARace(r conditions.Report) bool {
 	return isRace(r.Err) || slices.ContainsFunc(r.Parts, lostARace) ||
@@ -202,7 +199,7 @@ func reportOf(failure error, others []conditions.Report) conditions.Report {
 // share, such as "connection refused", is not enough.
 func isReported(err error, reports []conditions.Report) bool {
 	same := func(told string) bool {
-		told = strings.TrimPrefix(told, applyPrefix)
+		told = strings.TrimPrefix(told, status.ApplyFailedPrefix)
 		return told != "" && strings.HasSuffix(err.Error(), told)
 	}
 	return slices.ContainsFunc(reports, func(r conditions.Report) bool {

@@ -10,6 +10,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 )
 
+// ApplyFailedPrefix starts the finding in which package versioning tells of an apply's error. Package update knows that by its text.
+const ApplyFailedPrefix = "its apply failed: "
+
 // WholeSeconds returns t as the API server stores it: in whole seconds and UTC.
 func WholeSeconds(t time.Time) time.Time { return time.Unix(t.Unix(), 0).UTC() }
 
