@@ -5,7 +5,7 @@ go 1.24.0
 // These are the least versions that work, those of an operator for OpenShift 4.20. Raising one raises it for every user.
 require (
 	github.com/openshift/library-go v0.0.0-20250317175157-f5f4fccb26ff
-	github.com/steadystate/steadystate v0.0.0-20261231092226-e035d5e985e9
+	github.com/steadystate/steadystate v0.0.0-20261231095234-f3fdce7ba8db
 )
 
 require (
